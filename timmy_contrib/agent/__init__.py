@@ -1,0 +1,1 @@
+"""Memory as plain functions on plain data. Nothing here imports Django, Evennia or openai."""

@@ -1,0 +1,56 @@
+"""What the core needs from a chat model, whichever server is behind it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+Message = dict[str, Any]
+Counter = Callable[[str], int]
+
+
+class ModelError(Exception):
+    """No usable answer came. The text is for staff, and holds no key or address."""
+
+
+class WindowShrank(ModelError):
+    """The request was too long for the server. The model now knows better: rebuild and retry."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON as the model wrote it, so possibly broken
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    cut_short: bool = False
+    tool_calls: tuple[ToolCall, ...] = ()
+    prompt_tokens: int = 0
+    generated_tokens: int = 0
+    fresh_tokens: int | None = None  # prompt tokens outside the server's cache, where it tells
+    endpoint: str = ""
+    seconds: float = 0.0
+
+
+class ChatModel(Protocol):
+    """Any of these may wait on the network, so none belongs on the reactor thread."""
+
+    @property
+    def window(self) -> int: ...
+
+    def count(self, text: str) -> int: ...
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float = 0.0,
+        schema: dict[str, Any] | None = None,
+        tools: Sequence[dict[str, Any]] = (),
+    ) -> Completion:
+        """Return text without any thinking, or tool calls; otherwise raise `ModelError`."""
+        ...
