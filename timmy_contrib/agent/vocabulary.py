@@ -1,0 +1,81 @@
+"""Word lists. Stored search terms depend on the stop words and the irregular forms."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = _words(
+    """
+    a about above after again all also am an and any are aren as at be because been before being
+    below between both but by can cannot could couldn d did didn do does doesn doing don done down
+    during each either else ever few for from further had hadn has hasn have haven having he her
+    here hers herself him himself his how i if in into is isn it its itself just ll m me might more
+    most much must my myself no nor not now of off on once only onto or other our ours ourselves
+    out over own re really s same shall she should shouldn so some such t than that the their
+    theirs them themselves then there these they this those through to too under until up upon us
+    ve very was wasn we were weren what when where whether which while who whom whose why will with
+    would wouldn yet you your yours yourself yourselves
+    im ive dont didnt doesnt isnt wasnt cant wont whats wheres whos hows thats u ur r wat wut
+
+    а без бы был была были было быть в вам вас ваш ваша ваше ваши ведь во вот все всё вы где да для
+    до его ее её ей ему если есть еще ещё ж же за зачем здесь и из или им их к как какая какие каким
+    какого какое какой каком какую ко когда кого кому которая которые который кто куда ли меня мне
+    мной мое моё моего моей моем моём моему мои моих мой мою моя мы на над нам нас наш наша наше
+    наши не него нее неё ней нет ни них но ну о об он она они оно от откуда по под почему при про с
+    свой свою себе себя сколько со так там твое твоё твои твой твоя тебе тебя то тоже только тут ты
+    у уже чего чем что чтобы эта эти это этот эту я
+    """
+)
+
+# Particles, pronouns and question words: alone they say nothing about the subject.
+STOP_CHARACTERS = frozenset(
+    "的了是在我你您他她它们們吗嗎呢吧啊呀么麼什哪谁誰这這那个個和也都就有不很把被怎里裡儿"
+    "私僕何誰"
+)
+
+# Words that carry a conversation along and name nothing.
+SMALL_TALK = _words(
+    """
+    ah aha alright amazing anyway awesome brb bye cheers cool course day evening afternoon morning
+    night excellent farewell fine glad good goodbye goodnight got great greetings ha haha hahaha
+    hail heartbeat heh hehe hello hey heya hi hiya hm hmm hmmm howdy huh indeed k kk later lmao lol
+    lot lovely many meet met mhm nah nice nope np oh ok okay oops perfect ping please pong right see
+    soon sorry sounds sup sure take care test testing thank thanks thx today tomorrow ty uh um
+    welcome well wow yay yeah yep yes yo yup going goes things friend mate buddy everyone
+    ага алло большое вечер дела день до добрый доброе здравствуй здравствуйте ладно ок окей отлично
+    ох пожалуйста пока понятно привет свидания спасибо угу утро ха хаха хорошо ясно
+    hola gracias adios bonjour salut merci hallo danke ola oi obrigado obrigada tchau ciao grazie
+    """
+)
+SMALL_TALK_UNSPACED = _words(
+    """
+    你好 您好 早上好 晚上好 晚安 谢谢 謝謝 多谢 再见 再見 好的 好 嗯 哈 哦 嗨 对 行
+    こんにちは こんばんは おはよう ありがとう ございます さようなら はい いいえ
+    """
+)
+
+# A stemmer only cuts endings, so "bought" would never meet "buy".
+_IRREGULAR = """
+    become:became begin:began,begun bite:bitten blow:blew,blown break:broke,broken bring:brought
+    build:built burn:burnt buy:bought catch:caught child:children choose:chose,chosen come:came
+    deal:dealt dig:dug draw:drew,drawn dream:dreamt drink:drank,drunk drive:drove,driven
+    dwarf:dwarves eat:ate,eaten elf:elves fall:fell,fallen feed:fed feel:felt fight:fought
+    find:found flee:fled fly:flew,flown foot:feet forget:forgot,forgotten freeze:froze,frozen
+    get:got,gotten give:gave,given go:went,gone,goes goose:geese grow:grew,grown hang:hung
+    hear:heard hide:hid,hidden hold:held keep:kept knife:knives know:knew,known lead:led
+    learn:learnt leave:left lend:lent loaf:loaves lose:lost make:made man:men mean:meant meet:met
+    mouse:mice pay:paid ride:rode,ridden run:ran say:said see:saw,seen seek:sought sell:sold
+    send:sent shoot:shot sing:sang,sung sink:sank,sunk sit:sat slay:slew,slain sleep:slept
+    speak:spoke,spoken spend:spent stand:stood steal:stole,stolen strike:struck swear:swore,sworn
+    swim:swam,swum take:took,taken teach:taught tell:told thief:thieves think:thought
+    throw:threw,thrown tooth:teeth understand:understood wake:woke,woken wear:wore,worn wife:wives
+    win:won wolf:wolves woman:women write:wrote,written
+    armor:armour color:colour,colours favorite:favourite,favourites,fave,fav gray:grey
+    harbor:harbour neighbor:neighbour,neighbours mother:mom,mum,moms father:dad,dads
+"""
+BASE_FORMS = {
+    form: base
+    for base, forms in (entry.split(":") for entry in _IRREGULAR.split())
+    for form in forms.split(",")
+}
