@@ -1,0 +1,147 @@
+"""Long-term memory: facts, how they came to be, and the table of recent conversations."""
+
+import secrets
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.validators import MaxLengthValidator
+from django.db import models
+from django.utils import timezone
+
+from ..agent.words import terms
+from ..reflection.facts import MAX_FACT_CHARACTERS, Audience, Kind, Known, Outcome
+from .archive import ArchivedLine, Conversation, Memory, Speaker
+
+KINDS = [(kind.value, kind.name) for kind in Kind]
+AUDIENCES = [(audience.value, audience.value) for audience in Audience]
+
+
+class Consolidation(models.Model):
+    """One run. The facts it set aside point here, which is all that undoing it needs."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="consolidations")
+    at = models.DateTimeField(default=timezone.now)
+    merged = models.PositiveIntegerField(default=0)
+    retired = models.PositiveIntegerField(default=0)
+    undone = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"{self.merged} merged, {self.retired} retired"
+
+
+class FactQuerySet(models.QuerySet):
+    def current(self) -> "FactQuerySet":
+        return self.filter(status=Fact.Status.CURRENT)
+
+    def known(self) -> Iterator[Known]:
+        """The facts as `reflection` takes them."""
+        rows = self.values(
+            *("id", "kind", "text", "topic", "audience", "trusted", "speaker", "confirmed_at"),
+            "speaker__name",
+        )
+        for row in rows:
+            row.update(kind=Kind(row["kind"]), audience=Audience(row["audience"]))
+            yield Known(name=row.pop("speaker__name") or "", **row)
+
+
+class Fact(models.Model):
+    class Status(models.TextChoices):
+        CURRENT = "current"
+        SUPERSEDED = "superseded"
+        MERGED = "merged"
+        RETIRED = "retired"
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="facts", db_index=False)
+    kind = models.CharField(max_length=10, choices=KINDS)
+    text = models.TextField(validators=[MaxLengthValidator(MAX_FACT_CHARACTERS)])
+    topic = models.CharField(max_length=255, blank=True)
+    speaker = models.ForeignKey(
+        Speaker, models.CASCADE, null=True, blank=True, related_name="facts"
+    )
+    audience = models.CharField(max_length=10, choices=AUDIENCES, default=Audience.EVERYONE.value)
+    trusted = models.BooleanField(default=False, help_text="It came from staff.")
+    sources = models.ManyToManyField(ArchivedLine, blank=True, related_name="facts")
+    said_at = models.DateTimeField(default=timezone.now)
+    confirmed_at = models.DateTimeField(default=timezone.now)
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.CURRENT)
+    replaced_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="replaces"
+    )
+    consolidation = models.ForeignKey(
+        Consolidation, models.SET_NULL, null=True, blank=True, related_name="facts"
+    )
+    # The search terms of topic and text, each between spaces. `save` keeps it true.
+    terms = models.TextField(blank=True, editable=False)
+
+    objects = FactQuerySet.as_manager()
+
+    class Meta:
+        indexes = (models.Index(fields=["memory", "status"], name="timmy_fact_status"),)
+
+    def __str__(self) -> str:
+        return f"fact {self.pk}"  # Django's admin log keeps this, out of reach of forgetting.
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        heading = self.topic if self.kind == Kind.LORE else ""
+        self.terms = f" {' '.join(sorted(set(terms(f'{heading} {self.text}'))))} "
+        super().save(*args, **kwargs)
+
+
+class AuditEntry(models.Model):
+    """What became of one candidate or one edit, and why. The reason never quotes anyone."""
+
+    id = models.BigAutoField(primary_key=True)
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="audit")
+    at = models.DateTimeField(default=timezone.now)
+    outcome = models.CharField(max_length=10, choices=[(o.value, o.value) for o in Outcome])
+    reason = models.TextField()
+    kind = models.CharField(max_length=10, choices=KINDS, blank=True)
+    text = models.TextField(blank=True)
+    audience = models.CharField(max_length=10, choices=AUDIENCES, default=Audience.EVERYONE.value)
+    speaker = models.ForeignKey(Speaker, models.CASCADE, null=True, blank=True, related_name="+")
+    line = models.ForeignKey(ArchivedLine, models.CASCADE, null=True, blank=True, related_name="+")
+    fact = models.ForeignKey(Fact, models.CASCADE, null=True, blank=True, related_name="audit")
+
+    class Meta:
+        verbose_name = "guardian's log entry"
+        verbose_name_plural = "guardian's log"
+
+    def __str__(self) -> str:
+        return f"entry {self.pk}, {self.outcome}"
+
+
+def new_key() -> str:
+    return secrets.token_hex(4)
+
+
+class RecentConversation(models.Model):
+    """One player's latest sitting on a topic. Its text comes from those lines alone."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="recent")
+    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="recent")
+    key = models.CharField(max_length=32, default=new_key)
+    tags = models.JSONField(default=list, blank=True)
+    summary = models.TextField()
+    updated = models.BooleanField(default=False, help_text="A later sitting resumed the topic.")
+    last_at = models.DateTimeField()
+    first_number = models.PositiveIntegerField()
+    last_number = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ("-last_at", "-id")
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class ReflectionCursor(models.Model):
+    """The last line numbers that the gate has read, and that a closed sitting has covered."""
+
+    conversation = models.OneToOneField(
+        Conversation, models.CASCADE, primary_key=True, related_name="reflection"
+    )
+    gated_through = models.PositiveIntegerField(default=0)
+    closed_through = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"cursor {self.pk}"
