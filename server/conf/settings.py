@@ -1,0 +1,1 @@
+from server.conf.thin import *
