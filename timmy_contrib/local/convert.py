@@ -1,0 +1,106 @@
+"""SmolLM2's safetensors to a quantised GGUF file, with NumPy alone."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from gguf import GGMLQuantizationType as Quantization
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+SOURCE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+CHAT_TEMPLATE = Path(__file__).with_name("smollm2.jinja")
+_ROWS_AT_ONCE = 2048
+
+
+def convert(source: Path, target: Path, *, name: str, four_bit: bool) -> None:
+    config = json.loads((source / "config.json").read_bytes())
+    writer = gguf.GGUFWriter(target, "llama")
+    writer.add_name(name)
+    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+    file_type = gguf.LlamaFileType
+    writer.add_file_type(file_type.MOSTLY_Q4_0 if four_bit else file_type.MOSTLY_Q8_0)
+    _add_shape(writer, config)
+    _add_tokenizer(writer, config, json.loads((source / "tokenizer.json").read_bytes()))
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for key, weights in _read_tensors(source / "model.safetensors"):
+        if key.endswith("q_proj.weight"):
+            weights = _interleave(weights, heads=config["num_attention_heads"])
+        elif key.endswith("k_proj.weight"):
+            weights = _interleave(weights, heads=config["num_key_value_heads"])
+        gguf_name = names.get_name(key, try_suffixes=(".weight",)) or key
+        if weights.ndim == 1:
+            writer.add_tensor(gguf_name, _widen(weights))
+            continue
+        # The embedding is also the output layer, where rounding costs the most.
+        kind = Quantization.Q4_0 if four_bit and "embed" not in key else Quantization.Q8_0
+        writer.add_tensor(gguf_name, _quantize(weights, kind), raw_dtype=kind)
+
+    try:
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_tensors_to_file()
+    finally:
+        writer.close()
+
+
+def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_vocab_size(config["vocab_size"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+
+
+def _add_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], spec: dict[str, Any]) -> None:
+    vocabulary = spec["model"]["vocab"]
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    special = {added["content"] for added in spec["added_tokens"] if added["special"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    )
+    merges = spec["model"]["merges"]
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(CHAT_TEMPLATE.read_text(encoding="utf-8"))
+
+
+def _read_tensors(path: Path) -> Iterator[tuple[str, NDArray[np.uint16]]]:
+    """Raw bfloat16 bits: NumPy has no such type, so the safetensors package cannot load them."""
+    data = np.memmap(path, dtype=np.uint8, mode="r")
+    body = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    header = json.loads(data[8:body].tobytes())
+    header.pop("__metadata__", None)
+    for key, entry in tqdm(header.items(), desc="Converting", unit=" tensors", mininterval=0.5):
+        if entry["dtype"] != "BF16":
+            raise ValueError(f"{key} is {entry['dtype']}, not BF16")
+        start, end = entry["data_offsets"]
+        yield key, data[body + start : body + end].view(np.uint16).reshape(entry["shape"])
+
+
+def _interleave(weights: NDArray[np.uint16], *, heads: int) -> NDArray[np.uint16]:
+    """Transformers rotates the two halves of a head; llama.cpp rotates neighbouring pairs."""
+    return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+
+
+def _widen(bits: NDArray[np.uint16]) -> NDArray[np.float32]:
+    return (np.asarray(bits, dtype=np.uint32) << 16).view(np.float32)
+
+
+def _quantize(bits: NDArray[np.uint16], kind: Quantization) -> NDArray[np.uint8]:
+    slices = (bits[row : row + _ROWS_AT_ONCE] for row in range(0, len(bits), _ROWS_AT_ONCE))
+    return np.concatenate([gguf.quants.quantize(_widen(rows), kind) for rows in slices])
