@@ -30,8 +30,7 @@ STOP_WORDS = _words(
 
 # Particles, pronouns and question words: alone they say nothing about the subject.
 STOP_CHARACTERS = frozenset(
-    "的了是在我你您他她它们們吗嗎呢吧啊呀么麼什哪谁誰这這那个個和也都就有不很把被怎里裡儿"
-    "私僕何誰"
+    "的了是在我你您他她它们們吗嗎呢吧啊呀么麼什哪谁誰这這那个個和也都就有不很把被怎里裡儿私僕何誰"
 )
 
 # Words that carry a conversation along and name nothing.
@@ -54,6 +53,13 @@ SMALL_TALK_UNSPACED = _words(
     こんにちは こんばんは おはよう ありがとう ございます さようなら はい いいえ
     """
 )
+
+# Words that shape a question and are seldom in its answer.
+QUESTION_FRAME = """
+    remember recall remind tell say mention talk ask know think kind type sort many long likely
+    please earlier ago recently thing way get go make take use describe happen called name
+    помнишь напомни скажи говорил говорила зовут 记得 告诉 名字 叫
+"""
 
 # A stemmer only cuts endings, so "bought" would never meet "buy".
 _IRREGULAR = """

@@ -24,6 +24,7 @@ _IS_HAN = re.compile(f"[{_HAN}]").match
 _IS_CYRILLIC = re.compile("[\u0430-\u044f\u0451]").match
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"^\w+n['’]t$|['’](?:s|d|m|ll|re|ve)$", re.IGNORECASE)
+_LINE_NUMBER = re.compile(r"(?<=[a-z])(?::\d+)+$")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _PLEASANTRIES = re.compile("|".join(sorted(SMALL_TALK_UNSPACED, key=len, reverse=True)))
 
@@ -67,11 +68,13 @@ def _characters_and_pairs(run: str) -> Iterator[str]:
 
 
 def _spaced_terms(piece: str) -> list[str]:
+    if piece.isalnum():
+        return list(_word_terms(piece[:MAX_TERM_CHARS]))
     piece = _CONTRACTION.sub("", piece)
     parts = _WORDS.findall(piece)
     found = []
     if len(parts) > 1 and max(map(len, parts)) > 1:
-        whole = fold(piece).replace("\\", "/").replace("’", "'")
+        whole = _LINE_NUMBER.sub("", fold(piece)).replace("\\", "/").replace("’", "'")
         file_name = whole.rpartition("/")[2]
         found.append(whole[-MAX_TERM_CHARS:])
         if file_name != whole and not file_name.isalnum():

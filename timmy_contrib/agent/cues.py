@@ -1,0 +1,76 @@
+"""Turns of phrase that show what a sentence is doing, in English, Russian and Chinese."""
+
+import re
+
+
+def _cue(spaced: str, unspaced: str = "") -> re.Pattern[str]:
+    pattern = rf"\b(?:{'|'.join(spaced.split())})\b".replace("~", " ").replace("'", "['’]?")
+    return re.compile("|".join([pattern, *unspaced.split()]), re.IGNORECASE)
+
+
+# In these lists "~" is a space, and an apostrophe may be left out.
+FIRST_PERSON = _cue("i im ive my mine we our я мо[йяеёию] моего моей меня мы наш[аеи]?", "我 私 僕")
+OWN = _cue(
+    r"""my mine (?:did|am|was|have|had)~i (?<!can~)(?<!could~)(?<!should~)i~(?:\w+ed|said|told)
+    do~i~(?:have|like|owe|own|live|want|serve|work|prefer)
+    мо[йяеёию] моего моей моих у~меня меня~зовут я~\w+л(?:а|ся|ась)?""",
+    "(?<![告诉帮给])我(?![们能该可应]) 私の 僕の",
+)
+YOU = _cue("your you(?!~(?:remember|recall|know|tell|remind|still|think)) тво[йяеёию]", "你的")
+REMEMBERING = _cue(
+    """(?:you|u)~(?:still~)?(?:remember|recall) ^remember~(?:what|when|where|who|how|my|the)
+    remind~me i~(?:forgot|forget|can't~remember|don't~remember)~(?:what|when|where|who|how|which|my|the)
+    (?:did|have)~(?:i|we)~(?:ever~)?(?:say|said|tell|told|mention|mentioned|decide|agree)
+    (?:what|where|who|when|which|how)~(?:\\w+~){0,2}did~(?:i|we)
+    what~(?:was|is)~my what's~my помнишь помните напомни(?:те)?""",
+    "记得 記得 提醒我 覚えて",
+)
+ASKING = _cue(
+    r"""^(?:\w+,?~){0,2}?(?:what's|where's|who's|what(?!~an?\b)|wat|which|how~(?:many|much|long|old|do|did|is|was))
+    ^(?:\w+,?~){0,2}?(?:who|where|when|why)~(?:is|are|was|were|do|does|did|has|have|will|can|should)
+    ^(?:who|whose|where) ^(?:did|does|is|was|were|are|am|has) ^(?:do|have|can|could)~(?:i|we|you|u)
+    tell~me remind~me ^(?:please~)?(?:list|name|repeat|describe|recap|summari[sz]e|give~me|show~me)
+    ^(?:\w+,?~)?(?:что|кто|где|когда|как|како[йег]о?|какая|какие|куда|сколько|почему|откуда)
+    скажи расскажи напомни помнишь""",
+    "[?？¿] 什么 什麼 哪 谁 誰 多少 怎么 几[个点岁号] 告诉我 [吗嗎呢か][。]?$",
+)
+ASKING_WHEN = _cue("when how~long (?:what|which)~(?:year|month|day|date|time) когда", "什么时候")
+TIME = _cue(
+    r"""yesterday today tonight tomorrow ago recently since (?:last|next)~\w+ (?:19|20)\d\d
+    (?:week|weekend|month|year)s? (?:mon|tues|wednes|thurs|fri|satur|sun)day
+    вчера сегодня завтра назад""",
+    "昨天 今天 明天 去年 上周 下周",
+)
+POINTING_BACK = _cue(
+    """it its he him his she her they them their that those there ^and ^what~about ^how~about
+    он она оно они его её ее ему ей их него неё там это ^а ^и""",
+    "它 他 她 那 呢",
+)
+CONTINUING = _cue("^and ^what~about ^how~about ^а ^и", "呢")
+PLEASANTRY = _cue("how how's up you there ok okay right дела", "好")
+CORRECTING = _cue(
+    r"""(?:^|(?<=[.,!]~))actually (?:is|was|it's|are)~actually correction i~meant i~mean,
+    i~misspoke i~lied my~(?:mistake|bad) i~was~wrong (?:that's|that~was|that~is|got~\w+)~wrong
+    (?:scratch|strike|forget|ignore|cancel)~that make~(?:that|it)(?=~\w+\W*$) no,?~wait wait,?~no ^wait(?=,)
+    ^(?:oh,?~)?sorry(?=,) ^oops ^no(?=,~(?:it|he|she|they|the|my|not)) never~?mind on~second~thoughts?
+    changed renamed (?:moved|switched)~(?:it|them|the|my|to) instead no~longer any~?more
+    (?:is|are|it's)~now (?<=,~)not(?=~\w+\W*$)
+    вообще-то на~самом~деле точнее вернее ошибся ошиблась перепутала? поправка теперь
+    переименовала? больше~не ^нет(?=,)""",
+    "其实 其實 不对 不對 说错 說錯 记错 更正 改成 改为 改名 改叫 不是.{1,12}是 実は 間違",
+)
+
+_SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE.split(text.strip()) if sentence]
+
+
+def asks(sentence: str) -> bool:
+    """Players often leave the question mark out, but seldom end a question with "!"."""
+    return "?" in sentence or (not sentence.endswith("!") and bool(ASKING.search(sentence)))
+
+
+def only_asks(text: str) -> bool:
+    return all(map(asks, sentences(text)))

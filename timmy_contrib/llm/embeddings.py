@@ -1,0 +1,122 @@
+"""Texts as vectors, from MiniLM on this machine or from an OpenAI-compatible endpoint."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+LOCAL_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MAX_TEXT_CHARS = 1000  # small embedding models refuse more than 512 tokens
+TIMEOUT_SECONDS = 20
+
+
+class EmbeddingError(Exception):
+    """The text is for staff, and holds no key or address."""
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Vectors can be compared only if they were made under the same name."""
+        ...
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """May download a model or wait on the network. Raises `EmbeddingError`."""
+        ...
+
+
+def embedder_for(setting: str | Mapping[str, Any]) -> Embedder:
+    if isinstance(setting, str):
+        return LocalEmbedder()
+    return RemoteEmbedder(setting["base_url"], setting["model"], setting.get("api_key_env"))
+
+
+class LocalEmbedder:
+    name = LOCAL_REPOSITORY
+
+    def __init__(self) -> None:
+        self._loading = threading.Lock()
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        try:
+            with self._loading:
+                tokenizer, session = self._model
+            # One at a time: quantised, a text's vector would depend on the rest of its batch.
+            return [_mean_state(session, tokenizer.encode(t[:MAX_TEXT_CHARS]).ids) for t in texts]
+        except ImportError as error:
+            raise EmbeddingError(
+                f'{error.name} is missing: install the extra "semantic"'
+            ) from error
+        except Exception as error:  # onnxruntime, tokenizers and the hub share no narrower class
+            raise EmbeddingError(f"{self.name} did not run ({type(error).__name__})") from error
+
+    @cached_property
+    def _model(self) -> tuple[Any, Any]:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(256)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the game and the chat model need the other cores
+        path = _fetch("onnx/model_quantized.onnx")
+        return tokenizer, onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def _fetch(file_name: str) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(LOCAL_REPOSITORY, file_name)
+    return cached if isinstance(cached, str) else str(hf_hub_download(LOCAL_REPOSITORY, file_name))
+
+
+def _mean_state(session: Any, ids: list[int]) -> list[float]:
+    import numpy
+
+    row = numpy.array([ids], dtype=numpy.int64)
+    inputs = {
+        "input_ids": row,
+        "attention_mask": numpy.ones_like(row),
+        "token_type_ids": numpy.zeros_like(row),
+    }
+    return list(session.run(None, inputs)[0][0].mean(axis=0).tolist())
+
+
+class RemoteEmbedder:
+    def __init__(self, base_url: str, model: str, api_key_env: str | None = None) -> None:
+        self.name = model
+        self._base_url = base_url
+        self._api_key_env = api_key_env
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        import openai
+
+        try:
+            answer = self._client.embeddings.create(
+                model=self.name,
+                input=[text[:MAX_TEXT_CHARS].strip() or "." for text in texts],
+                encoding_format="float",
+            )
+            ordered = sorted(answer.data, key=lambda item: item.index or 0)
+            vectors = [[float(value) for value in item.embedding] for item in ordered]
+        except openai.APIStatusError as error:
+            raise EmbeddingError(f"the endpoint answered {error.status_code}") from error
+        except openai.OpenAIError as error:
+            raise EmbeddingError(f"the endpoint failed ({type(error).__name__})") from error
+        except (AttributeError, TypeError, ValueError) as error:
+            raise EmbeddingError("the endpoint's answer held no embeddings") from error
+        if len(vectors) != len(texts) or not all(vectors):
+            raise EmbeddingError("the endpoint's answer lacked embeddings")
+        return vectors
+
+    @cached_property
+    def _client(self) -> Any:
+        import openai
+
+        # Given no key, the client would send OPENAI_API_KEY to whatever server this is.
+        key = os.environ.get(self._api_key_env or "") or "none"
+        return openai.OpenAI(
+            base_url=self._base_url, api_key=key, timeout=TIMEOUT_SECONDS, max_retries=0
+        )

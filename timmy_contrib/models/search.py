@@ -1,0 +1,41 @@
+"""What search keeps about each line. All of it can be made again from the archive."""
+
+from django.db import models
+
+from .archive import ArchivedLine
+
+
+class IndexedLine(models.Model):
+    """The database's full-text index is built on `tokens`.
+
+    On SQLite, triggers on this table keep that index current, and a migration that alters the
+    table drops them: such a migration must create them again.
+    """
+
+    line = models.OneToOneField(
+        ArchivedLine, models.CASCADE, primary_key=True, related_name="indexed"
+    )
+    conversation = models.BigIntegerField()
+    number = models.PositiveIntegerField()
+    tokens = models.TextField()
+
+    def __str__(self) -> str:
+        return f"index entry for line {self.number}"
+
+
+class LineVector(models.Model):
+    line = models.OneToOneField(
+        ArchivedLine, models.CASCADE, primary_key=True, related_name="vector"
+    )
+    conversation = models.BigIntegerField()
+    number = models.PositiveIntegerField()
+    model = models.CharField(max_length=255)
+    values = models.BinaryField()  # one signed byte for each dimension
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["conversation", "model", "number"], name="timmy_vector_order"),
+        )
+
+    def __str__(self) -> str:
+        return f"embedding of line {self.number}"

@@ -1,0 +1,32 @@
+"""Finding archived lines. All of it but `semantic` runs on the thread that owns the database."""
+
+from collections.abc import Mapping, Sequence
+
+from ..agent.lines import Line
+from ..agent.ranking import lines_matching, rank
+from ..agent.recall import Found, Query
+from .backends import backend_name
+from .stored import StoredIndex
+from .upkeep import index, index_many, scrub, unindex
+
+__all__ = ["backend_name", "find", "index", "index_many", "matches", "scrub", "unindex"]
+
+
+def find(
+    query: Query,
+    conversations: Sequence[int],
+    *,
+    max_tokens: int,
+    only_speaker: int | None = None,
+    similar: Mapping[int, float] | None = None,
+) -> list[Found]:
+    """The lines of these conversations that the query needs, best first."""
+    stored = StoredIndex(conversations, only_speaker=only_speaker)
+    return rank(query, stored, max_tokens=max_tokens, similar=similar)
+
+
+def matches(
+    text: str, conversations: Sequence[int], *, only_speaker: int | None = None, limit: int = 20
+) -> list[Line]:
+    """The lines that hold the words: those with the most and rarest first, then the newest."""
+    return lines_matching(text, StoredIndex(conversations, only_speaker=only_speaker), limit=limit)

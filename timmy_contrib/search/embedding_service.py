@@ -1,0 +1,109 @@
+"""The configured embedding model, with what is worth keeping between questions."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from hashlib import blake2b
+from itertools import islice
+
+from .. import conf
+from ..llm.embeddings import Embedder, EmbeddingError, embedder_for
+from .vectors import pack, signs
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 60
+REQUEST_TEXTS = 64
+CACHED_TEXTS = 5000
+SEARCHED_LINES = 100_000  # the newest of a conversation; older ones are found by their words
+CACHED_LINES = 200_000  # about 150 bytes each with MiniLM
+PAGE_LINES = 2000
+
+Row = tuple[int, int, bytes]
+
+
+class SignCache:
+    """The sign bits of stored vectors, for the conversations asked about most recently."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._held: dict[int, tuple[Row | None, dict[int, int]]] = {}
+
+    def current(self, conversation: int, page: Callable[..., list[Row]]) -> dict[int, int]:
+        # No lock is held while `page` waits for the reactor, which may itself be in here.
+        with self._lock:
+            last, known = self._held.get(conversation, (None, {}))
+        known = dict(known)
+        while True:
+            rows = page(start=last[0] if last else 0, within_last=SEARCHED_LINES, limit=PAGE_LINES)
+            if last and rows[:1] != [last]:  # lines were deleted or replaced
+                last, known = None, {}
+                continue
+            known.update((line_id, signs(vector)) for _, line_id, vector in rows)
+            last = rows[-1] if rows else None
+            if len(rows) < PAGE_LINES:
+                break
+        _drop_oldest(known, keep=SEARCHED_LINES)
+        with self._lock:
+            self._held.pop(conversation, None)
+            self._held[conversation] = (last, known)
+            while sum(len(held) + 10 for _, held in self._held.values()) > CACHED_LINES:
+                del self._held[next(iter(self._held))]
+        return known
+
+
+class EmbeddingService:
+    def __init__(self, embedder: Embedder) -> None:
+        self.name = embedder.name[:255]
+        self.signs = SignCache()
+        self._embedder = embedder
+        self._lock = threading.Lock()
+        self._vectors: dict[bytes, bytes] = {}
+        self._retry_at: float | None = None  # set while the model is lost
+
+    @property
+    def resting(self) -> bool:
+        return self._retry_at is not None and time.monotonic() < self._retry_at
+
+    def embed(self, texts: Sequence[str]) -> list[bytes] | None:
+        """Packed vectors, or None if the model is lost."""
+        keys = [blake2b(text.encode(errors="replace"), digest_size=12).digest() for text in texts]
+        with self._lock:
+            vectors = {key: self._vectors[key] for key in keys if key in self._vectors}
+        missing = iter({k: t for k, t in zip(keys, texts, strict=True) if k not in vectors}.items())
+        try:
+            while batch := dict(islice(missing, REQUEST_TEXTS)):
+                made = self._embedder.embed(list(batch.values()))
+                vectors.update(zip(batch, map(pack, made), strict=True))
+                self._retry_at = None
+        except EmbeddingError as error:
+            if self._retry_at is None:
+                logger.warning("Timmy recalls by words alone until embeddings are back: %s", error)
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            return None
+        finally:
+            with self._lock:
+                self._vectors.update(vectors)
+                _drop_oldest(self._vectors, keep=CACHED_TEXTS)
+        return [vectors[key] for key in keys]
+
+
+_services: dict[str, EmbeddingService] = {}
+
+
+def current_service() -> EmbeddingService | None:
+    """None when embeddings are off, and for a while after they failed."""
+    setting = conf.get("EMBEDDINGS")
+    if not setting:
+        return None
+    service = _services.get(repr(setting))
+    if service is None:
+        _services.clear()
+        service = _services.setdefault(repr(setting), EmbeddingService(embedder_for(setting)))
+    return None if service.resting else service
+
+
+def _drop_oldest(cache: dict[int, int] | dict[bytes, bytes], *, keep: int) -> None:
+    for key in list(islice(cache, max(0, len(cache) - keep))):
+        del cache[key]  # type: ignore[arg-type]

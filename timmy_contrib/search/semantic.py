@@ -1,0 +1,81 @@
+"""Search by meaning.
+
+These functions wait on a model, so they run on a worker thread, and reach the database only
+through `on_reactor`, which runs a function on the reactor thread and returns its result.
+"""
+
+import heapq
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ..agent.intent import Need, read_intent
+from ..agent.recall import Query
+from . import vector_rows
+from .embedding_service import EmbeddingService, current_service
+from .vectors import cosines, roughly_nearest
+
+OnReactor = Callable[[Callable[[], Any]], Any]
+
+BATCH_LINES = 64
+MAX_UNSTORED_LINES = 1000  # of each conversation, embedded for a question but not stored
+SHORTLIST_LINES = 300
+RESULT_LINES = 120
+
+
+def similar(
+    query: Query, conversations: Sequence[int], *, on_reactor: OnReactor
+) -> Mapping[int, float] | None:
+    """Cosines of the nearest lines, by id. None if it is no question, or there is no model."""
+    service = current_service()
+    intent = read_intent(query) if service else None
+    if service is None or intent is None or intent.need is not Need.QUESTION:
+        return None
+    asked = service.embed([intent.gist])
+    if asked is None:
+        return None
+    found: dict[int, float] = {}
+    for conversation in conversations:
+        vectors = _shortlist(asked[0], conversation, service, on_reactor)
+        if vectors is None:
+            return None
+        found |= cosines(asked[0], vectors)
+    return dict(heapq.nlargest(RESULT_LINES, found.items(), key=lambda item: item[1]))
+
+
+def embed_pending(conversation_id: int, *, on_reactor: OnReactor) -> bool:
+    """Store embeddings for one batch of lines. True while more remain."""
+    service = current_service()
+    if service is None:
+        return False
+    lines = on_reactor(
+        partial(vector_rows.lacking, conversation_id, service.name, limit=BATCH_LINES + 1)
+    )
+    batch = lines[:BATCH_LINES]
+    vectors = service.embed([text for _, text in batch]) if batch else None
+    if vectors is None:
+        return False
+    by_id = {line_id: vector for (line_id, _), vector in zip(batch, vectors, strict=True)}
+    on_reactor(partial(vector_rows.store, by_id, service.name))
+    return len(lines) > BATCH_LINES
+
+
+def _shortlist(
+    target: bytes, conversation: int, service: EmbeddingService, on_reactor: OnReactor
+) -> dict[int, bytes] | None:
+    lacking = on_reactor(
+        partial(
+            vector_rows.lacking, conversation, service.name, limit=MAX_UNSTORED_LINES, newest=True
+        )
+    )
+    fresh = service.embed([text for _, text in lacking])
+    if fresh is None:
+        return None
+    vectors = {line_id: vector for (line_id, _), vector in zip(lacking, fresh, strict=True)}
+    known = service.signs.current(
+        conversation,
+        lambda **page: on_reactor(partial(vector_rows.page, conversation, service.name, **page)),
+    )
+    nearest = roughly_nearest(target, known, limit=SHORTLIST_LINES)
+    stored: dict[int, bytes] = on_reactor(partial(vector_rows.read, nearest, service.name))
+    return vectors | stored

@@ -1,0 +1,75 @@
+"""The archive as ranking sees it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from django.db.models import QuerySet
+
+from ..agent.index import Entry, Place, Probe, exchange_with, place_of, split_place
+from ..agent.lines import Line, Role
+from ..models import ArchivedLine, Conversation
+from .backends import BACKENDS, Lookup, backend_name
+from .tokens import token, tokens
+
+_BATCH = 900  # within SQLite's limit on parameters
+
+
+class StoredIndex:
+    """Every line leaves through `_lines`, which is what keeps other conversations out."""
+
+    def __init__(self, conversations: Collection[int], *, only_speaker: int | None = None) -> None:
+        known = Conversation.objects.filter(pk__in=conversations).order_by("pk")
+        self.sizes: dict[int, int] = dict(known.values_list("pk", "last_number"))
+        self._only_speaker = only_speaker
+        self._look_up = BACKENDS[backend_name()]
+
+    def newest(self, probes: Sequence[Probe], *, limit: int) -> list[list[Place]]:
+        required = () if self._only_speaker is None else (exchange_with(self._only_speaker),)
+        lookups = [
+            Lookup(conversation, size, tokens(conversation, (*probe, *required)))
+            for probe in probes
+            for conversation, size in self.sizes.items()
+        ]
+        numbers = iter(self._look_up(lookups, limit) if lookups else ())
+        return [
+            [place_of(conversation, n) for conversation in self.sizes for n in next(numbers)]
+            for _ in probes
+        ]
+
+    def read(self, places: Collection[Place], *, keys: Collection[str]) -> dict[Place, Entry]:
+        numbers = defaultdict(list)
+        for conversation, number in map(split_place, places):
+            numbers[conversation].append(number)
+        entries = {}
+        for conversation, wanted in numbers.items():
+            sought = [(key, token(conversation, key)) for key in keys]
+            for line, held in self._with_tokens(conversation, wanted):
+                has = frozenset([key for key, hashed in sought if hashed in held])
+                entries[place_of(conversation, line.number)] = Entry(line, has)
+        return entries
+
+    def locate(self, line_ids: Collection[int]) -> dict[int, Place]:
+        if not line_ids:
+            return {}
+        rows = ArchivedLine.objects.filter(pk__in=list(line_ids))
+        return {
+            line_id: place_of(conversation, number)
+            for line_id, conversation, number in rows.values_list("pk", "conversation", "number")
+            if conversation in self.sizes
+        }
+
+    def _with_tokens(self, conversation: int, numbers: list[int]) -> Iterator[tuple[Line, str]]:
+        for start in range(0, len(numbers), _BATCH):
+            rows = self._lines(conversation).filter(number__in=numbers[start : start + _BATCH])
+            for held, number, role, *rest in rows.values_list(
+                *("indexed__tokens", "number", "role", "name", "text", "at"),
+                *("speaker_id", "conversation_id", "id", "tool", "arguments"),
+            ):
+                if held is not None:
+                    yield Line(number, Role(role), *rest), held
+
+    def _lines(self, conversation: int) -> QuerySet[ArchivedLine]:
+        if conversation not in self.sizes:
+            return ArchivedLine.objects.none()
+        rows = ArchivedLine.objects.filter(conversation=conversation, redacted=False)
+        return rows if self._only_speaker is None else rows.filter(speaker=self._only_speaker)

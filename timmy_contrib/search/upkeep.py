@@ -1,0 +1,70 @@
+"""Keeping the index in step with the archive."""
+
+import logging
+from collections.abc import Iterable
+from itertools import islice
+
+from django.db import OperationalError, connection, transaction
+
+from ..agent.index import keys_of
+from ..models import ArchivedLine
+from ..models.search import IndexedLine, LineVector
+from .backends import FTS_TABLE, backend_name
+from .tokens import tokens
+
+logger = logging.getLogger(__name__)
+
+_BATCH = 500
+
+
+def index(row: ArchivedLine) -> None:
+    index_many([row])
+
+
+def index_many(rows: Iterable[ArchivedLine]) -> None:
+    """Make saved lines searchable. Those that already are stay as they are."""
+    entries = (
+        IndexedLine(
+            line_id=row.pk or _id_of(row),
+            conversation=row.conversation_id,
+            number=row.number,
+            tokens=tokens(row.conversation_id, keys_of(row.plain())),
+        )
+        for row in rows
+        if not row.redacted
+    )
+    while batch := list(islice(entries, _BATCH)):
+        IndexedLine.objects.bulk_create(batch, ignore_conflicts=True)
+
+
+def _id_of(row: ArchivedLine) -> int:
+    """On MySQL, `bulk_create` leaves the ids unset."""
+    return int(ArchivedLine.objects.get(conversation=row.conversation_id, number=row.number).pk)
+
+
+def unindex(line_ids: Iterable[int]) -> None:
+    """For lines that stay in the archive. Deleted ones leave the index by themselves."""
+    remaining = iter(list(line_ids))
+    while batch := list(islice(remaining, _BATCH)):
+        IndexedLine.objects.filter(pk__in=batch).delete()
+        LineVector.objects.filter(pk__in=batch).delete()
+
+
+def scrub() -> None:
+    """Remove what SQLite still holds of deleted lines. Its cost grows with the whole database."""
+    if connection.vendor != "sqlite":
+        return
+    if backend_name() == "fts5":
+        with connection.cursor() as cursor:
+            # Until its segments are merged, FTS5 only notes a deletion beside the old entry.
+            cursor.execute(f"INSERT INTO {FTS_TABLE} ({FTS_TABLE}) VALUES ('optimize')")
+    transaction.on_commit(_rewrite_file)
+
+
+def _rewrite_file() -> None:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    except OperationalError as error:
+        logger.warning("Deleted lines may remain in the SQLite file until a VACUUM: %s", error)
