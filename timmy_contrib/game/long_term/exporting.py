@@ -1,0 +1,53 @@
+"""An NPC's long-term memory as files that people can read and edit."""
+
+from datetime import UTC
+from os import PathLike
+from pathlib import Path
+
+from ...models.archive import Conversation, Memory
+from ...models.facts import Fact, RecentConversation
+from ...reflection import markdown
+from ...reflection.facts import Audience, Kind
+from ...textfiles import FileProblem
+
+HISTORY_FILE = "chat-history-summary.md"
+_COLUMNS = ("Entry", "Key", "Topic tags", "Summary", "Updated", "Last updated (UTC)")
+
+
+def export_files(
+    memory: Memory, directory: str | PathLike[str], *, whispers: bool = False
+) -> list[Path]:
+    """Write a file for each kind of fact, and one of the recent conversations."""
+    facts = Fact.objects.current().filter(memory=memory).order_by("id")
+    rows = RecentConversation.objects.filter(conversation__memory=memory)
+    if not whispers:
+        facts = facts.exclude(audience=Audience.WHISPER)
+        rows = rows.exclude(conversation__kind=Conversation.Kind.WHISPER)
+    texts = {
+        markdown.file_name(kind): markdown.write(
+            kind, facts.filter(kind=kind).known(), memory=memory.pk
+        )
+        for kind in Kind
+    }
+    table = [_COLUMNS, ["---"] * len(_COLUMNS), *map(_cells, rows)]
+    texts[HISTORY_FILE] = "# Recent conversations\n\n" + "".join(
+        f"| {' | '.join(cells)} |\n" for cells in table
+    )
+    try:
+        Path(directory).mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            Path(directory, name).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise FileProblem(f"Cannot write to {directory}: {error.strerror}.") from error
+    return [Path(directory, name) for name in texts]
+
+
+def _cells(row: RecentConversation) -> list[str]:
+    return [
+        str(row.pk),
+        row.key,
+        markdown.escape(", ".join(row.tags)),
+        markdown.escape(row.summary),
+        "yes" if row.updated else "no",
+        f"{row.last_at.astimezone(UTC):%Y-%m-%d %H:%M}",
+    ]

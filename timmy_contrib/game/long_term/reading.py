@@ -1,0 +1,78 @@
+"""What may be shown to whom. Privacy is decided here, by what is selected."""
+
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
+
+from ...agent.lines import Role
+from ...agent.words import is_small_talk, terms
+from ...models.archive import ArchivedLine, Conversation
+from ...models.facts import Fact, RecentConversation
+from ...reflection.facts import STAFF_KINDS, Audience, Kind
+from ...reflection.knowledge import Knowledge
+from ...reflection.sittings import TABLE_ROWS
+
+LOADED_FACTS = 80
+SEARCHED_FACTS = 30
+SEARCHED_TERMS = 12
+# A sitting tends to open with a greeting, and get to "where were we?" a line later.
+LEFT_OFF_REPLIES = 2
+
+
+def gather(
+    memory_id: int, *, speaker_id: int | None, text: str, whispered: bool, per_player: bool
+) -> Knowledge:
+    """Two queries, and a search as well once the NPC knows more than is worth loading."""
+    own = Q(speaker_id=speaker_id or 0)
+    public = Q(audience=Audience.EVERYONE)
+    standing = public & (Q(kind__in=STAFF_KINDS) | Q(kind=Kind.MEMORY, speaker=None))
+    common = public & ~Q(kind=Kind.USER) & (Q(trusted=True) if per_player else Q())
+    private = own if whispered else own & ~Q(audience=Audience.WHISPER)
+    visible = Fact.objects.current().filter(common | private, memory_id=memory_id)
+
+    rank = Case(When(standing, then=0), When(own, then=1), default=2)
+    facts = list(visible.order_by(rank, "-confirmed_at", "id")[:LOADED_FACTS].known())
+    if len(facts) == LOADED_FACTS and not is_small_talk(text):
+        rest = visible.exclude(pk__in=[fact.id for fact in facts]).exclude(standing)
+        facts += _search(rest, text).known()
+    return Knowledge(
+        facts=tuple(facts),
+        speaker=speaker_id,
+        text=text,
+        left_off=_left_off(speaker_id, whispered=whispered) if speaker_id else "",
+    )
+
+
+def facts_about(memory_id: int, speaker_id: int | None) -> list[Fact]:
+    """All that this player told the NPC or that staff noted about them, whispers included."""
+    facts = Fact.objects.current().filter(memory_id=memory_id, speaker_id=speaker_id or 0)
+    return list(facts.order_by("-said_at", "-id"))
+
+
+def recent_conversations(memory_id: int, speaker_id: int | None) -> list[RecentConversation]:
+    """The player's own rows, newest first: further back than the recent turns, that is all."""
+    rows = RecentConversation.objects.filter(
+        conversation__memory_id=memory_id, speaker_id=speaker_id or 0
+    )
+    return list(rows.select_related("conversation", "speaker")[:TABLE_ROWS])
+
+
+def _search(facts: QuerySet, text: str) -> QuerySet:
+    longest = sorted(dict.fromkeys(terms(text)), key=len, reverse=True)[:SEARCHED_TERMS]
+    hits = sum(Case(When(terms__contains=f" {term} ", then=1), default=0) for term in longest)
+    found = facts.alias(hits=hits).filter(hits__gt=0)
+    return found.order_by("-hits", "-trusted", "-confirmed_at", "id")[:SEARCHED_FACTS]
+
+
+def _left_off(speaker_id: int, *, whispered: bool) -> str:
+    rows = RecentConversation.objects.filter(speaker_id=speaker_id)
+    if not whispered:
+        rows = rows.exclude(conversation__kind=Conversation.Kind.WHISPER)
+    replies = ArchivedLine.objects.filter(
+        conversation=OuterRef("conversation"),
+        number__gt=OuterRef("last_number"),
+        speaker_id=speaker_id,
+        role=Role.NPC,
+    )
+    enough = Subquery(replies.values("id")[LEFT_OFF_REPLIES - 1 : LEFT_OFF_REPLIES])
+    for summary, moved_on in rows.annotate(moved_on=enough).values_list("summary", "moved_on")[:1]:
+        return "" if moved_on else str(summary)
+    return ""

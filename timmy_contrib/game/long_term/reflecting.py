@@ -1,0 +1,113 @@
+"""The background job: read new lines, run the gate, and commit what the guardian allows."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from evennia.utils import logger
+
+from ... import conf
+from ...agent.budget import Budget
+from ...agent.chat import ChatModel, ModelError
+from ...agent.lines import Line
+from ...models.archive import ArchivedLine, Conversation
+from ...models.facts import AuditEntry, ReflectionCursor
+from ...reflection.facts import Candidate, Outcome
+from ...reflection.gate import propose
+from ..threads import on_reactor
+from . import audit
+from .recent import close_sittings
+from .writing import write_facts
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Window:
+    lines: list[Line]
+    after: int  # where the cursor stood
+    skipped: int
+    through: int
+
+
+def reflect(conversation_id: int, *, model: ChatModel, budget: Budget) -> datetime | None:
+    """For a worker thread. Returns when it should next be called, if no line comes first."""
+    window, due_at = on_reactor(lambda: _look(conversation_id))
+    if window is None:
+        return due_at
+    try:
+        candidates = propose(window.lines, model=model, budget=budget)
+    except ModelError:
+        on_reactor(lambda: _log_failure(conversation_id))
+        raise
+    committed = on_reactor(lambda: _commit(conversation_id, window, candidates))
+    return due_at if committed else timezone.now()
+
+
+def _look(conversation_id: int) -> tuple[_Window | None, datetime | None]:
+    state = Conversation.objects.filter(pk=conversation_id).values_list(
+        "last_number", "last_at", "reflection__gated_through", "reflection__closed_through"
+    )
+    last_number, last_at, gated, closed = next(iter(state), (0, None, 0, 0))
+    gated, closed = gated or 0, closed or 0
+    if last_at is None or min(gated, closed) >= last_number:
+        return None, None
+    now, silence = timezone.now(), timedelta(minutes=conf.get("SITTING_MINUTES"))
+    due_at = last_at + silence if now < last_at + silence else None
+    if due_at and last_number - gated < conf.get("GATE_WINDOW"):
+        return None, due_at
+
+    # This needs no model, so it does not wait for one that is down.
+    if not close_sittings(
+        conversation_id, after=closed, last=last_number, now=now, silence=silence
+    ):
+        due_at = now
+    if gated >= last_number:
+        return None, due_at
+    start = max(gated, last_number - conf.get("GATE_BACKLOG"))
+    lines = ArchivedLine.objects.filter(
+        conversation_id=conversation_id, number__gt=start, number__lte=last_number
+    )
+    window = _Window(
+        lines=list(lines.order_by("number").plain()),
+        after=gated,
+        skipped=start - gated,
+        through=last_number,
+    )
+    return window, due_at
+
+
+def _commit(conversation_id: int, window: _Window, candidates: list[Candidate]) -> bool:
+    with transaction.atomic():
+        conversation = Conversation.objects.filter(pk=conversation_id).first()
+        if conversation is None:
+            return True
+        cursor, _ = ReflectionCursor.objects.get_or_create(conversation=conversation)
+        if cursor.gated_through != window.after:
+            return False
+        # Lines may have been forgotten or redacted while the model was at work.
+        sources = conversation.lines.filter(id__in=[each.source.id for each in candidates])
+        intact = {(line.id, line.text) for line in sources.plain()}
+        supported = [each for each in candidates if (each.source.id, each.source.text) in intact]
+        if window.skipped:
+            reason = f"{window.skipped} lines were older than the backlog allows"
+            audit.log(conversation.memory_id, Outcome.SKIPPED, reason)
+        learned = write_facts(conversation, supported)
+        cursor.gated_through = window.through
+        cursor.save(update_fields=["gated_through"])
+    hook = getattr(conversation.memory.npc, "at_fact_learned", None) if learned else None
+    for fact in learned if hook else ():
+        try:
+            hook(fact)  # type: ignore[misc]
+        except Exception:
+            logger.log_trace("Timmy: at_fact_learned raised.")
+    return True
+
+
+def _log_failure(conversation_id: int) -> None:
+    """Once for a run of failures. A server's error can quote the prompt, so it is left out."""
+    for memory_id in Conversation.objects.filter(pk=conversation_id).values_list(
+        "memory", flat=True
+    ):
+        latest = AuditEntry.objects.filter(memory_id=memory_id).order_by("id").last()
+        if latest is None or latest.outcome != Outcome.FAILED:
+            audit.log(memory_id, Outcome.FAILED, "no usable answer; the lines wait for another try")

@@ -1,0 +1,50 @@
+"""Planning a tidy-up: which facts repeat another, and which have gone stale."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ..agent.words import terms
+from .changes import repeats
+from .facts import Kind, Known
+
+STALE_AFTER = timedelta(days=180)
+FACTS_PER_PLAYER = 40
+# A name or an allergy holds until it is contradicted; these fade unless they are said again.
+_FADING_TOPICS = ("goal", "money")
+
+
+@dataclass(frozen=True)
+class Plan:
+    merged: dict[int, int]  # each duplicate, and the fact that stands for it
+    retired: list[int]
+
+
+def plan(facts: Iterable[Known], *, now: datetime) -> Plan:
+    """`facts` come newest first. No fact is rewritten, so none can reach a wider audience."""
+    merged, retired = {}, []
+    kept: dict[object, list[Known]] = defaultdict(list)
+    alike: dict[object, list[Known]] = defaultdict(list)
+    for fact in facts:
+        owner = (fact.kind, fact.speaker, fact.audience, fact.trusted)
+        heading = fact.topic if fact.kind is Kind.LORE else ""
+        similar = alike[owner, heading, frozenset(terms(fact.text))]
+        if twin := next((other for other in similar if repeats(fact, other)), None):
+            merged[fact.id] = twin.id
+        elif _is_stale(fact, now, newer=len(kept[owner])):
+            retired.append(fact.id)
+        else:
+            similar.append(fact)
+            kept[owner].append(fact)
+    return Plan(merged, retired)
+
+
+def _is_stale(fact: Known, now: datetime, *, newer: int) -> bool:
+    is_claim = fact.kind is Kind.MEMORY and not fact.trusted
+    if not (is_claim or fact.kind is Kind.USER):
+        return False
+    if newer >= FACTS_PER_PLAYER and fact.topic not in ("name", "health"):
+        return True
+    old = fact.confirmed_at is not None and now - fact.confirmed_at > STALE_AFTER
+    return old and (is_claim or fact.topic in _FADING_TOPICS)

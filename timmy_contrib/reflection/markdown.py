@@ -1,0 +1,123 @@
+"""Facts as Markdown: one to a bullet, under headings, with ids in comments."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from ..agent.text import one_line
+from .facts import MAX_FACT_CHARACTERS, Audience, Kind, Known
+from .sentences import sentences
+
+AUDIENCE_NOTES = {Audience.SPEAKER: " (private)", Audience.WHISPER: " (whispered)"}
+
+_PARSER = MarkdownIt("commonmark").enable("table")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&|#~]|^[-+=]|(?<=\d)[.)](?= |$)")
+_HEADER = re.compile(r"<!--\s*timmy memory:(\d{1,18}) facts:([\d,\s]*)-->")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_ID = re.compile(r"\s*<!--\s*(?:fact|speaker):(\d{1,18})\s*-->")
+_FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n)(?:.*\n)*?---\n")
+_PASTED_BULLET = re.compile(r"(?m)^([ \t]*)(?:[•·▪◦–][ \t\xa0]+|[-*]\xa0)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    line: int
+    text: str
+    id: int | None = None
+    heading: str = ""
+    heading_id: int | None = None  # the speaker whom the heading names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    entries: tuple[Entry, ...]
+    memory: int | None = None  # where it was exported from
+    exported: frozenset[int] = frozenset()  # the facts it held then; only these can be deleted
+
+
+def file_name(kind: Kind) -> str:
+    return f"{kind.name}.md"
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", one_line(text))
+
+
+def write(kind: Kind, facts: Iterable[Known], *, memory: int) -> str:
+    sections: dict[str, list[Known]] = {"": []}
+    for fact in facts:
+        sections.setdefault(_heading(fact), []).append(fact)
+    ids = ",".join(str(fact.id) for section in sections.values() for fact in section)
+    blocks = [f"# {kind.name}", f"<!-- timmy memory:{memory} facts:{ids} -->"]
+    for heading, section in sections.items():
+        bullets = (f"- {escape(fact.text)} <!-- fact:{fact.id} -->" for fact in section)
+        blocks += [heading, "\n".join(bullets)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def read(text: str) -> Document:
+    """Each bullet, paragraph or table row is an entry."""
+    text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
+    entries = tuple(_entries(_PARSER.parse(_PASTED_BULLET.sub(r"\1- ", text))))
+    if header := _HEADER.search(text):
+        exported = frozenset(map(int, re.findall(r"\d{1,18}", header[2])))
+        return Document(entries=entries, memory=int(header[1]), exported=exported)
+    return Document(entries=entries)
+
+
+def pieces(text: str) -> list[str]:
+    """A long passage, cut between sentences into pieces that are each short enough for a fact."""
+    found: list[str] = []
+    for sentence in sentences(text) if len(text) > MAX_FACT_CHARACTERS else [text]:
+        if found and len(found[-1]) + len(sentence) < MAX_FACT_CHARACTERS // 2:
+            found[-1] += f" {sentence}"
+        else:
+            found.append(sentence)
+    return found
+
+
+def _heading(fact: Known) -> str:
+    if fact.speaker is not None:
+        note = AUDIENCE_NOTES.get(fact.audience, "")
+        return f"## {escape(fact.name)}{note} <!-- speaker:{fact.speaker} -->"
+    return f"## {escape(fact.topic)}" if fact.kind is Kind.LORE and fact.topic else ""
+
+
+def _entries(tokens: list[Token]) -> Iterator[Entry]:
+    heading, heading_id = "", None
+    cells: list[str] = []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        opened = before.type if before else ""
+        line = token.map[0] + 1 if token.map else 0
+        if token.type == "inline":
+            text, marked = _text(token.children or [])
+        elif token.type in ("fence", "code_block", "html_block"):
+            text, marked = _text(
+                _PARSER.parseInline(_COMMENT.sub("", token.content))[0].children or []
+            )
+        elif token.type == "tr_close" and cells:
+            yield Entry(line=line, text=" - ".join(cells), heading=heading, heading_id=heading_id)
+            cells = []
+            continue
+        else:
+            continue
+        if opened == "heading_open":
+            heading, heading_id = ("" if text in Kind.__members__ else text), marked
+        elif opened == "td_open":
+            cells += filter(None, [text])
+        elif text and opened != "th_open":
+            yield Entry(line=line, text=text, id=marked, heading=heading, heading_id=heading_id)
+
+
+def _text(children: list[Token]) -> tuple[str, int | None]:
+    parts, marked = [], None
+    for child in children:
+        if child.type == "html_inline" and child.content.startswith("<!--"):
+            if match := _ID.match(child.content):
+                marked = int(match[1])
+        else:
+            parts.append(" " if child.type.endswith("break") else child.content)
+    return one_line("".join(parts)), marked

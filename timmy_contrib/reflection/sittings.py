@@ -1,0 +1,108 @@
+"""Sittings, and the row that each leaves in the table of recent conversations.
+
+A row quotes the lines, so it costs no model call, invents nothing, and works in any language.
+"""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ..agent.lines import Line, Role
+from ..agent.words import is_small_talk, terms, words
+from .english import why_passing
+from .sentences import sentences
+
+TABLE_ROWS = 10
+TAGS = 5
+QUOTE_CHARACTERS = 110
+# An NPC in a busy place may never hear silence.
+LONGEST_SITTING_LINES = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Digest:
+    speaker: int
+    tags: tuple[str, ...]
+    summary: str
+    last_at: datetime
+    first_number: int
+    last_number: int
+
+
+def ended_sittings(lines: Sequence[Line], *, now: datetime, silence: timedelta) -> list[list[Line]]:
+    sittings: list[list[Line]] = []
+    for line in lines:
+        if not sittings or _has_ended(sittings[-1], line.at, silence):
+            sittings.append([])
+        sittings[-1].append(line)
+    if sittings and not _has_ended(sittings[-1], now, silence):
+        sittings.pop()
+    return sittings
+
+
+def digests(sitting: Sequence[Line]) -> list[Digest]:
+    """One for each player who said more than small talk, made from their own lines alone."""
+    by_speaker: dict[int, list[Line]] = {}
+    for line in sitting:
+        if line.speaker is not None:
+            by_speaker.setdefault(line.speaker, []).append(line)
+    made = (_digest(speaker, lines) for speaker, lines in by_speaker.items())
+    return [digest for digest in made if digest]
+
+
+def same_topic(tags: Iterable[str], other_tags: Iterable[str]) -> bool:
+    """Two tags in common, or the leading tag of both."""
+    ours, theirs = ([tuple(terms(tag)) for tag in each] for each in (tags, other_tags))
+    return len(set(ours) & set(theirs)) >= 2 or (bool(ours) and ours[:1] == theirs[:1])
+
+
+def _has_ended(sitting: Sequence[Line], moment: datetime, silence: timedelta) -> bool:
+    return moment - sitting[-1].at >= silence or len(sitting) >= LONGEST_SITTING_LINES
+
+
+def _digest(speaker: int, lines: Sequence[Line]) -> Digest | None:
+    own = [line for line in lines if line.role is Role.PLAYER]
+    names = set(terms(" ".join({line.name for line in lines})))
+    said = [sentence for line in own for sentence in sentences(line.text)]
+    weights, spellings = _weigh(said, names)
+    if not weights:
+        return None
+
+    def worth(sentence: str) -> float:
+        weight = sum(weights[term] for term in set(terms(sentence)))
+        return weight / (2 if why_passing(sentence) else 1)
+
+    best = sorted(dict.fromkeys(filter(worth, said)), key=worth, reverse=True)[:2]
+    quotes = " ".join(_shorten(sentence) for sentence in sorted(best, key=said.index))
+    return Digest(
+        speaker=speaker,
+        tags=tuple(spellings[term] for term, _ in weights.most_common(TAGS)),
+        summary=f'{own[-1].name} said: "{quotes}"',
+        last_at=lines[-1].at,
+        first_number=lines[0].number,
+        last_number=lines[-1].number,
+    )
+
+
+def _weigh(said: Sequence[str], names: set[str]) -> tuple[Counter[str], dict[str, str]]:
+    """How much each subject came up, and a spelling of it to show."""
+    weights: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for sentence in said:
+        weight = 1 if why_passing(sentence) else 2
+        for word in words(sentence):
+            found = terms(word)
+            for term in found:
+                spelling = word if len(found) == 1 else term
+                is_subject = len(spelling.encode()) > (2 if spelling.isascii() else 3)
+                if is_subject and term not in names and not is_small_talk(spelling):
+                    weights[term] += weight
+                    spellings.setdefault(term, spelling[:30])
+    return weights, spellings
+
+
+def _shorten(sentence: str) -> str:
+    first, *rest = textwrap.wrap(sentence, QUOTE_CHARACTERS)
+    return f"{first}…" if rest else first
