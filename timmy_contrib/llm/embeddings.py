@@ -1,12 +1,15 @@
 """Texts as vectors, from MiniLM on this machine or from an OpenAI-compatible endpoint."""
 
+import json
 import os
 import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 LOCAL_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+LOCAL_MAX_TOKENS = 255
 MAX_TEXT_CHARS = 1000  # small embedding models refuse more than 512 tokens
 TIMEOUT_SECONDS = 20
 
@@ -56,9 +59,10 @@ class LocalEmbedder:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(256)
+        described = json.loads(Path(_fetch("tokenizer.json")).read_text(encoding="utf-8"))
+        tokenizer = Tokenizer.from_str(json.dumps(described | {"padding": None, "truncation": None}))
+        if hasattr(tokenizer, "compile"):  # from tokenizers 1.0
+            tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the game and the chat model need the other cores
         path = _fetch("onnx/model_quantized.onnx")
@@ -72,10 +76,10 @@ def _fetch(file_name: str) -> str:
     return cached if isinstance(cached, str) else str(hf_hub_download(LOCAL_REPOSITORY, file_name))
 
 
-def _mean_state(session: Any, ids: list[int]) -> list[float]:
+def _mean_state(session: Any, ids: Sequence[int]) -> list[float]:
     import numpy
 
-    row = numpy.array([ids], dtype=numpy.int64)
+    row = numpy.array([[*ids[:-1][:LOCAL_MAX_TOKENS], ids[-1]]], dtype=numpy.int64)
     inputs = {
         "input_ids": row,
         "attention_mask": numpy.ones_like(row),

@@ -1,0 +1,1 @@
+"""Model servers: endpoints, the fallback chain and token counting."""
