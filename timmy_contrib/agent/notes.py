@@ -1,0 +1,90 @@
+"""An entry of working memory, its stored form, and the bounds on how many are kept."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from .lines import Line, Role
+from .text import ELLIPSIS, one_line
+
+GOAL = "goal"
+FILES = "files"
+DECISIONS = "decisions"
+ERRORS = "errors"
+INSTRUCTIONS = "instructions"
+KINDS = (GOAL, FILES, DECISIONS, ERRORS, INSTRUCTIONS)
+
+MAX_NOTE_CHARS = 200
+# Entries of a kind that one player may hold, and that all players may hold together.
+_LIMITS = {GOAL: (1, 50), INSTRUCTIONS: (5, 100), FILES: (12, 24), ERRORS: (6, 12)}
+_OTHER_LIMITS = (10, 30)
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: str
+    text: str
+    speaker: int | None = None  # None holds for everyone: staff or the game wrote it
+    name: str = ""
+    lines: tuple[int, ...] = ()  # numbers of the source lines; staff's notes have none
+
+    @property
+    def last_line(self) -> int:
+        return max(self.lines, default=0)
+
+
+Notes = tuple[Note, ...]  # oldest first
+
+
+def dump(notes: Notes) -> list[dict[str, Any]]:
+    return [{**asdict(note), "lines": list(note.lines)} for note in notes]
+
+
+def load(stored: list[dict[str, Any]]) -> Notes:
+    return tuple(
+        Note(
+            kind=entry["kind"],
+            text=entry["text"],
+            speaker=entry.get("speaker"),
+            name=entry.get("name", ""),
+            lines=tuple(entry.get("lines", ())),
+        )
+        for entry in stored
+    )
+
+
+def note_from(line: Line, kind: str, text: str) -> Note:
+    text = one_line(text)
+    if len(text) > MAX_NOTE_CHARS:
+        text = text[: MAX_NOTE_CHARS - 1].rstrip() + ELLIPSIS
+    name = line.name if line.role is Role.PLAYER else ""
+    return Note(kind, text, line.speaker, name, (line.number,))
+
+
+def held_by(notes: Notes, speaker: int | None, *kinds: str) -> list[Note]:
+    """What came from this speaker's lines, and so may be taken back by them."""
+    return [n for n in notes if n.kind in kinds and n.speaker == speaker and n.lines]
+
+
+def without(notes: Notes, gone: list[Note]) -> Notes:
+    return tuple(note for note in notes if note not in gone) if gone else notes
+
+
+def add(notes: Notes, new: Note) -> Notes:
+    """Make `new` the newest note. Room is taken from whoever holds the most, never from staff."""
+    text = new.text if new.kind == FILES else new.text.casefold()
+    repeated = [
+        note
+        for note in held_by(notes, new.speaker, new.kind)
+        if text in (note.text, note.text.casefold())
+    ]
+    notes = (*without(notes, repeated), new)
+
+    each, together = _LIMITS.get(new.kind, _OTHER_LIMITS)
+    notes = without(notes, held_by(notes, new.speaker, new.kind)[:-each])
+    rivals = [note for note in notes if note.kind == new.kind and note.lines]
+    if len(rivals) <= together:
+        return notes
+    held = Counter(note.speaker for note in rivals)
+    oldest = max(rivals[:-1], key=lambda note: (held[note.speaker], note.speaker == new.speaker))
+    return without(notes, [oldest])

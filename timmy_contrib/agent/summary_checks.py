@@ -1,0 +1,111 @@
+"""Checking what a model wrote against the lines it was shown."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .errors import ERROR_NAME
+from .paths import find_paths
+from .sentences import sentences
+from .words import fold, terms, words
+
+MIN_SUPPORT = 0.6  # share of a sentence's content words that its source must hold
+
+_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_SPELLED = (
+    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+    " seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred"
+)
+_NUMBER_WORDS = dict(zip(_SPELLED.split(), [*range(2, 20), *range(20, 101, 10)], strict=True))
+_CAPITALISED = re.compile(r"(?<![\w'])[A-ZÀ-ÞА-Я][^\W\d_]+")
+# A report of speech needs these, though nobody said them.
+_REPORTING = frozenset(
+    terms(
+        "ask tell say mention discuss talk share explain report want need plan decide agree offer"
+        " suggest request reply note state express describe recently currently conversation player"
+        " user name call own include also successfully regarding promise confirm learn inform"
+    )
+)
+_SENTENCE_STARTERS = frozenset(terms("both later meanwhile next finally however additionally"))
+_ADDRESSES_SOMEONE = re.compile(r"\b(?:I|you|your|my)\b", re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def amounts(text: str) -> set[str]:
+    spelled = {str(_NUMBER_WORDS[word]) for word in words(text) if word in _NUMBER_WORDS}
+    return spelled | {number.replace(",", "") for number in _NUMBER.findall(text)}
+
+
+def names(text: str) -> set[str]:
+    """Capitalised words that do not merely start a sentence."""
+    found = (m for s in sentences(text) for m in _CAPITALISED.finditer(s) if m.start() > 1)
+    return {match[0] for match in found if terms(match[0])}
+
+
+def references(text: str) -> set[str]:
+    """What a paraphrase must keep letter for letter: paths, error names, names and amounts."""
+    paths = find_paths(text)
+    for path in paths:
+        text = text.replace(path, "path")
+    return {*paths, *ERROR_NAME.findall(text), *names(text), *amounts(text)}
+
+
+def holds(text: str, reference: str) -> bool:
+    if _NUMBER.fullmatch(reference):
+        return reference in amounts(text)
+    edge = "[a-z0-9]"
+    return bool(re.search(rf"(?<!{edge}){re.escape(fold(reference))}(?!{edge})", fold(text)))
+
+
+@dataclass(frozen=True)
+class Fault:
+    reason: str
+    invented: bool = False
+
+
+class Source:
+    """Everything that a summary may draw on, as rows that each begin with who said them."""
+
+    def __init__(self, rows: Sequence[str], *, speakers: set[str]) -> None:
+        self._rows = rows
+        self._speakers = speakers
+        self._text = "\n".join(rows)
+        self._terms = set(terms(self._text))
+
+    def fault(self, sentence: str) -> Fault | None:
+        """Why the source does not bear this sentence out, if it does not."""
+        if sentence.rstrip(".") in self._text:
+            return None
+        for reference in sorted(references(sentence) | self._unknown_subject(sentence)):
+            if not holds(self._text, reference):
+                return Fault(f"{reference} is not in the transcript", invented=True)
+        if _ADDRESSES_SOMEONE.search(_QUOTED.sub("", sentence)) or self._is_dialogue(sentence):
+            return Fault(f"it joins in the talk: {sentence}")
+        if amount := self._misplaced_amount(sentence):
+            return Fault(f"{amount} belongs to someone else: {sentence}", invented=True)
+        content = set(terms(sentence)) - _REPORTING - set(terms(" ".join(self._speakers)))
+        if not content or len(content & self._terms) < MIN_SUPPORT * len(content):
+            return Fault(f"the transcript does not say: {sentence}")
+        return None
+
+    def _unknown_subject(self, sentence: str) -> set[str]:
+        """A first word is capitalised anyway. Unless it looks like a verb, take it for a name."""
+        first = _CAPITALISED.match(sentence)
+        if not first or first[0].endswith(("ed", "ing", "ly")):
+            return set()
+        known = self._terms | _REPORTING | _SENTENCE_STARTERS
+        return set() if known.issuperset(terms(first[0])) else {first[0]}
+
+    def _is_dialogue(self, sentence: str) -> bool:
+        label, colon, _ = sentence.partition(":")
+        return (
+            bool(colon) and any(holds(label, name) for name in self._speakers) and len(label) < 40
+        )
+
+    def _misplaced_amount(self, sentence: str) -> str:
+        named = [name for name in self._speakers if holds(sentence, name)]
+        for amount in sorted(amounts(sentence)) if named else ():
+            rows = [row for row in self._rows if holds(row, amount)]
+            if not any(holds(row, name) for row in rows for name in named):
+                return amount
+        return ""

@@ -1,0 +1,132 @@
+"""Working memory: the goal, files, decisions, errors and standing instructions of the task at hand.
+
+`observe` applies rules to each line as it is said. `propose` asks a model about what the rules
+could not place, and `apply` merges the result. The rest turns notes into data and into a prompt.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .chat import Counter
+from .lines import speech
+from .note_proposals import Proposal, apply, propose, worth_noting
+from .note_rules import observe
+from .notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, KINDS, Note, Notes, dump, load
+from .text import clip, one_line
+
+__all__ = [
+    "Note",
+    "Notes",
+    "Proposal",
+    "apply",
+    "by_importance",
+    "dump",
+    "from_plain",
+    "load",
+    "observe",
+    "propose",
+    "render",
+    "to_plain",
+    "worth_noting",
+]
+
+MAX_EDITED_ENTRIES = 200
+MAX_EDITED_CHARS = 1000
+
+_MAX_RANKED = 60  # more than any budget shows; each one tried costs a count of tokens
+_PERSONAL = (GOAL, INSTRUCTIONS)
+_HEADINGS = {ERRORS: "Open errors", INSTRUCTIONS: "Standing instructions"}
+_IMPORTANCE = {GOAL: 0, INSTRUCTIONS: 1, ERRORS: 2, DECISIONS: 3, FILES: 4}
+
+
+def to_plain(notes: Notes, *, speaker: int | None = None) -> dict[str, Any]:
+    """All of working memory, or with a speaker, without others' goals and instructions."""
+    lists: dict[str, list[str]] = {kind: [] for kind in KINDS}
+    for note in notes if speaker is None else _seen_by(notes, speaker):
+        lists.setdefault(note.kind, []).append(note.text)
+    plain = {kind: list(dict.fromkeys(texts)) for kind, texts in lists.items()}
+    return {**plain, GOAL: lists[GOAL][-1] if lists[GOAL] else ""}
+
+
+def from_plain(data: object, *, previous: Notes) -> Notes:
+    """Adopt an edit of `to_plain(previous)`. New entries are staff's, and hold for everyone."""
+    edited = _checked(data)
+    shown_goal = [note for note in previous if note.kind == GOAL][-1:]
+    goal_changed = edited[GOAL] != [one_line(note.text) for note in shown_goal]
+
+    def stays(note: Note) -> bool:
+        if note.kind == GOAL:
+            return not goal_changed or (note not in shown_goal and note.speaker is not None)
+        return note.text in edited.get(note.kind, ())
+
+    kept = tuple(filter(stays, previous))
+    known = {(note.kind, note.text) for note in kept if note.kind != GOAL or not goal_changed}
+    entries = ((kind, text) for kind, texts in edited.items() for text in texts)
+    return kept + tuple(Note(*entry) for entry in entries if entry not in known)
+
+
+def render(notes: Notes, *, speaker: int | None, max_tokens: int, count: Counter) -> str:
+    """The most important entries that fit, for a prompt that answers `speaker`."""
+    seen = _seen_by(notes, speaker)
+    texts: dict[Note, str] = {}
+    for note in by_importance(seen, speaker=speaker):
+        # No single entry may crowd out all the others.
+        text = clip(speech(note.text), max_tokens=max(max_tokens // 2, 12), count=count)
+        if note.name and note.speaker != speaker and note.kind != FILES:
+            text += f" ({speech(note.name)})"
+        if count(_rows(seen, {**texts, note: text})) <= max_tokens:
+            texts[note] = text
+    return _rows(seen, texts)
+
+
+def by_importance(notes: Notes, *, speaker: int | None = None) -> list[Note]:
+    """The newest of each kind, then the next newest of each; the speaker's own before others'."""
+    taken: dict[tuple[str, int | None], int] = {}
+    ranks = {}
+    for note in reversed(notes):
+        holder = (note.kind, note.speaker)
+        taken[holder] = taken.get(holder, 0) + 1
+        # Paths are short, and instructions bind however old they are.
+        age = taken[holder] // 3 if note.kind in (FILES, INSTRUCTIONS) else taken[holder] - 1
+        is_anothers = speaker is not None and note.speaker not in (None, speaker)
+        ranks[note] = (is_anothers, age, _IMPORTANCE.get(note.kind, len(_IMPORTANCE)))
+    return sorted(ranks, key=ranks.__getitem__)[:_MAX_RANKED]
+
+
+def _seen_by(notes: Notes, speaker: int | None) -> Notes:
+    return tuple(n for n in notes if n.kind not in _PERSONAL or n.speaker in (None, speaker))
+
+
+def _rows(notes: Notes, texts: Mapping[Note, str]) -> str:
+    kinds: dict[str, dict[str, None]] = {kind: {} for kind in _IMPORTANCE}
+    for note in notes:
+        if note in texts:
+            kinds.setdefault(note.kind, {})[texts[note]] = None
+    return "\n".join(
+        f"{_HEADINGS.get(kind) or speech(kind.capitalize())}: {'; '.join(entries)}"
+        for kind, entries in kinds.items()
+        if entries
+    )
+
+
+def _checked(data: object) -> dict[str, list[str]]:
+    if not isinstance(data, Mapping):
+        raise ValueError(f"Working memory must be a dict, not {type(data).__name__}.")
+    goal = data.get(GOAL) or ""
+    if not isinstance(goal, str):
+        raise ValueError(f"'goal' must be text, not {type(goal).__name__}.")
+    checked = {}
+    for kind, texts in {**data, GOAL: [goal]}.items():
+        if not isinstance(kind, str) or not kind or kind != one_line(kind):
+            raise ValueError(f"The name of a kind must be one line of text, not {kind!r}.")
+        if isinstance(texts, str | bytes) or not isinstance(texts, Sequence):
+            raise ValueError(f"{kind!r} must be a list of texts, not {type(texts).__name__}.")
+        if len(texts) > MAX_EDITED_ENTRIES:
+            raise ValueError(f"{kind!r} has more than {MAX_EDITED_ENTRIES} entries.")
+        for text in texts:
+            if not isinstance(text, str):
+                raise ValueError(f"Each entry of {kind!r} must be text, not {type(text).__name__}.")
+            if len(text) > MAX_EDITED_CHARS:
+                raise ValueError(f"An entry of {kind!r} is over {MAX_EDITED_CHARS} characters.")
+        checked[kind] = list(dict.fromkeys(filter(None, map(one_line, texts))))
+    return checked
