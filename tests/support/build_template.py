@@ -2,12 +2,11 @@
 
 import json
 import sys
-import time
 
+from server.demo.database import set_up_game
 from tests.support.boot import boot, setup_django
 
-SUPERUSER = "admin"
-PASSWORD = "test-password"
+PASSWORD = "test-password"  # Of every account; the superuser is "admin".
 
 
 def migrate(database, **overrides):
@@ -24,16 +23,8 @@ def migrate_evennia(database):
 
 
 def make_playable(database):
-    """Do the work of a game's first start, which would cost each test server a restart."""
     boot(database)
-
-    from evennia import AccountDB, ServerConfig
-    from evennia.server import initial_setup
-
-    AccountDB.objects.create_superuser(SUPERUSER, "", PASSWORD)
-    initial_setup.create_objects()
-    ServerConfig.objects.conf("server_epoch", time.time())
-    ServerConfig.objects.conf("last_initial_setup_step", "done")
+    set_up_game(PASSWORD)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,29 @@
+# A throw-away PostgreSQL on loopback, from Debian's package. Source it, then call start_postgres.
+
+# The server refuses to run as root.
+_postgres() {
+    local programs as_user=()
+    programs=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
+    ((EUID)) || as_user=(runuser -u postgres --)
+    (cd "$postgres_home" && "${as_user[@]}" "$programs/$1" --pgdata=data "${@:2}" >/dev/null)
+}
+
+start_postgres() {
+    local port password
+    port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+    password=$(python3 -c 'import secrets; print(secrets.token_hex())')
+    postgres_home=$(mktemp -d)
+    echo "$password" >"$postgres_home/password"
+    ((EUID)) || chown -R postgres "$postgres_home"
+    _postgres initdb --username=timmy --pwfile=password --auth=scram-sha-256 \
+        --encoding=UTF8 --locale=C.UTF-8 --no-sync
+    _postgres pg_ctl start --wait --log=log --options="-h 127.0.0.1 -p $port -k ''"
+    export TIMMY_TEST_POSTGRES="postgresql://timmy:$password@127.0.0.1:$port/postgres"
+}
+
+stop_postgres() {
+    [[ -n ${postgres_home:-} ]] || return 0
+    _postgres pg_ctl stop --mode=immediate || true
+    rm -rf "$postgres_home"
+    unset postgres_home TIMMY_TEST_POSTGRES
+}

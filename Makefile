@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+EVENNIA ?= evennia
+BIN := $(VENV)/bin
+
+.PHONY: demo stop test test-all lint format
+
+# With an endpoint of your own, the embedded model's packages are not needed.
+demo: $(VENV)/installed-$(if $(TIMMY_BASE_URL),base,local)
+	@$(BIN)/python -m server.demo start
+
+stop:
+	@if [ -x $(BIN)/evennia ]; then $(BIN)/python -m server.demo stop; \
+	else echo "The demo is not installed in $(VENV)."; fi
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -m "not external" $(ARGS)
+
+test-all: $(VENV)/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: $(VENV)/installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+PACKAGE_base := .
+PACKAGE_local := .[local]
+PACKAGE_dev := .[dev,local,semantic]
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/pip
+	@echo "Installing $(PACKAGE_$*) into $(VENV) ..."
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable "$(PACKAGE_$*)" "$(EVENNIA)"
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+	echo "Timmy needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; \
+	exit 1; }
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,133 @@
+"""Starting and stopping the game and the embedded model, both of which run in the background."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from server.conf.demo import Demo, DemoError
+
+LOGS = Path("server/logs")
+MODEL_PID_FILE = Path("server/model.pid")
+PORTAL_PID_FILE = Path("server/portal.pid")
+TIMMY = (sys.executable, "-m", "timmy_contrib.cli")
+PATIENCE_SECONDS = 180
+
+
+def check_ports(demo: Demo) -> None:
+    for name, port in demo.ports.items():
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError as error:
+            raise DemoError(
+                f"Port {port}, the demo's {name} port, is in use. Stop what is using it, or move "
+                f"the demo: TIMMY_PORT={demo.first_port + 100} make demo"
+            ) from error
+
+
+def fetch_model(demo: Demo) -> None:
+    command = [*TIMMY, "fetch-model", "--model", demo.model]
+    if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
+        raise DemoError(
+            "The model could not be fetched. Run `make demo` again, or use another server: "
+            "TIMMY_BASE_URL=<url> TIMMY_MODEL=<name> make demo"
+        )
+
+
+def start_model(demo: Demo) -> None:
+    port, log_path = demo.ports["model"], LOGS / "model.log"
+    options = ["--model", demo.model, "--port", str(port), "--context", str(demo.context_window)]
+    with log_path.open("w") as log, MODEL_PID_FILE.open("w") as pid_file:
+        # The model inherits this lock, which tells its id from a stale one that has been reused.
+        fcntl.flock(pid_file, fcntl.LOCK_EX)
+        model = subprocess.Popen(
+            [*TIMMY, "serve-model", *options],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[pid_file.fileno()],
+            start_new_session=True,
+        )
+        pid_file.write(str(model.pid))
+    _wait(lambda: model.poll() is not None or _answers(port, "/health"))
+    if not _answers(port, "/health"):
+        raise DemoError(f"The model did not start:\n{log_path.read_text()}")
+
+
+def stop_model() -> None:
+    if _model_is_running():
+        os.kill(int(MODEL_PID_FILE.read_text()), signal.SIGTERM)
+        _wait(lambda: not _model_is_running())
+    MODEL_PID_FILE.unlink(missing_ok=True)
+
+
+def start_game(demo: Demo) -> None:
+    # The launcher gives the Portal ten seconds, which a busy machine can miss.
+    if "timed out" in _evennia("start") and _wait(PORTAL_PID_FILE.exists):
+        _evennia("start")
+    if not (PORTAL_PID_FILE.exists() and _wait(lambda: _answers(demo.ports["web"], "/"))):
+        raise DemoError(f"The game did not start. The reason is in {LOGS}/.")
+
+
+def stop_game() -> None:
+    if not PORTAL_PID_FILE.exists():
+        return
+    pid = PORTAL_PID_FILE.read_text().strip()
+    # After a crash, another Evennia game may have taken the port that `stop` talks to.
+    if f"(pid {pid})" in _evennia("status"):
+        _evennia("stop")
+        if not _wait(lambda: not PORTAL_PID_FILE.exists()):
+            raise DemoError(f"The game did not stop. Its Portal is process {pid}.")
+    PORTAL_PID_FILE.unlink(missing_ok=True)
+
+
+def _evennia(command: str) -> str:
+    programs = Path(sys.executable).parent
+    log_path = LOGS / f"evennia-{command}.log"  # A pipe would be held open by the daemons.
+    with log_path.open("w") as log:
+        try:
+            subprocess.run(
+                [programs / "evennia", command],
+                env={**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                timeout=PATIENCE_SECONDS,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise DemoError(f"`evennia {command}` hangs. The reason is in {LOGS}/.") from error
+    return log_path.read_text()
+
+
+def _model_is_running() -> bool:
+    with contextlib.suppress(FileNotFoundError), MODEL_PID_FILE.open() as pid_file:
+        try:
+            fcntl.flock(pid_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def _answers(port: int, path: str) -> bool:
+    with contextlib.closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+        try:
+            connection.request("GET", path)
+            return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+
+
+def _wait(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.25)
+    return True
