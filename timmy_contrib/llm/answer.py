@@ -1,0 +1,89 @@
+"""Reading a server's answer, without the model's thinking."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from ..agent.chat import Completion, ToolCall
+from .failures import Failure, refusal
+
+_OPENS = r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis"
+_CLOSES = r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
+_THOUGHT = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
+_THOUGHT_END = re.compile(_CLOSES, re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Answer:
+    completion: Completion
+    thought: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.completion.text or self.completion.tool_calls)
+
+    @property
+    def needs_room_to_think(self) -> bool:
+        return self.completion.cut_short and (self.thought or self.is_empty)
+
+
+def read_answer(body: Any) -> Answer:
+    """Raises `Failure`: some servers send their errors with status 200."""
+    try:
+        choice = (body.get("choices") or [{}])[0]
+        if error := body.get("error") or choice.get("error"):
+            raise refusal({"error": error}, status=200)
+        if choice.get("finish_reason") in ("error", "content_filter"):
+            raise Failure(f"the answer broke off ({choice['finish_reason']})", status=200)
+        return _read_choice(choice, body.get("usage") or {}, body.get("timings") or {})
+    except (LookupError, TypeError, AttributeError):
+        raise Failure("the answer is not a chat completion", status=200) from None
+
+
+def without_thinking(text: str) -> str:
+    # Some templates open the thought in the prompt, so that only its end is in the answer.
+    return _THOUGHT_END.split(_THOUGHT.sub("", text))[-1].strip()
+
+
+def _read_choice(choice: Any, usage: Any, timings: Any) -> Answer:
+    message = choice["message"]
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    text = without_thinking(content)
+    prompt_tokens = _number(usage, "prompt_tokens") or 0
+    fresh_tokens = _number(timings, "prompt_n")
+    cached_tokens = _number(usage.get("prompt_tokens_details"), "cached_tokens")
+    if fresh_tokens is None and cached_tokens is not None:
+        fresh_tokens = max(0, prompt_tokens - cached_tokens)
+    completion = Completion(
+        text=text,
+        cut_short=choice.get("finish_reason") == "length",
+        tool_calls=tuple(_read_call(call) for call in message.get("tool_calls") or ()),
+        prompt_tokens=prompt_tokens,
+        generated_tokens=_number(usage, "completion_tokens") or 0,
+        fresh_tokens=fresh_tokens,
+    )
+    thought = (
+        text != content.strip()
+        or message.get("reasoning_content")
+        or message.get("reasoning")
+        or _number(usage.get("completion_tokens_details"), "reasoning_tokens")
+    )
+    return Answer(completion, thought=bool(thought))
+
+
+def _read_call(call: Any) -> ToolCall:
+    arguments = call["function"].get("arguments") or "{}"
+    return ToolCall(
+        id=str(call.get("id") or secrets.token_hex(5)[:9]),  # Mistral's template wants nine.
+        name=str(call["function"]["name"]),
+        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
+    )
+
+
+def _number(figures: Any, key: str) -> int | None:
+    value = figures.get(key) if isinstance(figures, dict) else None
+    return value if type(value) is int and 0 <= value < 2**31 else None

@@ -1,0 +1,143 @@
+"""Endpoints tried in order, as one chat model."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..agent.chat import Completion, Message, ModelError, WindowShrank
+from .endpoint import DEFAULT_WINDOW, Endpoint
+from .exchange import exchange
+from .failures import Failure
+from .request import Request
+from .slots import Busy
+from .state import EndpointHealth, EndpointState, state_of
+from .tokens import estimate
+
+FALLBACK_SECONDS = 30.0
+LAST_RESORT_SECONDS = 120.0
+BACKGROUND_SECONDS = 300.0
+
+
+class Chain:
+    """Cheap to make and safe to share. Only `known_window` and `health` never wait.
+
+    Replies skip the endpoints marked `background`; background work tries those first.
+    `on_problem` is called, on the caller's thread, with what staff should hear.
+    """
+
+    def __init__(
+        self,
+        endpoints: Sequence[Endpoint],
+        *,
+        background: bool = False,
+        on_problem: Callable[[str], None] | None = None,
+    ) -> None:
+        self._all = [state_of(endpoint) for endpoint in endpoints]
+        usable = [state for state in self._all if background or not state.endpoint.background]
+        self._states = sorted(usable, key=lambda state: not state.endpoint.background)
+        self._background = background
+        self._on_problem = on_problem
+        self._caller = threading.local()  # .window: what this thread last built a request for
+
+    @property
+    def known_window(self) -> int:
+        return min((state.window for state in self._states), default=DEFAULT_WINDOW)
+
+    @property
+    def window(self) -> int:
+        self._probe_once()
+        self._caller.window = window = self.known_window
+        return window
+
+    def health(self) -> list[EndpointHealth]:
+        """For every endpoint given, in order, whether or not this chain uses it."""
+        return [state.health() for state in self._all]
+
+    def count(self, text: str) -> int:
+        self._probe_once()
+        return max([state.count(text) for state in self._states] or [estimate(text)])
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float = 0.0,
+        schema: dict[str, Any] | None = None,
+        tools: Sequence[dict[str, Any]] = (),
+    ) -> Completion:
+        request = Request(
+            messages=messages,
+            max_tokens=max_tokens,
+            temperature=temperature,
+            schema=schema,
+            tools=tools,
+        )
+        self._probe_once()
+        try:
+            return self._complete(request)
+        finally:
+            self._pass_on_problems()
+
+    def _complete(self, request: Request) -> Completion:
+        started = time.monotonic()
+        reasons = []
+        self._check_window(request, self._states)
+        for state, last in self._rested_first():
+            name, seconds = state.endpoint.name, self._timeout(state, last=last)
+            try:
+                with state.slots.hold(background=self._background, seconds=seconds):
+                    completion = exchange(state, request, seconds=seconds, last=last)
+            except Busy:
+                reasons.append(f"{name}: still busy after {seconds:g} s")
+            except Failure as failure:
+                reasons.append(f"{name}: {state.record_failure(failure)}")
+            else:
+                # A server that has only now told its window may have cut this prompt.
+                self._check_window(request, [state])
+                return replace(completion, endpoint=name, seconds=time.monotonic() - started)
+            self._check_window(request, self._states)
+        raise ModelError("; ".join(reasons) or 'TIMMY["ENDPOINTS"] has no endpoint for this.')
+
+    def _check_window(self, request: Request, states: Sequence[EndpointState]) -> None:
+        """Each raise is for a smaller window than the last, so a loop that rebuilds must end."""
+        if not states:
+            return
+        claimed = min(state.endpoint.context_window for state in self._states)
+        window = min(state.window for state in states)
+        if window >= getattr(self._caller, "window", claimed):
+            return
+        if request.prompt_tokens(self.count) + request.max_tokens > window:
+            self._caller.window = window
+            raise WindowShrank(f"The model's window is only {window} tokens.")
+
+    def _rested_first(self) -> Iterator[tuple[EndpointState, bool]]:
+        """With whether each is the last hope. A resting endpoint is still better than none."""
+        resting = []
+        for state in self._states:
+            if state.is_rested():
+                yield state, state is self._states[-1]
+            else:
+                resting.append(state)
+        for state in resting:
+            yield state, state is resting[-1]
+
+    def _timeout(self, state: EndpointState, *, last: bool) -> float:
+        if self._background:
+            return state.endpoint.timeout or BACKGROUND_SECONDS
+        return state.endpoint.timeout or (LAST_RESORT_SECONDS if last else FALLBACK_SECONDS)
+
+    def _probe_once(self) -> None:
+        for state in self._states:
+            state.probe_once()
+        self._pass_on_problems()
+
+    def _pass_on_problems(self) -> None:
+        for state in self._states:
+            while self._on_problem and state.problems:
+                # Another thread may take it first, and a broken listener must not cost a reply.
+                with contextlib.suppress(Exception):
+                    self._on_problem(state.problems.popleft())

@@ -1,0 +1,90 @@
+"""Asking a server about itself, by the routes that each kind adds to OpenAI's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .endpoint import Endpoint
+from .failures import Failure
+from .transport import Transport
+
+PROBE_SECONDS = 3.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    window: int | None = None
+    slots: int | None = None
+    lacks_tools: bool = False
+    model_unloaded: bool = False  # The window will be told once a request has loaded the model.
+
+
+def probe(endpoint: Endpoint, transport: Transport) -> Traits:
+    """Raises `Failure` if the server is not answering."""
+    root = _root(endpoint)
+    routes: tuple[tuple[str, Callable[[Any, str], Traits]], ...] = (
+        (f"{root}/props", _llama_cpp),
+        (f"{root}/api/ps", _ollama),
+        (f"{endpoint.base_url}/models", _model_list),
+        (f"{root}/api/v1/models", _lm_studio),
+    )
+    for url, read in routes:
+        try:
+            return read(transport.request(url, seconds=PROBE_SECONDS), endpoint.model)
+        except Failure as failure:
+            if failure.status in (0, 503):
+                raise
+        except (LookupError, TypeError, AttributeError, ValueError):
+            pass  # Another kind of server.
+    return Traits()
+
+
+def tokenize(endpoint: Endpoint, transport: Transport, text: str) -> int:
+    """The server's own count. Raises `Failure`."""
+    # llama.cpp reads "content"; vLLM reads the rest.
+    body = {"content": text, "prompt": text, "model": endpoint.model, "add_special_tokens": False}
+    answer = transport.request(f"{_root(endpoint)}/tokenize", body, seconds=PROBE_SECONDS)
+    if not isinstance(answer, dict) or not isinstance(answer.get("tokens"), list):
+        raise Failure("the server does not count tokens", status=200)
+    return len(answer["tokens"])
+
+
+def _root(endpoint: Endpoint) -> str:
+    return endpoint.base_url.removesuffix("/v1")
+
+
+def _positive(value: Any) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError("not a size")
+    return value
+
+
+def _llama_cpp(props: Any, model: str) -> Traits:
+    return Traits(
+        window=_positive(props["default_generation_settings"]["n_ctx"]),
+        slots=_positive(props["total_slots"]) if props.get("total_slots") else None,
+        lacks_tools=props.get("chat_template_caps", {}).get("supports_tools") is False,
+    )
+
+
+def _ollama(running: Any, model: str) -> Traits:
+    for entry in running["models"]:
+        if entry["name"].lower() in (model.lower(), f"{model.lower()}:latest"):
+            return Traits(window=_positive(entry["context_length"]))
+    return Traits(model_unloaded=True)
+
+
+def _model_list(models: Any, model: str) -> Traits:
+    entry = {each["id"]: each for each in models["data"]}[model]
+    # vLLM's word for it, then OpenRouter's.
+    return Traits(window=_positive(entry.get("max_model_len") or entry["context_length"]))
+
+
+def _lm_studio(models: Any, model: str) -> Traits:
+    windows = [
+        _positive(instance["config"]["context_length"])
+        for entry in models["models"]
+        for instance in entry["loaded_instances"]
+        if model in (entry.get("key"), instance.get("id"))
+    ]
+    return Traits(window=min(windows, default=None), model_unloaded=not windows)
