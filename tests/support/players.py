@@ -1,0 +1,59 @@
+"""Playing a character inside the test process."""
+
+from evennia.commands.default.cmdset_character import CharacterCmdSet
+from evennia.utils.ansi import parse_ansi
+
+from timmy_contrib import TimmyCmdSet, llm
+from timmy_contrib.game import limits, replies, script, staff, upkeep
+
+
+class Player:
+    """`do` runs a command and returns what it put on the screen; `screen` holds everything."""
+
+    def __init__(self, character):
+        self.character = character
+        self.raw = []
+        character.cmdset.add_default(CharacterCmdSet, persistent=False)
+        character.cmdset.add(TimmyCmdSet)
+        character.msg = self._receive
+
+    def _receive(self, text=None, **_):
+        self.raw.append(str(text[0] if isinstance(text, tuple) else text))
+
+    @property
+    def screen(self):
+        return self._shown(self.raw)
+
+    def do(self, command):
+        before = len(self.raw)
+        self.character.execute_cmd(command)
+        return self._shown(self.raw[before:])
+
+    @staticmethod
+    def _shown(messages):
+        return "\n".join(parse_ansi(message, strip_ansi=True) for message in messages)
+
+
+def tick():
+    """One tick of the Script."""
+    script.start_due_upkeep()
+
+
+def text_of(messages):
+    if isinstance(messages, dict):
+        messages = messages["messages"]
+    return "\n".join(message.get("content") or "" for message in messages)
+
+
+def forget_process_state():
+    """Ids come round again after a rollback, and would find the last test's leavings."""
+    llm.reset()
+    script._script = None
+    for state in (
+        limits._heard_at,
+        replies._queues,
+        script._running,
+        staff._last_told,
+        upkeep._setbacks,
+    ):
+        state.clear()

@@ -1,0 +1,242 @@
+"""The one place where a reply's prompt is built. It always fits.
+
+    system     persona, facts for any speaker, summary      still between compressions
+    turns      recent lines, verbatim                       only appended to
+    last user  notes, facts, recalled lines, the new line   changes every turn
+
+Servers cache the unchanged front of a prompt, which is why the changing parts come last.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from . import prompt_wording as wording
+from . import recall, working_memory
+from .budget import (
+    MESSAGE_TOKENS,
+    REQUEST_TOKENS,
+    Budget,
+    message_tokens,
+    request_tokens,
+    tool_tokens,
+)
+from .chat import Counter, Message, ModelError
+from .lines import quote, speech
+from .scene import Scene
+from .text import clip, defuse
+from .turns import alternate, step_messages, turn_message
+from .words import is_small_talk
+
+SEPARATOR_TOKENS = 2
+# Old turns leave in blocks of this many, so that the front does not move on every turn.
+DROP_BLOCK = 8
+
+_SYSTEM_PARTS = ("persona", "standing facts", "spoken summary", "summary")
+_CONTEXT_PARTS = ("facts", "working memory", "game state", "recalled lines", "hint")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    text: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: list[Message]
+    tools: Sequence[dict[str, Any]]
+    parts: tuple[Part, ...]
+    tokens: int
+    allowance: int
+    demand: int  # what it would take with every turn shown and nothing recalled
+    floor: int  # what a compression would leave of that
+    warnings: tuple[str, ...]  # for staff
+
+    @property
+    def pressure(self) -> float:
+        return min(1.0, self.demand / self.allowance)
+
+
+def build_prompt(scene: Scene, *, budget: Budget, count: Counter) -> Prompt:
+    room = budget.allowance - REQUEST_TOKENS - 2 * MESSAGE_TOKENS
+    while room > 0:
+        prompt = _Draft(scene, budget, count, room).finish()
+        if prompt.tokens <= budget.allowance:
+            return prompt
+        # Joined texts can count for more than their pieces did.
+        room -= max(prompt.tokens - budget.allowance, room // 50)
+    raise ModelError(f"A window of {budget.window} tokens is too small for any prompt.")
+
+
+class _Draft:
+    """Hands out the room, the most important part first."""
+
+    def __init__(self, scene: Scene, budget: Budget, count: Counter, room: int) -> None:
+        self.scene, self.budget, self.count, self.room = scene, budget, count, room
+        self.quarter = room // 4
+        self.texts: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self.turns = [
+            turn_message(line, max_tokens=budget.allowance // 4, count=count)
+            for line in scene.turns
+        ]
+        self.costs = [message_tokens(turn, count) for turn in self.turns]
+        self.first_turn = len(self.turns)
+
+        self.tools = self._take_tools()
+        self._take_persona_and_line()
+        self._take_memory()
+        self.steps = step_messages(scene.steps, max_tokens=self.room * 3 // 4, count=count)
+        self.room -= sum(message_tokens(step, count) for step in self.steps)
+        self._take_turns(back_to=len(self.turns) - scene.tuning.recent_messages)
+        self._take_facts()
+        self._take_recall_and_older_turns()
+
+    def _take(self, name: str, label: str, most: int, write: Callable[..., str]) -> None:
+        """`most` includes the label."""
+        heading = self.count(label) + SEPARATOR_TOKENS if label else 0
+        max_tokens = min(most, self.room - SEPARATOR_TOKENS) - heading
+        if max_tokens > 0 and (text := write(max_tokens=max_tokens, count=self.count)):
+            self.texts[name] = defuse(f"{label}\n{text}" if label else text)
+            self.room -= self.count(self.texts[name]) + SEPARATOR_TOKENS
+
+    def _take_text(self, name: str, label: str, most: int, text: str) -> None:
+        with_label = most + self.count(label) + SEPARATOR_TOKENS if label else most
+        self._take(name, label, with_label, partial(clip, defuse(text)))
+
+    def _take_tools(self) -> Sequence[dict[str, Any]]:
+        cost = tool_tokens(self.scene.tools, self.count)
+        if cost > 2 * self.quarter:
+            self.warnings.append("TOOLS would fill half of the prompt, so they are left out.")
+            return ()
+        self.room -= cost
+        return self.scene.tools
+
+    def _take_persona_and_line(self) -> None:
+        scene, budget = self.scene, self.budget
+        name = speech(scene.npc_name)
+        persona = wording.SYSTEM.format(name=name, persona=scene.tuning.persona)
+        line = quote(scene.line) if scene.line else ""
+        self.room -= self.count(wording.NEW_LINE) + SEPARATOR_TOKENS
+        self._take_text("persona", "", self.room - self.quarter, persona)
+        if self.texts.get("persona") != defuse(persona):
+            self.warnings.append(
+                f"The persona is cut short to fit a window of {budget.window} tokens. "
+                "Shorten db.persona or PERSONA, or raise the endpoint's context_window."
+            )
+        elif self.count(persona) >= scene.tuning.compress_at * budget.allowance:
+            self.warnings.append(
+                "The persona alone is past COMPRESS_AT. "
+                "Shorten db.persona or PERSONA, or raise COMPRESS_AT."
+            )
+        for_memory = budget.summary + budget.working_memory
+        self._take_text("new line", "", max(self.quarter, self.room - for_memory), line)
+
+    def _take_memory(self) -> None:
+        scene, budget = self.scene, self.budget
+        self._take_text("summary", wording.SUMMARY, budget.summary, scene.summary)
+        notes = partial(working_memory.render, scene.notes, speaker=scene.speaker)
+        self._take("working memory", wording.WORKING_MEMORY, budget.working_memory, notes)
+        self._take_text("game state", wording.GAME_STATE, self.quarter // 2, scene.game_state)
+        self._take_text(
+            "spoken summary", wording.SPOKEN_SUMMARY, budget.summary, scene.spoken_summary
+        )
+
+    def _take_facts(self) -> None:
+        if knowledge := self.scene.knowledge:
+            before = self.room
+            self._take("standing facts", "", self.budget.facts // 2, knowledge.standing)
+            left = self.budget.facts - (before - self.room)
+            self._take("facts", "", left, knowledge.personal)
+
+    def _take_turns(self, *, back_to: int, keep_free: int = 0) -> None:
+        while self.first_turn > max(back_to, 0):
+            cost = self.costs[self.first_turn - 1]
+            if cost > self.room - keep_free:
+                return
+            self.room -= cost
+            self.first_turn -= 1
+
+    def _take_recall_and_older_turns(self) -> None:
+        scene, recent = self.scene, self.first_turn
+        older = sum(self.costs[:recent])
+        room = self.room
+        self._take_recall(first_shown=0)
+        if older <= self.room:
+            self._take_turns(back_to=0)
+            return
+        # Room for the changing parts stays free whether they need it or not, so that the
+        # first turn shown does not depend on the question.
+        self.room = room
+        self.texts.pop("recalled lines", None)
+        self.texts.pop("hint", None)
+        self._take_turns(back_to=0, keep_free=self.budget.recall + SEPARATOR_TOKENS)
+        while self.first_turn < recent and scene.turns[self.first_turn].number % DROP_BLOCK != 1:
+            self.room += self.costs[self.first_turn]
+            self.first_turn += 1
+        self._take_recall(first_shown=self.first_turn)
+
+    def _take_recall(self, *, first_shown: int) -> None:
+        scene = self.scene
+        if scene.line is None:
+            return
+        shown = {line.id for line in (*scene.turns[first_shown:], *scene.steps, scene.line)}
+        label = scene.date_labels.__getitem__
+        lines = partial(recall.render, scene.found, date_label=label, skip=shown)
+        self._take("recalled lines", wording.RECALLED, self.budget.recall, lines)
+        text = scene.line.text
+        is_question = ("?" in text or "？" in text) and not is_small_talk(text)
+        if is_question and not scene.found and not scene.tools:
+            self._take_text("hint", "", self.quarter, wording.NOTHING_RECALLED)
+
+    def finish(self) -> Prompt:
+        count, texts = self.count, self.texts
+        system = [texts[name] for name in _SYSTEM_PARTS if name in texts]
+        last = [texts[name] for name in _CONTEXT_PARTS if name in texts]
+        line = texts.get("new line", "")
+        last.append(f"{wording.NEW_LINE}\n{line}" if last else line)
+        turns = self.turns[self.first_turn :]
+        talk = [*turns, {"role": "user", "content": "\n\n".join(last)}]
+        messages = [
+            {"role": "system", "content": "\n\n".join(system)},
+            *alternate(talk, npc_name=speech(self.scene.npc_name)),
+            *self.steps,
+        ]
+        tokens = request_tokens(messages, count, self.tools)
+        recalled = count(texts.get("recalled lines", ""))
+        demand = tokens - recalled + sum(self.costs[: self.first_turn])
+        return Prompt(
+            messages=messages,
+            tools=self.tools,
+            parts=self._parts(turns),
+            tokens=tokens,
+            allowance=self.budget.allowance,
+            demand=demand,
+            floor=demand - sum(self.costs[: -self.scene.tuning.recent_messages]),
+            warnings=tuple(self.warnings),
+        )
+
+    def _parts(self, turns: Sequence[Message]) -> tuple[Part, ...]:
+        def named(*names: str) -> list[Part]:
+            present = (name for name in names if name in self.texts)
+            return [Part(name, self.texts[name], self.count(self.texts[name])) for name in present]
+
+        def listed(name: str, messages: Sequence[Message]) -> Part:
+            rows = (
+                f"{m['role']}: {m['content'] or json.dumps(m.get('tool_calls'))}" for m in messages
+            )
+            return Part(name, "\n".join(rows), sum(message_tokens(m, self.count) for m in messages))
+
+        schemas = json.dumps(list(self.tools), ensure_ascii=False)
+        parts = [
+            *named(*_SYSTEM_PARTS),
+            Part("tools", schemas, tool_tokens(self.tools, self.count)),
+            listed("turns", turns),
+            *named(*_CONTEXT_PARTS, "new line"),
+            listed("tool steps", self.steps),
+        ]
+        return tuple(part for part in parts if part.tokens)

@@ -1,0 +1,79 @@
+"""From a line to its answer: ask the model, run the tools it calls, tidy what it says."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from .budget import Budget, plan_budget
+from .chat import ChatModel, Completion, Counter, ModelError, ToolCall, WindowShrank
+from .prompt import Prompt, build_prompt
+from .scene import Scene
+from .text import ELLIPSIS, clip, one_line
+
+TOOL_CALL_TOKENS = 400
+MAX_REBUILDS = 4
+
+_UP_TO_LAST_SENTENCE = re.compile(r".*(?:[.!?][\"')\]]?(?=\s|$)|[。！？])")
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    prompt: Prompt
+    completion: Completion
+
+
+def answer(
+    *, look: Callable[[], Scene], act: Callable[[ToolCall], None], model: ChatModel, steps: int
+) -> Answer:
+    """`look` is called afresh for each step, so a compression in mid-task takes effect."""
+    rebuilds = 0
+    while True:
+        scene = look()
+        if steps <= 0:
+            scene = replace(scene, tools=())
+        budget = plan_budget(scene.tuning, window=model.window)
+        prompt = build_prompt(scene, budget=budget, count=model.count)
+        try:
+            completion = model.complete(
+                prompt.messages,
+                max_tokens=_generation_cap(budget, with_tools=bool(prompt.tools)),
+                temperature=scene.tuning.temperature,
+                tools=prompt.tools,
+            )
+        except WindowShrank:
+            rebuilds += 1
+            if rebuilds > MAX_REBUILDS:
+                raise
+            continue
+        if not (prompt.tools and completion.tool_calls):
+            text = tidy(completion, scene, max_tokens=budget.reply, count=model.count)
+            return Answer(text, prompt, completion)
+        for call in completion.tool_calls[:steps]:
+            act(call)
+        steps -= len(completion.tool_calls)
+
+
+def _generation_cap(budget: Budget, *, with_tools: bool) -> int:
+    # A little over what is kept, so that the last sentence can end.
+    cap = budget.reply + budget.reply // 4
+    return min(budget.reserve, max(cap, TOOL_CALL_TOKENS) if with_tools else cap)
+
+
+def tidy(completion: Completion, scene: Scene, *, max_tokens: int, count: Counter) -> str:
+    """One line of speech: no name in front, no script for others after, no broken sentence."""
+    text = re.sub(rf"^\s*{re.escape(scene.npc_name)}\s*:", "", completion.text).strip()
+    if scene.line:
+        text = re.split(rf"\n\s*{re.escape(scene.line.name)}\s*:", text)[0]
+    text = one_line(text)
+    if text.count('"') == 2 and text[0] == text[-1] == '"':
+        text = text[1:-1].strip()
+    kept = clip(text, max_tokens=max_tokens, count=count)
+    if kept and (completion.cut_short or kept != text):
+        kept = kept.removesuffix(ELLIPSIS)
+        sentences = _UP_TO_LAST_SENTENCE.match(kept)
+        is_most = sentences and len(sentences[0]) * 3 >= len(kept)
+        kept = sentences[0] if sentences and is_most else kept + ELLIPSIS
+    if not kept:
+        raise ModelError("The model's answer held nothing to say.")
+    return kept

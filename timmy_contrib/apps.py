@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.core.checks import register
+from django.db.backends.signals import connection_created
+from django.db.models.signals import pre_delete
+
+
+class TimmyConfig(AppConfig):
+    name = "timmy_contrib"
+    verbose_name = "Timmy"
+    default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from .checks import check_settings
+
+        register(check_settings, "timmy")
+        connection_created.connect(_wipe_deleted_text, dispatch_uid="timmy_secure_delete")
+        # Each typeclass is a sender of its own, so the receiver has to listen to all.
+        pre_delete.connect(_before_delete, dispatch_uid="timmy_on_delete")
+
+
+def _before_delete(sender: Any, instance: Any, **kwargs: Any) -> None:
+    if sender._meta.concrete_model._meta.label == "objects.ObjectDB":
+        # Evennia is not ready to be imported while apps load.
+        from .game.erasure import erase_private
+
+        erase_private(instance)
+
+
+def _wipe_deleted_text(connection: Any, **kwargs: Any) -> None:
+    """Otherwise what a player asked an NPC to forget stays in SQLite's free pages."""
+    if connection.vendor == "sqlite":
+        connection.connection.execute("PRAGMA secure_delete = ON")

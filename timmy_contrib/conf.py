@@ -1,0 +1,117 @@
+"""`settings.TIMMY`: the defaults, and what is wrong with the values that a game gave."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import fields
+from difflib import get_close_matches
+from typing import Any
+
+from cronsim import CronSim, CronSimError
+from django.conf import settings
+from django.utils import timezone
+
+from .agent.budget import FULL_WINDOW
+from .agent.tuning import Tuning
+from .agent.tuning_rules import Rule, number, optional, tuning_problems, whole
+from .llm.endpoint import Endpoint
+from .llm.tokens import estimate
+
+_TUNING_KEYS = {field.name.upper(): field.name for field in fields(Tuning)}
+
+
+def _module_list(value: Any) -> str | None:
+    if isinstance(value, list | tuple) and all(isinstance(path, str) for path in value):
+        return None
+    return 'must be a list of module paths, such as ["world.tools"]'
+
+
+def _cron(value: Any) -> str | None:
+    try:
+        CronSim(str(value), timezone.now())
+    except CronSimError as error:
+        return f'must be a cron schedule such as "0 2 * * *" ({error})'
+    return None
+
+
+def _embeddings(value: Any) -> str | None:
+    if value == "local" or (isinstance(value, Mapping) and {"base_url", "model"} <= set(value)):
+        return None
+    return 'must be "local", or a dict with "base_url" and "model"'
+
+
+def _endpoints(value: Any) -> str | None:
+    if not isinstance(value, list | tuple):
+        return "must be a list of dicts"
+    for position, given in enumerate(value, 1):
+        try:
+            Endpoint.from_settings(given)
+        except ValueError as error:
+            return f"has a fault in entry {position}: {error}"
+    return None
+
+
+# These hold for the whole game. What a profile can override is in `Tuning`.
+_GAME_WIDE: dict[str, tuple[Any, Rule]] = {
+    "ENDPOINTS": ((), _endpoints),
+    "EMBEDDINGS": (None, optional(_embeddings)),
+    "TOOL_MODULES": ((), _module_list),
+    "THINKING_SECONDS": (2, optional(number(0, 600))),
+    "MAX_LINE_CHARS": (4000, whole(1)),
+    "MAX_WAITING_LINES": (20, whole(1)),
+    "DAILY_TOKENS": (None, optional(whole(1))),
+    "DAILY_TOKENS_PER_ACCOUNT": (None, optional(whole(1))),
+    "BACKGROUND_JOBS": (4, whole(1)),
+    "SAVED_PROMPTS": (20, whole(0)),
+    "RETENTION_DAYS": (None, optional(whole(1))),
+    "GATE_WINDOW": (10, whole(2)),
+    "GATE_BACKLOG": (50, whole(2)),
+    "SITTING_MINUTES": (30, number(0.01, 60 * 24 * 7)),
+    "CONSOLIDATE_CRON": (None, optional(_cron)),
+}
+
+
+def _given() -> Mapping[str, Any]:
+    return getattr(settings, "TIMMY", {})
+
+
+def get(key: str) -> Any:
+    return _given().get(key, _GAME_WIDE[key][0])
+
+
+def tuning() -> Tuning:
+    """The values for an NPC without a profile."""
+    given = _given()
+    return Tuning(**{name: given[key] for key, name in _TUNING_KEYS.items() if key in given})
+
+
+def endpoints(names: Collection[str] = ()) -> list[Endpoint]:
+    """All of them, or those that a profile names."""
+    known = (Endpoint.from_settings(given) for given in get("ENDPOINTS"))
+    return [endpoint for endpoint in known if not names or endpoint.name in names]
+
+
+def claimed_window(names: Collection[str] = ()) -> int:
+    """The smallest window that settings give; a server may still turn out to have less."""
+    return min((endpoint.context_window for endpoint in endpoints(names)), default=FULL_WINDOW)
+
+
+def problems() -> Iterator[str]:
+    given = _given()
+    if not isinstance(given, Mapping):
+        yield "TIMMY must be a dict."
+        return
+    faults = dict(_game_wide_faults(given))
+    if "ENDPOINTS" not in faults:
+        found = tuning_problems(tuning(), window=claimed_window(), count=estimate)
+        faults.update({name.upper(): reason for name, reason in found.items()})
+    for key, reason in faults.items():
+        yield f'TIMMY["{key}"] {reason}.'
+
+
+def _game_wide_faults(given: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in given.items():
+        if key in _GAME_WIDE:
+            if reason := _GAME_WIDE[key][1](value):
+                yield key, reason
+        elif key not in _TUNING_KEYS:
+            close = get_close_matches(str(key).upper(), [*_GAME_WIDE, *_TUNING_KEYS], n=1)
+            yield key, "is not a setting" + (f"; the nearest is {close[0]}" if close else "")

@@ -1,0 +1,1 @@
+"""The Evennia side: hearing, answering, upkeep and commands."""

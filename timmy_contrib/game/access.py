@@ -1,0 +1,19 @@
+"""Who may do what with an NPC. A lock on the NPC, such as `timmy_talk:...`, overrides these."""
+
+from typing import Any
+
+DEFAULT_LOCKS = {
+    "talk": "all()",
+    "recall": "all()",  # the shared conversation's working memory, summary and recent turns
+    "archive": "perm(Builder)",  # what others said aloud, further back
+    "shape": "perm(Builder)",  # change SOUL, IDENTITY and TOOLS by speaking
+    "manage": "perm(Builder)",  # the staff command, and the real cause of a failure
+    "whispers": "perm(Admin)",  # other players' whispers, through the staff command
+}
+
+
+def may(character: Any, npc: Any, right: str) -> bool:
+    lock = f"timmy_{right}"
+    if npc.locks.get(lock):
+        return bool(npc.access(character, lock))
+    return bool(npc.locks.check_lockstring(character, f"{lock}:{DEFAULT_LOCKS[right]}"))

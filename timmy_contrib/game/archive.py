@@ -1,0 +1,81 @@
+"""Adding lines to a conversation. Each step is one transaction."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from .. import search
+from ..agent import working_memory
+from ..agent.lines import Line, Role
+from ..agent.text import printable
+from ..models import ArchivedLine, Conversation
+from . import mirror
+from .seats import Seat
+
+
+@transaction.atomic(savepoint=False)
+def append(seat: Seat, role: Role, text: str, **details: Any) -> ArchivedLine:
+    """Archive a line, apply the rules to it, and have the Script look at the conversation."""
+    conversation, now = seat.conversation, timezone.now()
+    this = Conversation.objects.filter(pk=conversation.pk)
+    # Writing first takes the lock, so that a shell and the server never share a number.
+    this.update(last_number=F("last_number") + 1, last_at=now, due_at=now)
+    conversation.last_number, conversation.notes = this.values_list("last_number", "notes").get()
+    mirror.adopt_edits(seat)
+    row = ArchivedLine.objects.create(
+        conversation=conversation,
+        number=conversation.last_number,
+        role=role,
+        speaker=seat.speaker,
+        name=seat.speaker.name if seat.speaker and role is Role.PLAYER else seat.npc_name,
+        text=printable(text),
+        **details,
+    )
+    if role is Role.TOOL:
+        return row  # `set_result` does the rest
+    # A waiting line stays out of the index, or it would be its own best match.
+    if not row.awaiting_reply:
+        search.index(row)
+    _observe(seat, row)
+    return row
+
+
+def stop_waiting(row: ArchivedLine) -> bool:
+    """False if the line was no longer waiting: answered, redacted or erased."""
+    with transaction.atomic(savepoint=False):
+        waiting = ArchivedLine.objects.filter(pk=row.pk, awaiting_reply=True)
+        was_waiting = bool(waiting.update(awaiting_reply=False))
+        if was_waiting:
+            search.index(row)
+    return was_waiting
+
+
+@transaction.atomic(savepoint=False)
+def set_result(seat: Seat, row: ArchivedLine, result: str) -> None:
+    """Complete a tool line, which is archived before its tool runs."""
+    row.text = printable(result)
+    if ArchivedLine.objects.filter(pk=row.pk).update(text=row.text):
+        search.index(row)
+        # The tool may have recorded lines of its own.
+        seat.conversation.refresh_from_db(fields=["notes"])
+        _observe(seat, row)
+
+
+def notes_after(conversation: Conversation, line: Line) -> list[dict[str, Any]]:
+    """The conversation's notes once the rules have seen `line`."""
+    previous = None
+    if line.role is Role.PLAYER and line.number > 1:
+        previous = next(conversation.lines.filter(number=line.number - 1).plain(), None)
+    notes = working_memory.load(conversation.notes)
+    return working_memory.dump(working_memory.observe(notes, line, previous=previous))
+
+
+def _observe(seat: Seat, row: ArchivedLine) -> None:
+    conversation = seat.conversation
+    notes = notes_after(conversation, row.plain())
+    if notes != conversation.notes:
+        conversation.notes = notes
+        conversation.save(update_fields=["notes"])
+    mirror.show(seat.npc, conversation)

@@ -1,0 +1,66 @@
+"""The models that an NPC uses, and what they cost."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from typing import Any
+
+from django.db.models import F, Sum
+
+from .. import conf
+from ..agent.chat import Completion, Message, ModelError
+from ..llm.chain import Chain
+from ..models import Usage
+from . import staff
+from .seats import Seat
+from .threads import on_reactor
+
+
+class MeteredChain(Chain):
+    spent_tokens = 0
+
+    def complete(self, messages: Sequence[Message], **options: Any) -> Completion:
+        completion = super().complete(messages, **options)
+        self.spent_tokens += completion.prompt_tokens + completion.generated_tokens
+        return completion
+
+
+def chain_for(seat: Seat, *, background: bool = False) -> MeteredChain:
+    """Raises `ModelError` if the settings allow no call."""
+    if problems := " ".join(conf.problems()):
+        raise ModelError(problems)
+    names = seat.profile.endpoints if seat.profile else ()
+    endpoints = conf.endpoints(names)
+    if names and not endpoints:
+        raise ModelError(f'Profile "{seat.profile}" names no endpoint in TIMMY["ENDPOINTS"].')
+
+    def tell_staff(problem: str) -> None:
+        on_reactor(staff.report_once, seat.npc, problem)
+
+    return MeteredChain(endpoints, background=background, on_problem=tell_staff)
+
+
+def count_usage(memory_id: int, *, account: int = 0, **amounts: float) -> None:
+    which = {"day": _today(), "memory_id": memory_id, "account": account}
+    added = {name: F(name) + amount for name, amount in amounts.items()}
+    if not Usage.objects.filter(**which).update(**added):
+        Usage.objects.create(**which, **amounts)
+
+
+def budget_spent(account: int = 0) -> bool:
+    """Whether today's tokens are gone, for the game or for this account."""
+    today = Usage.objects.filter(day=_today())
+    budgets = [(conf.get("DAILY_TOKENS"), today)]
+    if account:
+        budgets.append((conf.get("DAILY_TOKENS_PER_ACCOUNT"), today.filter(account=account)))
+    return any(
+        limit and (rows.aggregate(spent=Sum("tokens"))["spent"] or 0) >= limit
+        for limit, rows in budgets
+    )
+
+
+def account_of(character: Any) -> int:
+    return (character and character.db_account_id) or 0
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()

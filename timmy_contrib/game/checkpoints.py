@@ -1,0 +1,53 @@
+"""Every change to a summary is a checkpoint, so that any of them can be taken back."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from ..agent import working_memory
+from ..models import Checkpoint, Conversation
+
+STATE = ("summary", "covered_through", "notes", "noted_through")
+
+
+@transaction.atomic(savepoint=False)
+def commit(conversation: Conversation, reason: str, **details: Any) -> Checkpoint:
+    """Save the state set on `conversation`, and void background work that began before."""
+    conversation.revision += 1
+    conversation.save(update_fields=[*STATE, "revision"])
+    return Checkpoint.objects.create(
+        conversation=conversation,
+        reason=reason,
+        last_number=conversation.last_number,
+        **{name: getattr(conversation, name) for name in STATE},
+        **details,
+    )
+
+
+def restore(conversation: Conversation, checkpoint: Checkpoint | None) -> None:
+    """Set, without saving, the state of a checkpoint (or of the start) plus the lines since."""
+    source = checkpoint or Checkpoint(last_number=0, covered_through=0, noted_through=0)
+    for name in STATE:
+        setattr(conversation, name, getattr(source, name))
+    notes, previous = working_memory.load(source.notes), None
+    for line in (
+        conversation.lines.filter(number__gte=source.last_number).order_by("number").plain()
+    ):
+        if line.number > source.last_number:
+            notes = working_memory.observe(notes, line, previous=previous)
+        previous = line
+    conversation.notes = working_memory.dump(notes)
+
+
+def before(checkpoint: Checkpoint) -> Checkpoint | None:
+    earlier = Checkpoint.objects.filter(
+        conversation=checkpoint.conversation_id, pk__lt=checkpoint.pk
+    )
+    return earlier.order_by("pk").last()
+
+
+def request_compression(conversation: Conversation) -> None:
+    Conversation.objects.filter(pk=conversation.pk).update(
+        compress_requested=True, due_at=timezone.now()
+    )

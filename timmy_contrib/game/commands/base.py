@@ -1,0 +1,78 @@
+"""What Timmy's commands share: finding the NPC, and the player's conversations with it."""
+
+from typing import Any
+
+from evennia.commands.default.muxcommand import MuxCommand
+
+from .. import markup, mirror
+from ..seats import Seat, is_timmy, seat_for
+
+
+class Refusal(Exception):
+    """Ends a command with a message for the player."""
+
+
+class TimmyCommand(MuxCommand):
+    """Subclasses implement `run`."""
+
+    locks = "cmd:all()"
+    help_category = "Conversation"
+    switch_names: tuple[str, ...] = ()
+
+    def func(self) -> None:
+        try:
+            if unknown := set(self.switches) - set(self.switch_names):
+                raise Refusal(f"There is no /{self.shown(unknown.pop())}. See |whelp {self.key}|n.")
+            self.run()
+        except Refusal as refusal:
+            if str(refusal):
+                self.msg(str(refusal))
+
+    def run(self) -> None:
+        raise NotImplementedError
+
+    def shown(self, text: str) -> str:
+        return markup.escape(text, [self.caller])
+
+    def nearby_npcs(self) -> list[Any]:
+        caller = self.caller
+        around = [*(caller.location.contents if caller.location else ()), *caller.contents]
+        return [
+            thing
+            for thing in around
+            if is_timmy(thing) and thing != caller and thing.access(caller, "view", default=True)
+        ]
+
+    def find_npc(self, name: str) -> Any:
+        npcs = self.nearby_npcs()
+        if not npcs:
+            raise Refusal("There is nobody here to talk with.")
+        if name:
+            missing = f"There is nobody called {self.shown(name)} here to talk with."
+            if npc := self.caller.search(name, candidates=npcs, nofound_string=missing):
+                return npc
+            raise Refusal
+        if len(npcs) > 1:
+            names = ", ".join(npc.get_display_name(self.caller) for npc in npcs)
+            raise Refusal(f"Say whom you mean: {names}. See |whelp {self.key}|n.")
+        return npcs[0]
+
+    def npc_and_text(self) -> tuple[Any, str]:
+        """Reads `[<npc> =] <text>`."""
+        name, equals, text = self.args.partition("=")
+        if not equals:
+            name, text = "", name
+        if not text.strip():
+            raise Refusal(f"Usage: {self.usage()}")
+        return self.find_npc(name.strip()), text.strip()
+
+    def usage(self) -> str:
+        return f"{self.key} <npc> = <text>"
+
+    def seats(self, npc: Any) -> list[Seat]:
+        """The player's spoken conversation, and their whispered one if they have it."""
+        mirror.refresh(npc)
+        spoken, whispered = (
+            seat_for(npc, self.caller, whisper=each, create=False) for each in (False, True)
+        )
+        return [spoken, whispered] if whispered.conversation.pk else [spoken]

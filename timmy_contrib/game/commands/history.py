@@ -1,0 +1,102 @@
+import re
+
+from .. import long_term, reading, snapshot
+from ..display import Page
+from ..seats import Seat
+from .base import Refusal, TimmyCommand
+
+PAGE_LINES = 20
+
+
+class CmdHistory(TimmyCommand):
+    """
+    read back over a conversation
+
+    Usage:
+      history [<npc>] [<page>]
+      history/search [<npc> =] <words>
+      history/recent [<npc>]
+
+    Shows the character's summary of the earlier talk, and then the recent
+    turns. Page 2 and on go further back, where you see only your own
+    exchanges. Your whispers are listed apart, and no other player sees them.
+
+    |w/search|n finds lines among those that you may read. |w/recent|n lists the
+    last ten conversations.
+
+    The name can be left out when only one such character is here.
+    """
+
+    key = "history"
+    switch_names = ("search", "recent")
+
+    def usage(self) -> str:
+        return f"{self.key}/search [<npc> =] <words>"
+
+    def run(self) -> None:
+        page = Page(self.caller)
+        if "search" in self.switches:
+            npc, words = self.npc_and_text()
+            self.list_matches(page, self.seats(npc), words)
+        elif "recent" in self.switches:
+            self.list_recent(page, self.seats(self.find_npc(self.args))[0])
+        else:
+            name, number = self.name_and_page()
+            self.list_turns(page, self.seats(self.find_npc(name)), name, number)
+        self.msg(str(page))
+
+    def name_and_page(self) -> tuple[str, int]:
+        paged = re.fullmatch(r"(?:(.*?)[\s=]+)??(?:page\s+)?([0-9]{1,9})", self.args)
+        is_name = any(npc.key.lower() == self.args.lower() for npc in self.nearby_npcs())
+        if not paged or is_name:
+            return self.args, 1
+        if int(paged[2]) < 1:
+            raise Refusal("Pages start at 1.")
+        return paged[1] or "", int(paged[2])
+
+    def list_turns(self, page: Page, seats: list[Seat], name: str, number: int) -> None:
+        has_more = False
+        for seat in seats:
+            summary = seat.conversation.summary
+            if number == 1 and summary and reading.sees_state(self.caller, seat):
+                page.heading(f"Summary of {_title(page, seat)}")
+                for row in summary.splitlines():
+                    page.text(row, indent="  ")
+            recent = min(seat.tuning.recent_messages, PAGE_LINES)
+            start = 0 if number == 1 else recent + (number - 2) * PAGE_LINES
+            size = recent if number == 1 else PAGE_LINES
+            newest_first = reading.readable(self.caller, seat).order_by("-number")
+            lines = list(newest_first[start : start + size + 1].plain())
+            has_more = has_more or len(lines) > size
+            if lines:
+                part = "Recent turns" if number == 1 else f"Page {number}"
+                page.heading(f"{part} of {_title(page, seat)}")
+                page.lines(seat, reversed(lines[:size]))
+        if not page.rows:
+            page.text("Nothing has been said yet." if number == 1 else "It goes back no further.")
+        elif has_more:
+            page.text(f"For older lines: {self.key} {name} {number + 1}")
+
+    def list_matches(self, page: Page, seats: list[Seat], words: str) -> None:
+        for seat in seats:
+            if lines := reading.matches(self.caller, seat, words):
+                page.heading(f"Found in {_title(page, seat)}")
+                page.lines(seat, lines)
+        if not page.rows:
+            page.text(f"Nothing that you may read matches: {words}")
+
+    def list_recent(self, page: Page, seat: Seat) -> None:
+        rows = long_term.recent_conversations(seat.memory.pk, seat.speaker_id)
+        page.heading(f"Recent conversations with {page.name_of(seat.npc)}")
+        if not rows:
+            page.text("None has ended yet.", indent="  ")
+        for position, row in enumerate(rows, 1):
+            marks = [snapshot.date_label(seat, row.last_at)]
+            marks += ["resumed"] * row.updated + ["whispered"] * row.conversation.whispered
+            page.text(f"{position}. {', '.join(row.tags)} ({', '.join(marks)})", indent="  ")
+            page.text(row.summary, indent="     ")
+
+
+def _title(page: Page, seat: Seat) -> str:
+    what = "your whispers" if seat.conversation.whispered else "the talk"
+    return f"{what} with {page.name_of(seat.npc)}"

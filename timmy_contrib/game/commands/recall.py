@@ -1,0 +1,89 @@
+from typing import Any
+
+from evennia.utils.evmenu import get_input
+
+from ...agent.chat import ModelError
+from ...agent.prompt import Prompt
+from .. import erasure, long_term, reading, snapshot
+from ..chains import chain_for
+from ..display import Page
+from ..scenes import unsent_prompt
+from ..seats import Seat
+from ..threads import on_reactor, start_job
+from .base import Refusal, TimmyCommand
+
+
+class CmdRecall(TimmyCommand):
+    """
+    see what a character has in mind
+
+    Usage:
+      recall [<npc>]
+      recall/forget [<npc>]
+
+    Shows their working memory (goal, files, decisions, errors and standing
+    instructions), how full their attention is, and the lasting facts that
+    they hold about you. No other player sees what comes from your whispers.
+
+    |w/forget|n erases everything that you have told them, and their replies. It
+    asks first, and cannot be undone.
+
+    The name can be left out when only one such character is here.
+    """
+
+    key = "recall"
+    switch_names = ("forget",)
+
+    def run(self) -> None:
+        seats = self.seats(self.find_npc(self.args))
+        if "forget" in self.switches:
+            self.forget(seats[0])
+        else:
+            # Counting tokens may mean asking the model's server.
+            start_job(_measure_and_show, self.caller, seats)
+
+    def forget(self, seat: Seat) -> None:
+        speaker, name = seat.speaker, seat.npc.get_display_name(self.caller)
+        if speaker is None or not speaker.pk:
+            raise Refusal(f"{name} has nothing of yours to forget.")
+
+        def erase_if_confirmed(caller: Any, _question: str, answer: str) -> None:
+            if answer.strip().lower() in ("y", "yes"):
+                caller.msg(f"{name} has forgotten it all: {erasure.forget(speaker)} lines.")
+            else:
+                caller.msg("Nothing was erased.")
+
+        question = f"Erase all that you told {name}, and the replies, for good? (yes/no)"
+        get_input(self.caller, question, erase_if_confirmed, session=self.session)
+
+
+def _measure_and_show(reader: Any, seats: list[Seat]) -> None:
+    on_reactor(_show, reader, seats, [_measure(seat) for seat in seats])
+
+
+def _measure(seat: Seat) -> Prompt | None:
+    try:
+        return unsent_prompt(seat, None, model=on_reactor(chain_for, seat))
+    except ModelError:
+        return None
+
+
+def _show(reader: Any, seats: list[Seat], prompts: list[Prompt | None]) -> None:
+    page, spoken = Page(reader), seats[0]
+    name = page.name_of(spoken.npc)
+    for seat, prompt in zip(seats, prompts, strict=True):
+        whose = ", from your whispers" if seat.conversation.whispered else ""
+        page.heading(f"{name}'s working memory{whose}")
+        if reading.sees_state(reader, seat):
+            page.notes(seat.conversation.notes)
+            if prompt:
+                page.gauge(prompt)
+        else:
+            page.text("This is not open to you.", indent="  ")
+    facts = list(long_term.facts_about(spoken.memory.pk, spoken.speaker_id))
+    if facts:
+        page.heading(f"What {name} knows about you")
+    for fact in facts:
+        said = "whispered" if fact.audience == "whisper" else "said"
+        page.text(f"{fact.text} ({said} {snapshot.date_label(spoken, fact.said_at)})", indent="  ")
+    reader.msg(str(page))

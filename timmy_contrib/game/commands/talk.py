@@ -1,0 +1,38 @@
+from ...agent.text import one_line
+from .. import hearing, limits, markup
+from ..seats import seat_for
+from .base import Refusal, TimmyCommand
+
+
+class CmdTalk(TimmyCommand):
+    """
+    talk to a character who remembers
+
+    Usage:
+      talk <npc> = <text>
+      talk <text>
+
+    The name can be left out when only one such character is here. They also
+    answer a |wsay|n that names them.
+
+    Talking is speech: the room hears it, and the character may repeat it to
+    others later. To keep something between the two of you, use
+    |wwhisper <npc> = <text>|n. Staff can read both.
+    """
+
+    key = "talk"
+    # `talk` runs this command, so that the game's gags and languages apply.
+    say_command = "say"
+
+    def parse(self) -> None:
+        # Speech has no switches, though it may begin with a path.
+        self.args, self.switches = self.args.strip(), []
+
+    def run(self) -> None:
+        caller = self.caller
+        npc, text = self.npc_and_text()
+        if refusal := limits.refusal(seat_for(npc, caller, create=False), caller, text):
+            raise Refusal(refusal)
+        speech = markup.escape(one_line(text), caller.location.contents if caller.location else ())
+        with hearing.addressing(caller, npc):
+            caller.execute_cmd(f"{self.say_command} {speech}", session=self.session)

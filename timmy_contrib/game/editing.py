@@ -1,0 +1,46 @@
+"""What staff can do to a conversation's state. Call these on the reactor thread."""
+
+from typing import Any
+
+from django.db import transaction
+
+from ..agent import working_memory
+from ..agent.text import printable
+from ..models import Checkpoint, Conversation
+from . import checkpoints, mirror
+from .seats import Seat, seat_in
+
+
+def current_seat(conversation_id: int) -> Seat:
+    seat = seat_in(conversation_id)
+    mirror.adopt_edits(seat)
+    return seat
+
+
+@transaction.atomic
+def edit(conversation_id: int, *, summary: str, notes: Any) -> Checkpoint:
+    """`notes` has the shape of `db.working_memory`; `ValueError` says what is wrong with it."""
+    seat = current_seat(conversation_id)
+    conversation = seat.conversation
+    previous = working_memory.load(conversation.notes)
+    conversation.notes = working_memory.dump(working_memory.from_plain(notes, previous=previous))
+    conversation.summary = printable(summary)
+    return _commit(seat, Checkpoint.Reason.EDIT)
+
+
+@transaction.atomic
+def roll_back(checkpoint: Checkpoint, *, to_before: bool) -> Checkpoint:
+    """Return to the state that a checkpoint made, or to the one that it replaced."""
+    seat = current_seat(checkpoint.conversation_id)
+    checkpoints.restore(
+        seat.conversation, checkpoints.before(checkpoint) if to_before else checkpoint
+    )
+    # Compressing again at once would undo the rollback; the next line may still set it off.
+    Conversation.objects.filter(pk=seat.conversation.pk).update(compress_requested=False)
+    return _commit(seat, Checkpoint.Reason.ROLLBACK)
+
+
+def _commit(seat: Seat, reason: str) -> Checkpoint:
+    checkpoint = checkpoints.commit(seat.conversation, reason)
+    mirror.show(seat.npc, seat.conversation)
+    return checkpoint

@@ -1,0 +1,121 @@
+"""`npc.memory`: what game code may do with an NPC's memory."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from ..agent.chat import Message
+from ..agent.lines import Line, Role
+from ..agent.prompt import Prompt
+from ..agent.text import printable
+from ..models import ArchivedLine, Conversation
+from . import archive, mirror, script
+from .chains import chain_for
+from .scenes import unsent_prompt
+from .seats import Seat, memory_of, profile_of, seat_for, seat_in, tuning_of
+from .threads import on_reactor
+
+
+class MemoryHandler:
+    """These work without a running server too, as in `evennia shell`."""
+
+    def __init__(self, npc: Any) -> None:
+        self.npc = npc
+
+    def record(
+        self,
+        speaker: Any,
+        text: str,
+        *,
+        at: datetime | None = None,
+        whisper: bool = False,
+        to: Any = None,
+    ) -> None:
+        """Archive a line, and ask for no reply.
+
+        When `speaker` is the NPC, the line is said `to` a character: by default the last one
+        who spoke to it in the same way.
+        """
+        _check(text, at)
+        if speaker != self.npc:
+            self._append(self._seat(speaker, whisper), Role.PLAYER, text, at)
+        else:
+            seat = self._last_seat(whisper) if to is None else self._seat(to, whisper)
+            self._append(seat, Role.NPC, text, at)
+
+    def event(
+        self, text: str, *, about: Any = None, at: datetime | None = None, whisper: bool = False
+    ) -> None:
+        """Archive something that happened in the game, marked in a way that speech cannot copy.
+
+        It goes into the conversation with the character that it is `about`; with `whisper`,
+        into their private one.
+        """
+        _check(text, at)
+        self._append(seat_for(self.npc, about, whisper=whisper), Role.EVENT, text, at)
+
+    def preview(self, speaker: Any, text: str, *, whisper: bool = False) -> list[Message]:
+        """The chat messages that this line would send now. It changes nothing."""
+        _check(text, None)
+        return preview_prompt(self.npc, _character(speaker), text, whisper=whisper).messages
+
+    def _seat(self, character: Any, whisper: bool) -> Seat:
+        return seat_for(self.npc, _character(character), whisper=whisper)
+
+    def _last_seat(self, whisper: bool) -> Seat:
+        memory = memory_of(self.npc)
+        scope = tuning_of(profile_of(memory, self.npc), self.npc).scope
+        kind = Conversation.Kind.WHISPER if whisper else scope
+        latest = (
+            memory.conversations.filter(kind=kind, last_number__gt=0).order_by("last_at").last()
+        )
+        if latest is None:
+            return seat_for(self.npc, None, whisper=whisper)
+        lines = ArchivedLine.objects.filter(conversation=latest, role=Role.PLAYER)
+        line = lines.select_related("speaker").order_by("number").last()
+        return seat_in(latest.pk, npc=self.npc, speaker=line and line.speaker)
+
+    def _append(self, seat: Seat, role: Role, text: str, at: datetime | None) -> None:
+        script.ensure_running()
+        archive.append(seat, role, text, at=at or timezone.now())
+
+
+def preview_prompt(npc: Any, character: Any, text: str, *, whisper: bool) -> Prompt:
+    """It may ask the server to count tokens, so a command runs it on a worker thread."""
+
+    def prepare() -> tuple[Seat, Line, Any]:
+        seat = seat_for(npc, character, whisper=whisper, create=False)
+        conversation = seat.conversation
+        if conversation.kind == Conversation.Kind.SHARED:
+            mirror.overlay_edits(npc, conversation)
+        assert seat.speaker is not None
+        line = Line(
+            conversation.last_number + 1,
+            Role.PLAYER,
+            seat.speaker.name,
+            printable(text),
+            timezone.now(),
+            seat.speaker_id,
+            conversation.pk or 0,
+        )
+        conversation.notes = archive.notes_after(conversation, line)
+        return seat, line, chain_for(seat)
+
+    seat, line, model = on_reactor(prepare)
+    return unsent_prompt(seat, line, model=model)
+
+
+def _character(speaker: Any) -> Any:
+    if not hasattr(speaker, "at_say") or not speaker.pk:
+        raise TypeError(f"The speaker must be a character in the game, not {speaker!r}.")
+    return speaker
+
+
+def _check(text: str, at: datetime | None) -> None:
+    if not isinstance(text, str):
+        raise TypeError(f"The text must be a str, not {type(text).__name__}.")
+    if not printable(text).strip():
+        raise ValueError("The text is empty.")
+    if at is not None and (not isinstance(at, datetime) or timezone.is_naive(at)):
+        raise ValueError("`at` must be a datetime with a time zone.")

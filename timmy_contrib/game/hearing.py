@@ -1,0 +1,78 @@
+"""Deciding whether a message is speech to this NPC, and taking it in."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from evennia.utils.ansi import strip_ansi
+
+from ..agent.lines import Role
+from ..agent.text import printable
+from . import archive, limits, markup, replies, script
+from .seats import is_timmy, seat_for
+
+_QUOTED = re.compile(r'["“„«「](?:\|n)?(.*?)(?:\|n)?["”“»」][^"”“»」]*$', re.DOTALL)
+# rpsystem wraps a whisper for an emote, which Evennia's whisper command then quotes again.
+_RPSYSTEM_WHISPER = re.compile(r'/Me whispers "(.*)"', re.DOTALL)
+# A letter or digit, except from the scripts that put no spaces between words.
+_WORD_CHAR = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
+
+_addressed: dict[int, Any] = {}
+
+
+@contextmanager
+def addressing(character: Any, npc: Any) -> Iterator[None]:
+    """Within this, what the character says is for `npc`, whomever it names."""
+    _addressed[character.pk] = npc
+    try:
+        yield
+    finally:
+        _addressed.pop(character.pk, None)
+
+
+def overhear(npc: Any, message: Any, character: Any) -> None:
+    if not (isinstance(message, tuple | list) and len(message) == 2 and _can_speak(character)):
+        return
+    rendered, details = message
+    kind = details.get("type") if isinstance(details, dict) else None
+    if kind not in ("say", "whisper") or character == npc:
+        return
+    text = printable(npc.get_heard_speech(str(rendered), character))
+    if addressee := _addressed.get(character.pk):
+        text, for_npc = markup.unescape(text), addressee == npc
+    else:
+        for_npc = kind == "whisper" or (_names(npc, text) and not limits.is_runaway(character))
+    if for_npc and text.strip():
+        hear(npc, character, text.strip(), whisper=kind == "whisper")
+
+
+def hear(npc: Any, character: Any, text: str, *, whisper: bool) -> None:
+    script.ensure_running()
+    seat = seat_for(npc, character, whisper=whisper)
+    if refusal := limits.refusal(seat, character, text):
+        character.msg(refusal)
+        return
+    limits.count_line(character)
+    replies.enqueue(npc, archive.append(seat, Role.PLAYER, text, awaiting_reply=True))
+
+
+def spoken_words(rendered: str, speaker_name: str) -> str:
+    """The words in `Ana says, "words"`. An NPC only ever gets speech as the room sees it."""
+    text = rendered.removeprefix(speaker_name)
+    # Searching only from the first quote keeps this linear.
+    start = re.search(r'["“„«「]', text)
+    if start and (quoted := _QUOTED.match(text, start.start())):
+        doubled = _RPSYSTEM_WHISPER.fullmatch(quoted[1])
+        return (doubled or quoted)[1]
+    return re.sub(r"^[^:]{0,30}:\s", "", strip_ansi(text))
+
+
+def _can_speak(character: Any) -> bool:
+    is_object = hasattr(character, "at_say")
+    return is_object and (character.has_account or not is_timmy(character))
+
+
+def _names(npc: Any, text: str) -> bool:
+    names = "|".join(re.escape(strip_ansi(name)) for name in (npc.key, *npc.aliases.all()) if name)
+    return bool(re.search(f"(?<!{_WORD_CHAR})(?:{names})(?!{_WORD_CHAR})", text, re.IGNORECASE))

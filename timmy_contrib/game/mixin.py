@@ -1,0 +1,90 @@
+"""What makes an NPC a Timmy, and the hooks that a game can override."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from django.utils import timezone
+from evennia.utils.utils import lazy_property
+
+from ..models import Checkpoint, Conversation, Fact
+from . import hearing, mirror, script
+from .handler import MemoryHandler
+
+if TYPE_CHECKING:
+    from evennia.objects.objects import DefaultObject as _Base
+else:
+    _Base = object
+
+
+class TimmyMixin(_Base):
+    """Put it before the NPC's other bases: `class Smith(TimmyMixin, Character)`."""
+
+    # Only the speaker sees these. An Attribute of the same name overrides each.
+    thinking_message = "{name} is thinking..."
+    failure_message = "{name} loses the thread for a moment. Try again shortly."
+
+    @lazy_property
+    def memory(self) -> MemoryHandler:
+        return MemoryHandler(self)
+
+    def at_object_creation(self) -> None:
+        super().at_object_creation()
+        mirror.refresh(self)
+        script.ensure_running()
+
+    def at_object_post_creation(self) -> None:
+        super().at_object_post_creation()
+        mirror.refresh(self)
+
+    def at_object_post_spawn(self, *args: Any, **kwargs: Any) -> None:
+        super().at_object_post_spawn(*args, **kwargs)
+        mirror.refresh(self)
+
+    def at_object_post_copy(self, new_obj: Any, **kwargs: Any) -> None:
+        super().at_object_post_copy(new_obj, **kwargs)
+        mirror.refresh_copy(self, new_obj)
+
+    def at_msg_receive(self, text: Any = None, from_obj: Any = None, **kwargs: Any) -> bool:
+        received = super().at_msg_receive(text=text, from_obj=from_obj, **kwargs)
+        if received:
+            hearing.overhear(self, text, from_obj)
+        return bool(received)
+
+    def get_heard_speech(self, rendered: str, speaker: Any) -> str:
+        """The spoken words in a `say` or whisper as this NPC received it."""
+        return hearing.spoken_words(rendered, speaker.get_display_name(self))
+
+    def get_game_state(self, speaker: Any, *, whisper: bool, **kwargs: Any) -> str:
+        """Live facts for this one prompt, such as stock and prices. They are not archived."""
+        return ""
+
+    def get_date_label(self, at: datetime, **kwargs: Any) -> str:
+        """How a recalled line is dated. Override it for the game's own calendar."""
+        local = timezone.localtime(at)
+        return f"{local.day} {local:%B %Y}"
+
+    def at_pre_reply(self, text: str, speaker: Any, *, whisper: bool, **kwargs: Any) -> str | None:
+        """Return the reply, changed if need be, or None to say and archive nothing."""
+        return text
+
+    def at_pre_tool_call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        *,
+        speaker: Any,
+        summary: str,
+        instructions: list[str],
+        **kwargs: Any,
+    ) -> bool | str:
+        """Return True to allow the call; False, or a reason for the model, to veto it."""
+        return True
+
+    def at_compression(self, checkpoint: Checkpoint, **kwargs: Any) -> None:
+        """A compression has been committed."""
+
+    def at_context_pressure(self, level: int, conversation: Conversation, **kwargs: Any) -> None:
+        """The prompt has passed 60, 75, 85 or 95 percent of its allowance."""
+
+    def at_fact_learned(self, fact: Fact, **kwargs: Any) -> None:
+        """A long-term fact has been written."""

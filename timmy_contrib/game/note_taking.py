@@ -1,0 +1,56 @@
+"""Having the model add to working memory what the rules cannot catch."""
+
+from django.db import transaction
+
+from ..agent import working_memory
+from ..agent.budget import plan_budget
+from ..agent.chat import ChatModel
+from ..agent.lines import Line
+from . import mirror
+from .editing import current_seat
+from .seats import Seat
+from .threads import on_reactor
+
+BATCH_LINES = 100
+
+
+def catch_up(conversation_id: int, *, model: ChatModel) -> None:
+    seat, lines = on_reactor(_unnoted, conversation_id)
+    # Only as far as the conversation had got, so that steady talk cannot hold up compression.
+    newest = seat.conversation.last_number
+    while lines:
+        tuning, proposal = seat.tuning, None
+        if working_memory.worth_noting(lines, extra_kinds=tuning.extra_kinds):
+            proposal = working_memory.propose(
+                working_memory.load(seat.conversation.notes),
+                lines,
+                model=model,
+                budget=plan_budget(tuning, window=model.window),
+                extra_kinds=tuning.extra_kinds,
+            )
+        through = proposal.through if proposal else lines[-1].number
+        on_reactor(_commit, seat, proposal, through)
+        if through >= newest:
+            return
+        seat, lines = on_reactor(_unnoted, conversation_id)
+
+
+def _unnoted(conversation_id: int) -> tuple[Seat, list[Line]]:
+    seat = current_seat(conversation_id)
+    conversation = seat.conversation
+    rows = conversation.lines.filter(number__gt=conversation.noted_through, redacted=False)
+    return seat, list(rows.order_by("number")[:BATCH_LINES].plain())
+
+
+@transaction.atomic
+def _commit(began: Seat, proposal: working_memory.Proposal | None, through: int) -> None:
+    seat = current_seat(began.conversation.pk)
+    conversation = seat.conversation
+    if conversation.revision != began.conversation.revision:
+        return
+    if proposal:
+        notes = working_memory.apply(working_memory.load(conversation.notes), proposal)
+        conversation.notes = working_memory.dump(notes)
+    conversation.noted_through = through
+    conversation.save(update_fields=["notes", "noted_through"])
+    mirror.show(seat.npc, conversation)

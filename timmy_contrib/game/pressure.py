@@ -1,0 +1,37 @@
+"""How full a conversation's prompt is, with a warning as it passes each level."""
+
+from evennia.utils import logger
+
+from ..agent.chat import ChatModel
+from ..agent.prompt import Prompt
+from ..models import Conversation
+from . import staff
+from .editing import current_seat
+from .scenes import unsent_prompt
+from .seats import Seat
+from .threads import on_reactor
+
+LEVELS = {60: "filling", 75: "high", 85: "very high", 95: "critical"}
+
+
+def level_of(pressure: float) -> int:
+    """The highest level reached, or 0."""
+    return max((level for level in LEVELS if pressure * 100 >= level), default=0)
+
+
+def measure(conversation_id: int, *, model: ChatModel) -> Prompt:
+    seat = on_reactor(current_seat, conversation_id)
+    prompt = unsent_prompt(seat, None, model=model)
+    on_reactor(_record, seat, prompt.pressure)
+    return prompt
+
+
+def _record(seat: Seat, pressure: float) -> None:
+    conversation = seat.conversation
+    warned = conversation.warned_level
+    # Pressure wobbles from turn to turn; a level counts as left only well below it.
+    level = max(level_of(pressure), min(warned, level_of(pressure + 0.05)))
+    Conversation.objects.filter(pk=conversation.pk).update(pressure=pressure, warned_level=level)
+    for crossed in (each for each in LEVELS if warned < each <= level):
+        logger.log_warn(f"Timmy: context pressure passed {crossed}% ({conversation}).")
+        staff.call_hook(seat.npc, "at_context_pressure", crossed, conversation)

@@ -1,0 +1,64 @@
+"""Each NPC answers its waiting lines one at a time, in the order they were heard."""
+
+from collections import deque
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from .. import conf
+from ..models import ArchivedLine
+from . import archive
+from .seats import body_of
+from .threads import on_reactor, reactor, start_job
+from .turn import Turn
+
+# After a restart, an answer to anything older would come out of the blue.
+RESUME_WITHIN = timedelta(minutes=5)
+
+_queues: dict[int, deque[Turn]] = {}
+
+
+def enqueue(npc: Any, row: ArchivedLine) -> None:
+    turn = Turn(npc, row)
+    if reactor.running and (seconds := conf.get("THINKING_SECONDS")) is not None:
+        turn.thinking = reactor.callLater(seconds, turn.show_thinking)
+    if npc.pk in _queues:
+        _queues[npc.pk].append(turn)
+    else:
+        _queues[npc.pk] = deque([turn])
+        start_job(_answer_all, npc.pk, turn)
+
+
+def waiting_characters(npc: Any) -> list[int]:
+    return [turn.speaker.character_id for turn in _queues.get(npc.pk, ())]
+
+
+def busy_npcs() -> set[int]:
+    return set(_queues)
+
+
+def resume() -> None:
+    """Take up the lines that a reload or a crash left without an answer."""
+    queued = {turn.row.pk for queue in _queues.values() for turn in queue}
+    rows = ArchivedLine.objects.filter(awaiting_reply=True).exclude(pk__in=queued)
+    for row in sorted(rows.select_related("conversation__memory", "speaker"), key=lambda r: r.pk):
+        npc = body_of(row.conversation.memory)
+        if npc and timezone.now() - row.at < RESUME_WITHIN:
+            enqueue(npc, row)
+        else:
+            archive.stop_waiting(row)
+
+
+def _answer_all(npc_id: int, turn: Turn | None) -> None:
+    while turn is not None:
+        turn = on_reactor(_finish, npc_id, turn, turn.think())
+
+
+def _finish(npc_id: int, turn: Turn, outcome: Any) -> Turn | None:
+    queue = _queues[npc_id]
+    queue.popleft()
+    turn.finish(outcome)
+    if not queue:
+        del _queues[npc_id]
+    return queue[0] if queue else None

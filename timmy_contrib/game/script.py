@@ -1,0 +1,92 @@
+"""The one Script that watches every conversation. Games store its path, so it never moves.
+
+A conversation with work to do has a `due_at`, so idle NPCs cost nothing: each tick is one
+query on an index, however many there are.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+from evennia.scripts.models import ScriptDB
+from evennia.scripts.scripts import DefaultScript
+from evennia.utils import create, logger
+
+from .. import conf
+from ..agent.chat import ModelError
+from ..models import Conversation
+from . import erasure, long_term, replies, staff, upkeep
+from .threads import on_reactor, start_job
+
+KEY = "timmy_watcher"
+TICKS_A_MINUTE = 60
+# Upkeep lets an NPC finish answering first, but not for ever.
+MOST_TICKS_DEFERRED = 5
+RETRY_AFTER_FAULT = timedelta(minutes=1)
+
+_script: Any = None
+_running: set[int] = set()
+_deferred: dict[int, int] = {}
+
+
+class TimmyWatcher(DefaultScript):
+    def at_script_creation(self) -> None:
+        self.key = KEY
+        self.desc = "Watches the token count of Timmy's conversations, and compresses them."
+        self.interval = 1
+        self.start_delay = True
+        self.persistent = True
+
+    def at_server_start(self) -> None:
+        self.revive()
+        for problem in conf.problems():
+            logger.log_err(f"Timmy: {problem}")
+        replies.resume()
+
+    def revive(self) -> None:
+        # After a crash the Script says that it is active, but its timer is gone.
+        if self.time_until_next_repeat() is None:
+            self.start(interval=1)
+
+    def at_repeat(self) -> None:
+        start_due_upkeep()
+        self.ndb.ticks = (self.ndb.ticks or 0) + 1
+        if self.ndb.ticks % TICKS_A_MINUTE == 0:
+            long_term.run_schedule(timezone.now())
+        if self.ndb.ticks % (60 * TICKS_A_MINUTE) == TICKS_A_MINUTE:
+            erasure.expire_old_lines()
+
+
+def ensure_running() -> None:
+    global _script
+    if _script is None or not _script.pk:
+        _script = ScriptDB.objects.filter(db_key=KEY).first() or create.create_script(TimmyWatcher)
+        _script.revive()
+
+
+def start_due_upkeep() -> None:
+    global _deferred
+    due = Conversation.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
+    busy, deferred = replies.busy_npcs(), {}
+    for conversation_id, npc_id in due.values_list("pk", "memory__npc_id")[:200]:
+        waited = _deferred.get(conversation_id, 0)
+        if npc_id in busy and waited < MOST_TICKS_DEFERRED:
+            deferred[conversation_id] = waited + 1
+        elif conversation_id not in _running and len(_running) < conf.get("BACKGROUND_JOBS"):
+            _running.add(conversation_id)
+            start_job(_keep_up, conversation_id)
+    _deferred = deferred
+
+
+def _keep_up(conversation_id: int) -> None:
+    try:
+        upkeep.run(conversation_id)
+    except Exception as error:
+        if isinstance(error, ModelError):
+            on_reactor(staff.report_once, None, str(error))
+        else:
+            logger.log_trace("Timmy: upkeep failed.")
+        this = Conversation.objects.filter(pk=conversation_id)
+        on_reactor(this.update, due_at=timezone.now() + RETRY_AFTER_FAULT)
+    finally:
+        on_reactor(_running.discard, conversation_id)

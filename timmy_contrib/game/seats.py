@@ -1,0 +1,137 @@
+"""Finding the rows behind an NPC, a character and their conversation.
+
+With `create=False` nothing is written, and what does not exist yet comes back unsaved.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from django.db.models import Q
+from evennia.utils.ansi import strip_ansi
+
+from .. import conf
+from ..agent.text import one_line
+from ..agent.tuning import Tuning
+from ..models import Conversation, Memory, Profile, Speaker
+
+NAME_CHARS = 80
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One conversation with one NPC, and who is speaking in it."""
+
+    npc: Any  # None for a keyed memory between respawns
+    memory: Memory
+    profile: Profile | None
+    tuning: Tuning
+    conversation: Conversation
+    speaker: Speaker | None
+
+    @property
+    def speaker_id(self) -> int:
+        return (self.speaker and self.speaker.pk) or 0
+
+    @property
+    def npc_name(self) -> str:
+        return plain_name(self.npc.key) if self.npc else self.memory.name
+
+
+def seat_for(npc: Any, character: Any, *, whisper: bool = False, create: bool = True) -> Seat:
+    memory = memory_of(npc, create=create)
+    profile = profile_of(memory, npc)
+    tuning = tuning_of(profile, npc)
+    speaker = speaker_for(memory, npc, character, create=create) if character else None
+    kind = Conversation.Kind.WHISPER if whisper else tuning.scope
+    conversation = conversation_for(memory, kind, speaker, create=create)
+    return Seat(npc, memory, profile, tuning, conversation, speaker)
+
+
+def seat_in(conversation_id: int, *, npc: Any = None, speaker: Speaker | None = None) -> Seat:
+    """Raises `Conversation.DoesNotExist` if it has been deleted."""
+    rows = Conversation.objects.select_related("memory__profile", "speaker")
+    conversation = rows.get(pk=conversation_id)
+    memory = conversation.memory
+    npc = npc or body_of(memory)
+    profile = profile_of(memory, npc)
+    tuning = tuning_of(profile, npc)
+    return Seat(npc, memory, profile, tuning, conversation, speaker or conversation.speaker)
+
+
+def body_of(memory: Memory) -> Any:
+    """The NPC that last used this memory, unless it is gone or is no longer a Timmy."""
+    npc = memory.npc
+    return npc if is_timmy(npc) else None
+
+
+def is_timmy(thing: Any) -> bool:
+    return hasattr(type(thing), "at_pre_reply")
+
+
+def memory_of(npc: Any, *, create: bool = True) -> Memory:
+    key = str(npc.db.memory_key or "")[:255]
+    rows = Memory.objects.select_related("profile")
+    memory = next(iter(rows.filter(key=key)), None) if key else None
+    # An NPC's own memory goes with it to a key that nobody has used.
+    memory = memory or next(iter(rows.filter(owner_id=npc.pk)), None) or Memory()
+    wanted = {
+        "key": key or None,
+        "owner_id": None if key else npc.pk,
+        "npc_id": npc.pk,
+        "name": plain_name(npc.key),
+    }
+    if create and any(getattr(memory, name) != value for name, value in wanted.items()):
+        for name, value in wanted.items():
+            setattr(memory, name, value)
+        memory.save()
+    return memory
+
+
+def profile_of(memory: Memory, npc: Any) -> Profile | None:
+    """The one assigned, else the one that `db.timmy_profile` names, else the default."""
+    if memory.profile is not None:
+        return memory.profile
+    named = str((npc and npc.db.timmy_profile) or "")
+    candidates = Profile.objects.filter(Q(name=named) | Q(is_default=True))
+    return min(candidates, key=lambda profile: profile.name != named, default=None)
+
+
+def tuning_of(profile: Profile | None, npc: Any) -> Tuning:
+    tuning = profile.tuning() if profile else conf.tuning()
+    persona = npc and npc.db.persona
+    return replace(tuning, persona=str(persona)) if persona else tuning
+
+
+def speaker_for(memory: Memory, npc: Any, character: Any, *, create: bool = True) -> Speaker:
+    known = Speaker.objects.filter(memory_id=memory.pk or 0)
+    speaker = next(iter(known.filter(character_id=character.pk)), None)
+    speaker = speaker or Speaker(memory=memory, character_id=character.pk)
+    name = plain_name(character.get_display_name(npc))
+    if speaker.name != name and not speaker.name.startswith(f"{name} ("):
+        # Namesakes get a number, or the model would take them for one person.
+        taken = {plain_name(npc.key)}
+        taken.update(known.filter(name__startswith=name).values_list("name", flat=True))
+        choices = (name if nth == 1 else f"{name} ({nth})" for nth in count(1))
+        speaker.name = next(choice for choice in choices if choice not in taken)
+        if create:
+            speaker.save()
+    return speaker
+
+
+def conversation_for(
+    memory: Memory, kind: str, speaker: Speaker | None, *, create: bool = True
+) -> Conversation:
+    owner = None if kind == Conversation.Kind.SHARED else speaker
+    if owner is None and kind != Conversation.Kind.SHARED:
+        raise ValueError("This conversation is private, so it needs a character.")
+    if create:
+        return Conversation.objects.get_or_create(memory=memory, kind=kind, speaker=owner)[0]
+    rows = Conversation.objects.filter(
+        memory_id=memory.pk or 0, kind=kind, speaker_id=owner and (owner.pk or 0)
+    )
+    return next(iter(rows), None) or Conversation(memory=memory, kind=kind, speaker=owner)
+
+
+def plain_name(name: str) -> str:
+    return one_line(strip_ansi(name))[:NAME_CHARS] or "someone"

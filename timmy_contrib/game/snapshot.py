@@ -1,0 +1,138 @@
+"""Choosing what a prompt may hold. The privacy rule is here, and nowhere else.
+
+A spoken reply draws on its own conversation alone. A whispered one also draws on the
+whisperer's spoken conversation.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from django.utils import timezone
+
+from .. import search
+from ..agent import working_memory
+from ..agent.budget import MESSAGE_TOKENS, Budget
+from ..agent.lines import Line, Role
+from ..agent.recall import Query
+from ..agent.scene import Scene
+from ..models import Conversation, Speaker
+from . import long_term, staff, tools
+from .seats import Seat, conversation_for
+
+FOLLOW_UP_LINES = 4
+
+
+def spoken_conversation(seat: Seat) -> Conversation | None:
+    """What a whispered conversation may draw on."""
+    if not seat.conversation.whispered:
+        return None
+    return conversation_for(seat.memory, seat.tuning.scope, seat.speaker, create=False)
+
+
+def searchable(seat: Seat) -> list[int]:
+    both = (seat.conversation, spoken_conversation(seat))
+    return [conversation.pk for conversation in both if conversation and conversation.pk]
+
+
+def take(seat: Seat, line: Line | None, *, budget: Budget) -> Scene:
+    """Everything but recalled lines. Without a line, it is the scene for measuring."""
+    conversation, tuning = seat.conversation, seat.tuning
+    turns, steps = _turns_and_steps(seat, line, budget)
+    speaker = seat.speaker_id or (turns[-1].speaker or 0 if turns and not line else 0)
+    spoken = spoken_conversation(seat)
+    knowledge = None
+    if seat.memory.pk and budget.facts:
+        knowledge = long_term.gather(
+            seat.memory.pk,
+            speaker_id=speaker or None,
+            text=line.text if line else "",
+            whispered=conversation.whispered,
+            per_player=tuning.scope == "player",
+        )
+    return Scene(
+        npc_name=seat.npc_name,
+        tuning=tuning,
+        speaker=speaker,
+        line=line,
+        turns=turns,
+        steps=steps,
+        summary=conversation.summary,
+        spoken_summary=spoken.summary if spoken else "",
+        notes=working_memory.load(conversation.notes),
+        knowledge=knowledge,
+        game_state=_game_state(seat) if line else "",
+        tools=[tool.schema for tool in tools.enabled(seat).values()],
+    )
+
+
+def search_for(seat: Seat, scene: Scene, line: Line) -> tuple[Query, list[int]]:
+    """What to look for, and in which conversations."""
+    names = dict(Speaker.objects.filter(memory_id=seat.memory.pk or 0).values_list("pk", "name"))
+    query = Query(
+        text=line.text,
+        speaker=seat.speaker_id,
+        previous=scene.turns[-FOLLOW_UP_LINES:],
+        names=names,
+        npc_name=seat.npc_name,
+        now=line.at,
+    )
+    return query, searchable(seat)
+
+
+def with_recall(
+    seat: Seat, scene: Scene, line: Line, max_tokens: int, similar: Mapping[int, float] | None
+) -> Scene:
+    found = search.find(*search_for(seat, scene, line), max_tokens=max_tokens, similar=similar)
+    found = [
+        replace(
+            each,
+            line=_under_current_name(each.line, seat),
+            corrects=each.corrects and _under_current_name(each.corrects, seat),
+        )
+        for each in found
+    ]
+    times = {line.at for each in found for line in (each.line, each.corrects) if line}
+    labels = {at: date_label(seat, at) for at in times}
+    return replace(scene, found=found, date_labels=labels)
+
+
+def date_label(seat: Seat, at: datetime) -> str:
+    plain = f"{timezone.localtime(at):%Y-%m-%d}"
+    return str(staff.call_hook(seat.npc, "get_date_label", at, fallback=plain))
+
+
+def _under_current_name(line: Line, seat: Seat) -> Line:
+    """The model has to see that a renamed player's old lines are their own."""
+    if seat.speaker and line.role is Role.PLAYER and line.speaker == seat.speaker.pk:
+        return replace(line, name=seat.speaker.name)
+    return line
+
+
+def _turns_and_steps(
+    seat: Seat, line: Line | None, budget: Budget
+) -> tuple[Sequence[Line], Sequence[Line]]:
+    conversation, tuning = seat.conversation, seat.tuning
+    if conversation.pk is None:
+        return (), ()
+    rows = conversation.lines.filter(redacted=False).order_by("-number")
+    if tuning.strategy == "summarize":
+        rows = rows.filter(number__gt=conversation.covered_through)
+    steps: list[Line] = []
+    if line is not None:
+        rows = rows.filter(awaiting_reply=False)
+        if line.id and conversation.last_number > line.number:
+            own = rows.filter(number__gt=line.number, answers=line.number)
+            steps = list(own.plain())[::-1]
+    # No prompt has room for more messages than this.
+    most = budget.allowance // MESSAGE_TOKENS + 1
+    if tuning.strategy == "sliding_window":
+        most = tuning.recent_messages
+    turns = [turn for turn in rows[: most + len(steps)].plain() if turn not in steps]
+    return turns[:most][::-1], steps
+
+
+def _game_state(seat: Seat) -> str:
+    character = seat.speaker and seat.speaker.character
+    whisper = seat.conversation.whispered
+    return str(staff.call_hook(seat.npc, "get_game_state", character, whisper=whisper) or "")

@@ -1,0 +1,158 @@
+"""One waiting line, from the snapshot to the spoken answer."""
+
+import time
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from evennia.utils import logger
+
+from .. import conf
+from ..agent.chat import ModelError, ToolCall
+from ..agent.lines import Role
+from ..agent.reply import Answer, answer
+from ..agent.scene import Scene
+from ..agent.text import one_line
+from ..models import ArchivedLine, Conversation, SavedPrompt
+from . import archive, markup, mirror, staff, tools
+from .chains import MeteredChain, account_of, chain_for, count_usage
+from .scenes import scene_for
+from .seats import Seat, seat_in
+from .threads import on_reactor
+
+
+class Withdrawn(Exception):
+    """The line was erased or redacted, or its NPC deleted, while it waited."""
+
+
+class Turn:
+    """`think` runs on a worker thread, and everything else on the reactor's."""
+
+    def __init__(self, npc: Any, row: ArchivedLine) -> None:
+        assert row.speaker is not None
+        self.npc, self.row, self.speaker = npc, row, row.speaker
+        self.account = account_of(self.speaker.character)
+        self.heard_at = time.monotonic()
+        self.thinking: Any = None
+        self.model: MeteredChain | None = None
+        self.erasures = 0
+
+    def think(self) -> Answer | Exception:
+        try:
+            model, steps = on_reactor(self._prepare)
+            return answer(look=self._look, act=self._act, model=model, steps=steps)
+        except (ModelError, Withdrawn) as error:
+            return error
+        except Exception as error:
+            logger.log_trace("Timmy: a reply failed.")
+            return ModelError(f"{type(error).__name__}; the server log has the traceback.")
+
+    def finish(self, outcome: Answer | Exception) -> None:
+        """Never raises, since the NPC's other lines wait behind this one."""
+        if self.thinking is not None and self.thinking.active():
+            self.thinking.cancel()
+        try:
+            if isinstance(outcome, Answer):
+                self._deliver(outcome)
+            elif isinstance(outcome, ModelError):
+                self._fail(outcome)
+        except Withdrawn:
+            pass
+        except Exception:
+            logger.log_trace("Timmy: a reply could not be delivered.")
+
+    def show_thinking(self) -> None:
+        self._tell_speaker("thinking_message")
+
+    def _seat(self) -> Seat:
+        waiting = ArchivedLine.objects.filter(pk=self.row.pk, awaiting_reply=True)
+        if not self.npc.pk or not waiting.exists():
+            raise Withdrawn
+        seat = seat_in(self.row.conversation_id, npc=self.npc, speaker=self.speaker)
+        mirror.adopt_edits(seat)
+        return seat
+
+    def _prepare(self) -> tuple[MeteredChain, int]:
+        seat = self._seat()
+        self.model = chain_for(seat)
+        steps = seat.tuning.max_steps
+        if seat.tuning.tools:
+            # A task that a restart interrupted has already used some.
+            later = seat.conversation.lines.filter(number__gt=self.row.number)
+            steps -= later.filter(answers=self.row.number).count()
+        return self.model, steps
+
+    def _look(self) -> Scene:
+        assert self.model is not None
+        seat, scene = scene_for(self._seat, self.row.plain(), window=self.model.window)
+        self.erasures = seat.memory.erasures
+        return scene
+
+    def _act(self, call: ToolCall) -> None:
+        on_reactor(lambda: tools.run(self._seat(), call, answers=self.row.number))
+
+    def _deliver(self, result: Answer) -> None:
+        seat, character = self._seat(), self._character()
+        whisper = seat.conversation.whispered
+        text = staff.call_hook(self.npc, "at_pre_reply", result.text, character, whisper=whisper)
+        text = one_line(str(text or ""))
+        with transaction.atomic():
+            if not archive.stop_waiting(self.row):
+                raise Withdrawn
+            self._count(seat, replies=1, reply_seconds=time.monotonic() - self.heard_at)
+            if text:
+                self._archive(seat, text, result)
+        for warning in result.prompt.warnings:
+            staff.report_once(self.npc, warning)
+        if text and not whisper and self.npc.location:
+            self.npc.at_say(markup.escape(text, self.npc.location.contents))
+        elif text and self._is_near(character):
+            self.npc.at_say(markup.escape(text, [character]), receivers=[character], whisper=True)
+
+    def _archive(self, seat: Seat, text: str, result: Answer) -> None:
+        prompt, conversation = result.prompt, seat.conversation
+        reply = archive.append(
+            seat, Role.NPC, text, answers=self.row.number, prompt_tokens=prompt.tokens
+        )
+        most = conf.get("SAVED_PROMPTS")
+        # A prompt from before an erasure may hold what was erased.
+        if not most or seat.memory.erasures != self.erasures:
+            return
+        first_surplus = conversation.prompts.order_by("-pk").values("pk")[most - 1 : most]
+        conversation.prompts.filter(pk__lte=first_surplus).only("pk").delete()
+        SavedPrompt.objects.create(
+            conversation=conversation,
+            reply=reply,
+            parts=[asdict(part) for part in prompt.parts],
+            tokens=prompt.tokens,
+            allowance=prompt.allowance,
+            endpoint=result.completion.endpoint,
+            seconds=result.completion.seconds,
+        )
+
+    def _fail(self, error: ModelError) -> None:
+        seat = self._seat()
+        with transaction.atomic():
+            archive.stop_waiting(self.row)
+            Conversation.objects.filter(pk=seat.conversation.pk).update(last_error=str(error))
+            self._count(seat, failures=1)
+        self._tell_speaker("failure_message")
+        staff.report(self.npc, f"No reply: {error}")
+
+    def _count(self, seat: Seat, **amounts: float) -> None:
+        tokens = self.model.spent_tokens if self.model else 0
+        count_usage(seat.memory.pk, account=self.account, tokens=tokens, **amounts)
+
+    def _character(self) -> Any:
+        character = self.speaker.character
+        return character if character and character.pk else None
+
+    def _is_near(self, character: Any) -> bool:
+        if not (character and self.npc.pk and self.npc.location):
+            return False
+        return self.npc.location in (character.location, character)
+
+    def _tell_speaker(self, name: str) -> None:
+        if self._is_near(character := self._character()):
+            message = str(self.npc.attributes.get(name) or getattr(self.npc, name))
+            character.msg(message.replace("{name}", self.npc.get_display_name(character)))

@@ -1,0 +1,23 @@
+from .activity import SavedPrompt, Usage
+from .archive import ArchivedLine, Checkpoint, Conversation, Memory, Speaker
+from .facts import AuditEntry, Consolidation, Fact, RecentConversation, ReflectionCursor
+from .profile import Profile
+from .search import IndexedLine, LineVector
+
+__all__ = [
+    "ArchivedLine",
+    "AuditEntry",
+    "Checkpoint",
+    "Consolidation",
+    "Conversation",
+    "Fact",
+    "IndexedLine",
+    "LineVector",
+    "Memory",
+    "Profile",
+    "RecentConversation",
+    "ReflectionCursor",
+    "SavedPrompt",
+    "Speaker",
+    "Usage",
+]

@@ -1,0 +1,188 @@
+"""Who said what: one NPC's memory, its conversations, their lines and checkpoints."""
+
+from collections.abc import Iterator
+
+from django.db import models
+from django.utils import timezone
+
+from ..agent.lines import Line, Role
+
+
+class Memory(models.Model):
+    """Belongs either to one NPC, and goes with it, or to a key, and outlives respawns."""
+
+    owner = models.OneToOneField(
+        "objects.ObjectDB", models.CASCADE, null=True, blank=True, related_name="+"
+    )
+    key = models.CharField(max_length=255, null=True, blank=True, unique=True)
+    npc = models.ForeignKey(
+        "objects.ObjectDB", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    name = models.CharField(max_length=255)
+    profile = models.ForeignKey(
+        "Profile", models.SET_NULL, null=True, blank=True, related_name="memories"
+    )
+    erasures = models.PositiveIntegerField(default=0)  # lets work in flight notice one
+
+    class Meta:
+        verbose_name = "NPC"
+        verbose_name_plural = "NPCs"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.key or f'#{self.owner_id}'})"
+
+
+class Speaker(models.Model):
+    """A character as one NPC knows them. The row stays when the character is deleted."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="speakers")
+    character = models.ForeignKey(
+        "objects.ObjectDB", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    name = models.CharField(max_length=255)
+    muted = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["memory", "character"], name="timmy_one_speaker"),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Conversation(models.Model):
+    class Kind(models.TextChoices):
+        SHARED = "shared"
+        PLAYER = "player"
+        WHISPER = "whisper"
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="conversations")
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    speaker = models.ForeignKey(
+        Speaker, models.CASCADE, null=True, blank=True, related_name="conversations"
+    )
+    last_number = models.PositiveIntegerField(default=0)
+    last_at = models.DateTimeField(null=True, blank=True)  # when a line was last added
+
+    # The latest checkpoint, with the notes brought up to date by the lines after it.
+    summary = models.TextField(blank=True)
+    covered_through = models.PositiveIntegerField(default=0)
+    notes = models.JSONField(default=list, blank=True)
+    noted_through = models.PositiveIntegerField(default=0)  # the last line the model has noted
+    # Rises with every checkpoint and erasure, which voids background work begun before it.
+    revision = models.PositiveIntegerField(default=0)
+
+    # When the Script should next look; null while there is nothing to do.
+    due_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    compress_requested = models.BooleanField(default=False)
+    failures = models.PositiveIntegerField(default=0)
+    last_error = models.TextField(blank=True)
+    pressure = models.FloatField(default=0)
+    warned_level = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        permissions = (("view_whispers", "Can read whispered conversations"),)
+        constraints = (
+            models.UniqueConstraint(
+                fields=["memory", "kind", "speaker"], name="timmy_one_private_conversation"
+            ),
+            models.UniqueConstraint(
+                fields=["memory"],
+                condition=models.Q(kind="shared"),
+                name="timmy_one_shared_conversation",
+            ),
+        )
+
+    def __str__(self) -> str:
+        if self.speaker is None:
+            return f"{self.memory.name}, shared"
+        manner = "whispering" if self.whispered else "talking"
+        return f"{self.memory.name}, {manner} with {self.speaker.name}"
+
+    @property
+    def whispered(self) -> bool:
+        return self.kind == self.Kind.WHISPER
+
+
+class LineQuerySet(models.QuerySet):
+    def plain(self) -> Iterator[Line]:
+        """The lines as the core takes them. Redacted ones never get that far."""
+        rows = self.values_list(
+            "redacted",
+            *("number", "role", "name", "text", "at"),
+            *("speaker_id", "conversation_id", "id", "tool", "arguments"),
+        )
+        return (
+            Line(number, Role(role), *rest)
+            for redacted, number, role, *rest in rows
+            if not redacted
+        )
+
+
+class ArchivedLine(models.Model):
+    id = models.BigAutoField(primary_key=True)
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="lines", db_index=False
+    )
+    number = models.PositiveIntegerField()
+    role = models.CharField(max_length=10, choices=[(role.value, role.value) for role in Role])
+    speaker = models.ForeignKey(
+        Speaker, models.CASCADE, null=True, blank=True, related_name="lines"
+    )
+    name = models.CharField(max_length=255)
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+    tool = models.CharField(max_length=255, blank=True)
+    arguments = models.TextField(blank=True)
+    answers = models.PositiveIntegerField(null=True, blank=True)  # the number of the asking line
+    prompt_tokens = models.PositiveIntegerField(null=True, blank=True)  # behind a generated reply
+    awaiting_reply = models.BooleanField(default=False)
+    redacted = models.BooleanField(default=False)
+
+    objects = LineQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "line"
+        constraints = (
+            models.UniqueConstraint(fields=["conversation", "number"], name="timmy_line_order"),
+        )
+        indexes = (
+            models.Index(
+                fields=["at"], condition=models.Q(awaiting_reply=True), name="timmy_line_waiting"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"line {self.number}"
+
+    def plain(self) -> Line:
+        return Line(
+            *(self.number, Role(self.role), self.name, self.text, self.at),
+            *(self.speaker_id, self.conversation_id, self.pk or 0, self.tool, self.arguments),
+        )
+
+
+class Checkpoint(models.Model):
+    """Only ever appended: a rollback is a new checkpoint that copies an old one."""
+
+    class Reason(models.TextChoices):
+        COMPRESSION = "compression"
+        EDIT = "edit"
+        ROLLBACK = "rollback"
+        ERASURE = "erasure"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="checkpoints")
+    reason = models.CharField(max_length=12, choices=Reason.choices)
+    at = models.DateTimeField(default=timezone.now)
+    last_number = models.PositiveIntegerField()  # the newest line when this was made
+    summary = models.TextField(blank=True)
+    covered_through = models.PositiveIntegerField()
+    notes = models.JSONField(default=list, blank=True)
+    noted_through = models.PositiveIntegerField()
+    tokens_before = models.PositiveIntegerField(default=0)  # the prompt that set it off
+    verdict = models.CharField(max_length=20, blank=True)
+    problems = models.JSONField(default=list, blank=True)
+
+    def __str__(self) -> str:
+        return f"checkpoint {self.pk}"

@@ -1,0 +1,95 @@
+"""Settings for a group of NPCs, kept in the database so that staff can tune them live."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from .. import conf
+from ..agent.tuning import SCOPES, STRATEGIES, Tuning
+from ..agent.tuning_rules import tuning_problems
+from ..llm.tokens import estimate
+
+# An empty field inherits from settings, so "off" needs a value of its own.
+_ZERO_IS_OFF = ("summary_threshold", "lines_per_minute")
+
+
+def _count(help_text: str) -> Any:
+    return models.PositiveIntegerField(null=True, blank=True, help_text=help_text)
+
+
+class Profile(models.Model):
+    name = models.CharField(max_length=80, unique=True)
+    is_default = models.BooleanField(
+        "default", default=False, help_text="Used by every NPC that has no profile."
+    )
+    persona = models.TextField(
+        blank=True, help_text="Who the NPC is. An NPC's own db.persona overrides it."
+    )
+    scope = models.CharField(
+        max_length=20,
+        blank=True,
+        choices=[(scope, scope) for scope in SCOPES],
+        help_text="One conversation for everyone who speaks aloud, or one for each player.",
+    )
+    strategy = models.CharField(
+        max_length=20,
+        blank=True,
+        choices=[(strategy, strategy) for strategy in STRATEGIES],
+        help_text="Summarize old lines, leave them out when the prompt is full, "
+        "or show only the recent ones. None of these deletes a line.",
+    )
+    compress_at = models.FloatField(
+        null=True,
+        blank=True,
+        help_text="Compress when this share of the prompt is used, e.g. 0.75.",
+    )
+    summary_threshold = _count(
+        "Also compress at this many messages older than the recent ones: at least 10, or 0 for off."
+    )
+    recent_messages = _count("Kept word for word by a compression; the size of sliding_window.")
+    summary_tokens = _count("The longest that the summary may be.")
+    working_memory_tokens = _count("How much working memory goes into a prompt.")
+    generation_reserve = _count("Kept free for the model's answer; shrinks in a window under 8192.")
+    reply_tokens = _count("The longest that a spoken reply may be.")
+    recall_tokens = _count("For old lines that bear on the new one; 0 turns recall off.")
+    fact_tokens = _count("For long-term facts and lore.")
+    temperature = models.FloatField(
+        null=True, blank=True, help_text="From 0 to 2. Small models stay truer at low values."
+    )
+    lines_per_minute = _count("For each account; 0 for no limit.")
+    long_term_memory = models.BooleanField(
+        null=True, blank=True, help_text="Learn lasting facts in the background."
+    )
+    extra_kinds = models.JSONField(
+        default=dict, blank=True, help_text="Your own kinds of working memory, with their meaning."
+    )
+    tools = models.JSONField(default=list, blank=True, help_text="What the NPC may do.")
+    max_steps = _count("The most tool calls for one reply.")
+    endpoints = models.JSONField(
+        default=list,
+        blank=True,
+        help_text="Which of the endpoints in settings to use; none for all.",
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def tuning(self) -> Tuning:
+        given = {field.name: getattr(self, field.name) for field in fields(Tuning)}
+        overrides = {name: v for name, v in given.items() if v not in (None, "", [], {})}
+        overrides.update({name: None for name in _ZERO_IS_OFF if given[name] == 0})
+        return replace(conf.tuning(), **overrides)
+
+    def window(self) -> int:
+        return conf.claimed_window(self.endpoints or ())
+
+    def clean(self) -> None:
+        faults = tuning_problems(self.tuning(), window=self.window(), count=estimate)
+        if unknown := set(self.endpoints or ()) - {each.name for each in conf.endpoints()}:
+            faults["endpoints"] = f"names no endpoint in settings: {', '.join(sorted(unknown))}"
+        if self.is_default and Profile.objects.filter(is_default=True).exclude(pk=self.pk).exists():
+            faults["is_default"] = "is already set on another profile"
+        if faults:
+            raise ValidationError({name: f"This {reason}." for name, reason in faults.items()})
