@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ..agent.chat import Completion, Message, ModelError, WindowShrank
 from .endpoint import DEFAULT_WINDOW, Endpoint
 from .exchange import exchange
 from .failures import Failure
+from .interruption import Interrupted, Interruption
 from .request import Request
 from .slots import Busy
 from .state import EndpointHealth, EndpointState, state_of
@@ -19,6 +21,8 @@ from .tokens import estimate
 FALLBACK_SECONDS = 30.0
 LAST_RESORT_SECONDS = 120.0
 BACKGROUND_SECONDS = 300.0
+# After that, background work runs to its end, or a steady talker would starve it.
+MOST_INTERRUPTIONS = 2
 
 
 class Chain:
@@ -89,8 +93,7 @@ class Chain:
         for state, last in self._rested_first():
             name, seconds = state.endpoint.name, self._timeout(state, last=last)
             try:
-                with state.slots.hold(background=self._background, seconds=seconds):
-                    completion = exchange(state, request, seconds=seconds, last=last)
+                completion = self._ask(state, request, seconds=seconds, last=last)
             except Busy:
                 reasons.append(f"{name}: still busy after {seconds:g} s")
             except Failure as failure:
@@ -101,6 +104,20 @@ class Chain:
                 return replace(completion, endpoint=name, seconds=time.monotonic() - started)
             self._check_window(request, self._states)
         raise ModelError("; ".join(reasons) or 'TIMMY["ENDPOINTS"] has no endpoint for this.')
+
+    def _ask(
+        self, state: EndpointState, request: Request, *, seconds: float, last: bool
+    ) -> Completion:
+        hold = partial(state.slots.hold, background=self._background, seconds=seconds)
+        ask = partial(exchange, state, request, seconds=seconds, last=last)
+        # Only llama.cpp tells its slots. Elsewhere a dropped request may be finished, and billed.
+        gives_way = self._background and state.traits.slots == state.slots.limit == 1
+        for _ in range(MOST_INTERRUPTIONS if gives_way else 0):
+            interruption = Interruption()
+            with contextlib.suppress(Interrupted), hold(interrupt=interruption):
+                return ask(interruption=interruption)
+        with hold():
+            return ask()
 
     def _check_window(self, request: Request, states: Sequence[EndpointState]) -> None:
         """Each raise is for a smaller window than the last, so a loop that rebuilds must end."""

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from ..agent.chat import Completion, Message
 from .answer import Answer, read_answer
 from .endpoint import MIN_WINDOW
 from .failures import Failure
+from .interruption import Interruption
 from .request import Quirk, Request, blames_the_model, build_body, suspect_quirk
 from .state import EndpointState
 from .tokens import at_least, cached
@@ -18,16 +20,23 @@ SMALLEST_GUESSED_WINDOW = 1024
 _at_least = cached(at_least)
 
 
-def exchange(state: EndpointState, request: Request, *, seconds: float, last: bool) -> Completion:
+def exchange(
+    state: EndpointState,
+    request: Request,
+    *,
+    seconds: float,
+    last: bool,
+    interruption: Interruption | None = None,
+) -> Completion:
     """Raises `Failure`. `last` means that no other endpoint is left to try."""
+    send = partial(state.transport.request, f"{state.endpoint.base_url}/chat/completions")
     quirks = state.quirks | ({Quirk.NO_TOOLS} if state.traits.lacks_tools else set())
     this_once: set[Quirk] = set()
     may_retry = True
     while True:
         body = build_body(request, state.endpoint, quirks, window=state.window, count=state.count)
         try:
-            url = f"{state.endpoint.base_url}/chat/completions"
-            answer = read_answer(state.transport.request(url, body, seconds=seconds))
+            answer = read_answer(send(body, seconds=seconds, interruption=interruption))
         except Failure as failure:
             pause = failure.retry_after
             if failure.is_overflow:
@@ -85,6 +94,6 @@ def _check_all_was_read(state: EndpointState, messages: Sequence[Message], answe
     sent = sum(_at_least(message.get("content") or "") for message in messages)
     if MIN_WINDOW <= read < sent:  # Anything smaller is a placeholder, not a count.
         state.probe()
-        if sent <= state.window:
+        if sent <= state.window or not state.traits.window:
             state.limit_window(read, evidence="the server silently cut a longer prompt")
         raise Failure(f"the server read only {read} of over {sent} prompt tokens", status=200)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
@@ -19,6 +19,7 @@ class Slots:
         self._changed = threading.Condition()
         self._replies: deque[object] = deque()
         self._background: deque[object] = deque()
+        self._interruptions: dict[object, Callable[[], None]] = {}
 
     @property
     def waiting(self) -> int:
@@ -30,14 +31,21 @@ class Slots:
             self._changed.notify_all()
 
     @contextmanager
-    def hold(self, *, background: bool, seconds: float) -> Iterator[None]:
+    def hold(
+        self, *, background: bool, seconds: float, interrupt: Callable[[], None] | None = None
+    ) -> Iterator[None]:
+        """`interrupt` is called if a reply comes to wait for this slot."""
         queue, ticket = self._background if background else self._replies, object()
         with self._changed:
             queue.append(ticket)
+            if not background and self.in_use >= self.limit and self._interruptions:
+                self._interruptions.popitem()[1]()
             try:
                 if not self._changed.wait_for(lambda: self._next() is ticket, seconds):
                     raise Busy
                 self.in_use += 1
+                if interrupt:
+                    self._interruptions[ticket] = interrupt
             finally:
                 queue.remove(ticket)
                 self._changed.notify_all()
@@ -46,6 +54,7 @@ class Slots:
         finally:
             with self._changed:
                 self.in_use -= 1
+                self._interruptions.pop(ticket, None)
                 self._changed.notify_all()
 
     def _next(self) -> object | None:

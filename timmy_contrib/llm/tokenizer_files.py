@@ -47,7 +47,7 @@ def from_file(path: Path) -> Counter:
         return _counter(encoding, [regex.compile(split) for split in first_splits])
     except OSError as error:
         raise ValueError(f"it is neither a tiktoken name nor a file ({error.strerror})") from None
-    except (ValueError, LookupError, TypeError, AttributeError, regex.error):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, regex.error):
         raise ValueError("it is not the tokenizer.json of a byte-level BPE tokenizer") from None
 
 
@@ -76,6 +76,8 @@ def _ranks(vocabulary: dict[str, int]) -> dict[bytes, int]:
         for token, rank in vocabulary.items()
         if byte_of.keys() >= set(token)
     }
+    if len(set(ranks.values())) < len(ranks):
+        raise ValueError("two tokens share an id")  # tiktoken would panic.
     # Some vocabularies leave out rare bytes, and tiktoken panics on meeting one.
     unused_rank = max(vocabulary.values()) + 1
     for byte in range(256):

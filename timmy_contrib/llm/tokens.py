@@ -28,11 +28,11 @@ def estimate(text: str) -> int:
         tokens -= len(_TWO_BYTES_AS_ONE.findall(text)) + 2 * len(_THREE_BYTES_AS_ONE.findall(text))
     common = _common_words()
     for space, word in _WORD.findall(text):
-        if space and (word in common or word == "I"):
-            # Small vocabularies split the long ones.
-            tokens -= len(word) - len(word) // 8
+        if word in common and (space or word[0].isupper()):
+            # Smaller vocabularies split the long ones.
+            tokens -= len(space) + len(word) - (1 + len(word) // 9)
         elif word[0].lower() + word[1:] in common:
-            tokens -= len(space) + len(word) - min(len(word), 2 + len(word) // 5)
+            tokens -= len(space) + len(word) - min(len(word), 2 + len(word) // 4)
         else:
             tokens -= len(_COMMON_PAIR.findall(word))
     return tokens

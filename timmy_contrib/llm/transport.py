@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from ..agent.text import ELLIPSIS, one_line
 from .endpoint import Endpoint
 from .failures import Failure, refusal
+from .interruption import Interrupted, Interruption
 
 CONNECT_SECONDS = 3.0
 MAX_BODY_BYTES = 16 * 2**20
@@ -34,34 +35,33 @@ class Transport:
         self._endpoint = endpoint
         self._address = urlsplit(endpoint.base_url)
         self._lock = threading.Lock()
-        self._client: Any = None
+        self._clients: dict[bool, Any] = {}
+        self._sending = threading.local()
 
-    def request(self, url: str, body: dict[str, Any] | None = None, *, seconds: float) -> Any:
-        """POST the body, or GET without one. Raises `Failure`."""
-        # Importing these takes a second, which a game that is starting should not pay.
-        import httpx2
+    def request(
+        self,
+        url: str,
+        body: dict[str, Any] | None = None,
+        *,
+        seconds: float,
+        interruption: Interruption | None = None,
+    ) -> Any:
+        """POST the body, or GET without one. Raises `Failure` or `Interrupted`."""
+        # Importing this takes a second, which a game that is starting should not pay.
         import openai
 
-        client = self._connect()
-        deadline = time.monotonic() + seconds
-        options = {"timeout": httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))}
-        # The typed methods spend milliseconds on validating each message.
-        raw = {"cast_to": httpx2.Response, "stream": True, "options": options}
+        self._sending.interruption = interruption
         try:
-            if body is None:
-                response = client.get(url, **raw)
-            else:
-                content = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
-                response = client.post(url, content=content, **raw)
-            with contextlib.closing(response):
-                return _read(response, deadline=deadline)
+            # An interruption can find the socket only of a new connection.
+            return _send(self._client(keep_alive=not interruption), url, body, seconds=seconds)
         except openai.APIStatusError as error:
             wait = error.response.headers.get("retry-after", "")
             failure = refusal(error.body, status=error.status_code, retry_after=wait)
-        except (openai.OpenAIError, httpx2.HTTPError, TimeoutError) as error:
-            failure = _no_answer(error.__cause__ or error, seconds=seconds)
+        except Exception as error:  # Also what an odd host name or proxy setting raises.
+            cause = error.__cause__ if isinstance(error, openai.OpenAIError) else None
+            failure = _no_answer(cause or error, seconds=seconds)
         # Raised out here, so that no traceback carries the client's error and its address.
-        raise failure
+        raise Interrupted if interruption and interruption.requested else failure
 
     def scrub(self, reason: str) -> str:
         """Fit for a log or a page: short, on one line, with no key and no address."""
@@ -74,24 +74,30 @@ class Transport:
         too_long = len(reason) > MAX_REASON_CHARACTERS
         return reason[:MAX_REASON_CHARACTERS] + ELLIPSIS if too_long else reason
 
-    def _connect(self) -> Any:
+    def _client(self, *, keep_alive: bool) -> Any:
+        import httpx2
         import openai
 
         with self._lock:
-            if self._client is None:
+            if keep_alive not in self._clients:
                 http_client = openai.DefaultHttpxClient(
-                    event_hooks={"request": [self._authorize]},
+                    event_hooks={"request": [self._authorize, self._trace]},
                     follow_redirects=False,
+                    limits=httpx2.Limits(max_keepalive_connections=None if keep_alive else 0),
                     # A proxy named in the environment cannot reach this machine's loopback.
                     trust_env=self._address.hostname not in ("localhost", "127.0.0.1", "::1"),
                 )
-                self._client = openai.OpenAI(
+                self._clients[keep_alive] = openai.OpenAI(
                     base_url=self._endpoint.base_url,
                     api_key="unused",
                     max_retries=0,
                     http_client=http_client,
                 )
-            return self._client
+            return self._clients[keep_alive]
+
+    def _trace(self, request: Any) -> None:
+        if self._sending.interruption:
+            request.extensions["trace"] = self._sending.interruption.trace
 
     def _authorize(self, request: Any) -> None:
         """The client adds credentials from OPENAI_* variables. Send the endpoint's own alone."""
@@ -106,6 +112,22 @@ class Transport:
             request.headers["Content-Type"] = "application/json"
         if key:
             request.headers["Authorization"] = f"Bearer {key}"
+
+
+def _send(client: Any, url: str, body: dict[str, Any] | None, *, seconds: float) -> Any:
+    import httpx2
+
+    deadline = time.monotonic() + seconds
+    options = {"timeout": httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))}
+    # The client's typed methods spend milliseconds on validating each message.
+    raw = {"cast_to": httpx2.Response, "stream": True, "options": options}
+    if body is None:
+        response = client.get(url, **raw)
+    else:
+        content = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
+        response = client.post(url, content=content, **raw)
+    with contextlib.closing(response):
+        return _read(response, deadline=deadline)
 
 
 def _read(response: Any, *, deadline: float) -> Any:

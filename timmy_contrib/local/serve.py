@@ -44,7 +44,7 @@ def start(model: Path, *, port: int, context_tokens: int, threads: int | None) -
     params.n_parallel = 1
     params.cache_ram_mib = PROMPT_CACHE_MIB
     # The server notices that a client has given up only between batches.
-    params.n_batch = params.n_ubatch = 256
+    params.n_batch = params.n_ubatch = 64
     for cpu in (params.cpuparams, params.cpuparams_batch):
         cpu.poll = 0
         if threads := threads or _allowed_cores():
