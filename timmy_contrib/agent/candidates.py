@@ -2,37 +2,50 @@
 
 import heapq
 import math
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import combinations
 
 from .index import (
-    CORRECTION,
+    TRAITS,
     Entry,
     Index,
     Place,
     Probe,
-    begins_like,
     in_month,
     on_day,
     split_place,
 )
-from .intent import Intent
+from .intent import Intent, Need
+from .thesaurus import GROUPS_ASKED
+from .words import terms
 
 MATCHES_PER_PROBE = 100
 CROWDED = 15  # with more matches than this, those of the people asked about are sought out
-ALIKE_WEIGHT = 0.35
+GROUP_WEIGHT = 0.6
+MAX_GROUPS = 4
 REACH = (0, 1, -1, 2, -2)
+
+_ADDRESSED = re.compile(
+    r"(?:^|, |\b(?:Hey|Hi|Hello|Thanks|Wow|Oh|Yeah|you) )([A-Z]\w+)(?=[,.!?]| -|$)"
+)
 
 
 @dataclass(frozen=True)
 class Pool:
     entries: dict[Place, Entry]
+    matched: dict[Place, frozenset[str]]  # the keys of `weights` that each line has
     weights: dict[str, float]  # key: its rarity, times its part in the question
     full_weight: float  # of a line that had every term, even those that no line has
+    content_weight: float  # likewise, for only the terms that say what the question is about
     similarity: dict[Place, float]
+
+    def weigh(self, keys: Iterable[str]) -> float:
+        # Summed exactly, so that the order of a set cannot change a ranking.
+        return math.fsum([self.weights.get(key, 0) for key in keys])
 
 
 def rarity(places: Sequence[Place], sizes: Mapping[int, int]) -> float:
@@ -49,19 +62,13 @@ def rarity(places: Sequence[Place], sizes: Mapping[int, int]) -> float:
     return math.log(1 + (sum(sizes.values()) + 100) / (matches + 1))
 
 
-def gather(
-    intent: Intent, index: Index, *, max_lines: int, similar: Mapping[int, float], loose: bool
-) -> Pool:
-    """`loose` also looks for words that are only like those of the question."""
-    parts = dict(intent.weights)
-    if loose:
-        for term, weight in intent.weights.items():
-            if (alike := begins_like(term)) and term not in intent.names:
-                parts.setdefault(alike, weight * ALIKE_WEIGHT)
+def gather(intent: Intent, index: Index, *, max_lines: int, similar: Mapping[int, float]) -> Pool:
+    parts = intent.weights | (_groups(intent) if intent.need is Need.QUESTION else {})
     probed = index.newest([(key,) for key in parts], limit=MATCHES_PER_PROBE)
     matches = dict(zip(parts, probed, strict=True))
     weights = {key: parts[key] * rarity(matches[key], index.sizes) for key in parts}
     full_weight = sum(weights.values())
+    content_weight = math.fsum(weights[term] for term in intent.content)
     weights = {key: weight for key, weight in weights.items() if matches[key]}
 
     held: dict[Place, set[str]] = defaultdict(set)
@@ -81,15 +88,31 @@ def gather(
     for rank, place in enumerate(sorted(similarity, key=lambda p: (-similarity[p], p))):
         promise[place] = promise.get(place, 0) + 4 * bonus / (1 + rank / 15)
     places = _around_the_best(promise, max_lines=max_lines)
-    entries = index.read(places, keys=[*weights, CORRECTION]) if places else {}
-    return Pool(entries, weights, full_weight, similarity)
+    entries = index.read(places, keys=[*weights, *TRAITS]) if places else {}
+    matched = {place: _matched(entry, intent, weights) for place, entry in entries.items()}
+    return Pool(entries, matched, weights, full_weight, content_weight, similarity)
+
+
+def _groups(intent: Intent) -> dict[str, float]:
+    groups: dict[str, float] = {}
+    for term, weight in intent.weights.items():
+        for group in GROUPS_ASKED.get(term, ()):
+            groups.setdefault(group, weight * GROUP_WEIGHT)
+    return dict(list(groups.items())[:MAX_GROUPS])
+
+
+def _matched(entry: Entry, intent: Intent, weights: Mapping[str, float]) -> frozenset[str]:
+    keys = entry.keys.intersection(weights)
+    if keys & intent.names:  # "Thanks, Ana!" is not about Ana
+        keys -= intent.names.intersection(terms(" ".join(_ADDRESSED.findall(entry.line.text))))
+    return keys
 
 
 def _narrower_probes(
     intent: Intent, weights: Mapping[str, float], matches: Mapping[str, list[Place]]
 ) -> list[Probe]:
     """A common word's newest matches may all be wrong, so words are also tried together."""
-    best = sorted((key for key in weights if key in intent.weights), key=lambda k: -weights[k])
+    best = sorted((key for key in weights if key not in intent.names), key=lambda k: -weights[k])
     cut_off = {key for key in best if len(matches[key]) >= MATCHES_PER_PROBE}
     subjects = sorted(intent.subjects)[:2]
     probes: list[Probe] = [pair for pair in combinations(best[:3], 2) if cut_off.intersection(pair)]
@@ -108,7 +131,7 @@ def _narrower_probes(
         else:
             month = in_month(period.first)
             probes += [(month, *who), *((month, key) for key in best[:3])]
-    elif intent.names and not set(best) - intent.names:
+    elif intent.content <= intent.names:
         probes += [(subject,) for subject in subjects]
     return probes
 

@@ -2,6 +2,8 @@
 
 import re
 
+from .sentences import sentences
+
 
 def _cue(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     pattern = rf"\b(?:{'|'.join(spaced.split())})\b".replace("~", " ").replace("'", "['’]?")
@@ -22,6 +24,7 @@ REMEMBERING = _cue(
     remind~me i~(?:forgot|forget|can't~remember|don't~remember)~(?:what|when|where|who|how|which|my|the)
     (?:did|have)~(?:i|we)~(?:ever~)?(?:say|said|tell|told|mention|mentioned|decide|agree)
     (?:what|where|who|when|which|how)~(?:\\w+~){0,2}did~(?:i|we)
+    (?:what|where|who|which)~(?:was|were)~(?:the|that) again(?=\\?)
     what~(?:was|is)~my what's~my помнишь помните напомни(?:те)?""",
     "记得 記得 提醒我 覚えて",
 )
@@ -35,12 +38,16 @@ ASKING = _cue(
     "[?？¿] 什么 什麼 哪 谁 誰 多少 怎么 几[个点岁号] 告诉我 [吗嗎呢か][。]?$",
 )
 ASKING_WHEN = _cue("when how~long (?:what|which)~(?:year|month|day|date|time) когда", "什么时候")
+ASKING_WHICH = _cue(
+    "where who which how~(?:many|much|old) called named? где кто сколько зовут", "哪 谁 多少"
+)
 TIME = _cue(
     r"""yesterday today tonight tomorrow ago recently since (?:last|next)~\w+ (?:19|20)\d\d
     (?:week|weekend|month|year)s? (?:mon|tues|wednes|thurs|fri|satur|sun)day
     вчера сегодня завтра назад""",
     "昨天 今天 明天 去年 上周 下周",
 )
+OPINION = _cue("(?:do|would)~you~(?:think|say|suggest|feel) (?:about|and)~you думаешь", "你觉得")
 POINTING_BACK = _cue(
     """it its he him his she her they them their that those there ^and ^what~about ^how~about
     он она оно они его её ее ему ей их него неё там это ^а ^и""",
@@ -60,11 +67,8 @@ CORRECTING = _cue(
     "其实 其實 不对 不對 说错 說錯 记错 更正 改成 改为 改名 改叫 不是.{1,12}是 実は 間違",
 )
 
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE.split(text.strip()) if sentence]
+POSSESSED = re.compile(r"\b(?:my|мо[йяеёию]|моего|моей) (\w+(?: \w+)?)|我的(\w\w?)", re.IGNORECASE)
+NAME_OR_NUMBER = re.compile(r'[a-zа-я] [A-ZА-Я]\w|\d|"\w')
 
 
 def asks(sentence: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from . import cues
 from .lines import Line, Role
+from .thesaurus import GROUPS_SAID
 from .words import terms
 
 # A line's conversation and number in one integer, so that its neighbours are place ± 1.
@@ -15,8 +16,13 @@ Probe = tuple[str, ...]  # keys that a line must all have
 
 # No term holds a space, so nothing that a player types can pass for one of these tags.
 CORRECTION = "is correction"
+QUESTION = "is question"
 BY_NPC = "by npc"
-STEM_CHARS = 4
+FIRST_PERSON = "is personal"
+DATED = "is dated"
+SPECIFIC = "is specific"
+_TRAITS = {FIRST_PERSON: cues.FIRST_PERSON, DATED: cues.TIME, SPECIFIC: cues.NAME_OR_NUMBER}
+TRAITS = (*_TRAITS, CORRECTION, QUESTION)
 
 
 def place_of(conversation: int, number: int) -> Place:
@@ -43,9 +49,10 @@ def in_month(day: date) -> str:
     return f"in {day.isoformat()[:7]}"
 
 
-def begins_like(term: str) -> str | None:
-    """Catches what stemming misses: typing slips, derived words, other languages' endings."""
-    return f"like {term[:STEM_CHARS]}" if len(term) >= STEM_CHARS and term.isalpha() else None
+def possessions(text: str) -> list[str]:
+    """Keys that tell "my horse" from any other horse."""
+    owned = (terms(spaced or unspaced) for spaced, unspaced in cues.POSSESSED.findall(text))
+    return [f"my {term}" for found in owned for term in found]
 
 
 def author(line: Line) -> str:
@@ -56,9 +63,13 @@ def keys_of(line: Line) -> list[str]:
     """Stored, so a change here needs a migration that rebuilds the index."""
     found = terms(f"{line.tool} {line.arguments} {line.text}")
     day = line.at.astimezone(UTC).date()
-    keys = [*found, *filter(None, map(begins_like, found))]
+    keys = [*found, *possessions(line.text)]
+    keys += [group for term in found for group in GROUPS_SAID.get(term, ())]
+    keys += [trait for trait, cue in _TRAITS.items() if cue.search(line.text)]
     keys += [exchange_with(line.speaker), on_day(day), in_month(day)]
-    if not cues.only_asks(line.text):  # or a question asked often would bury its answer
+    if cues.only_asks(line.text):  # without an author, or asking often would bury the answer
+        keys.append(QUESTION)
+    else:
         keys.append(author(line))
         if line.role is Role.PLAYER and cues.CORRECTING.search(line.text):
             keys.append(CORRECTION)

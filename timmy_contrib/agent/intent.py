@@ -6,9 +6,10 @@ from enum import Enum
 
 from . import cues
 from .dates import Period, period_named
-from .index import BY_NPC, told_by
+from .index import BY_NPC, possessions, told_by
 from .lines import Role
 from .recall import Query
+from .sentences import sentences
 from .vocabulary import QUESTION_FRAME
 from .words import is_small_talk, terms
 
@@ -18,7 +19,9 @@ FRAME_WEIGHT = 0.3
 ASIDE_WEIGHT = 0.4
 NAME_WEIGHT = 0.5
 FOLLOW_UP_WEIGHT = 0.6
+POSSESSION_WEIGHT = 0.5
 
+_INITIAL = re.compile(r"(?<= )([A-Z])\.(?= [A-Z])")
 _FRAME_TERMS = frozenset(terms(QUESTION_FRAME))
 
 
@@ -32,18 +35,20 @@ class Need(Enum):
 class Intent:
     need: Need
     weights: dict[str, float]  # term: how much it counts, at most 1
+    content: frozenset[str]  # the terms that say what it is about
     subjects: frozenset[str]  # the `author` tags of the people it is about
     names: frozenset[str]  # the terms that are their names
     own: bool  # about the speaker's own affairs
     period: Period | None
     asks_when: bool
+    asks_which: bool  # for a name or a number
     gist: str  # without names, which would dominate an embedding
 
 
 def read_intent(query: Query) -> Intent | None:
     """None for a line that gives recall nothing to look for."""
     text = _without_address(_ends(query.text), query.npc_name)
-    parts = cues.sentences(text)
+    parts = sentences(_INITIAL.sub(r"\1", text))
     asked = " ".join(part for part in parts if cues.asks(part) and not _pleasantry(part))
     remembering = any(map(cues.REMEMBERING.search, parts))
     focus = text if remembering and not asked else asked
@@ -68,6 +73,8 @@ def read_intent(query: Query) -> Intent | None:
     if not weights and not period:
         return None
 
+    weights = _most_telling(weights)
+    main = {term for term in weights if term in sought or not aside or not sought}
     about = focus or text
     if not named and not cues.OWN.search(about):
         about = f"{leaned_on} {about}"
@@ -76,15 +83,23 @@ def read_intent(query: Query) -> Intent | None:
     subjects = {*named, *([told_by(query.speaker)] if own else [])}
     if not subjects and cues.YOU.search(focus):
         subjects = {BY_NPC}
-    pointed = remembering or (focus and len(aside) <= 2)
+    if own:
+        weights |= dict.fromkeys(possessions(about)[:1], POSSESSION_WEIGHT)
+    # "Why?" or "what do you think?" right after a remark is about the present.
+    idle = leaned_on and not set(sought) - _FRAME_TERMS and not cues.only_asks(leaned_on)
+    pointed = remembering or (
+        focus and len(aside) <= 2 and not idle and not cues.OPINION.search(focus)
+    )
     return Intent(
         need=Need.QUESTION if pointed else Need.CHAT if focus else Need.REMARK,
-        weights=_most_telling(weights),
+        weights=weights,
+        content=frozenset(main - _FRAME_TERMS - names or main),
         subjects=frozenset(subjects),
         names=names,
         own=own and not named,
         period=period,
         asks_when=bool(cues.ASKING_WHEN.search(focus)),
+        asks_which=bool(cues.ASKING_WHICH.search(focus)),
         gist=_without_names(f"{leaned_on} {focus or text}", list(named.values())),
     )
 
@@ -103,6 +118,7 @@ def _without_address(text: str, npc_name: str) -> str:
     address = (
         rf"(?:^\W*|, ?|\b(?:hey|hi|hello|thanks|you|ok|so|morning|bye) )(?:{name})\b(?!['’])[,:]?"
     )
+    address += rf"|(?<!\bto)(?<!\bof)(?<!\bfor)(?<!\bwith)(?<!\babout)(?<!\bis) (?:{name})(?=\W*$)"
     return re.sub(address, " ", text, flags=re.IGNORECASE).strip()
 
 
@@ -128,7 +144,10 @@ def _follows_up(question: str, named: dict[str, str]) -> bool:
     content = set(terms(question)) - _FRAME_TERMS
     if named:
         return bool(cues.CONTINUING.search(question))
-    return not content or (len(content) <= 3 and bool(cues.POINTING_BACK.search(question)))
+    if cues.OWN.search(question) and terms(question) and not cues.POINTING_BACK.search(question):
+        return False
+    clipped = not content or len(question.split()) == 2 or bool(cues.POINTING_BACK.search(question))
+    return clipped and len(content) <= 3
 
 
 def _leaned_on(query: Query) -> str:

@@ -1,34 +1,59 @@
 """Which archived lines a new line needs, best first."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from .candidates import MATCHES_PER_PROBE, gather, rarity
+from .corrections import with_corrections
 from .index import Index
 from .intent import MAX_TERMS, Need, read_intent
 from .lines import Line
-from .recall import Found, Query
-from .signals import read_signals, score
+from .plausibility import plausible
+from .recall import BYTES_PER_TOKEN, LONG_LINE_BYTES, Found, Query
+from .signals import read_signals
 from .words import terms
+
+# The most that a line may recall when it is not a real question.
+PASSING_TOKENS = {Need.REMARK: 100, Need.CHAT: 200}
+MAX_POOL_LINES = 800
+LABEL_CHARS = 40
+SHORT_LINE_CHARS = 60  # below this, being shorter is no merit
 
 
 def rank(
     query: Query, index: Index, *, max_tokens: int, similar: Mapping[int, float] | None = None
 ) -> list[Found]:
+    """For a question this may be more than `max_tokens` holds: `render` makes the exact cut."""
     intent = read_intent(query)
     if intent is None or max_tokens <= 0:
         return []
     asked = intent.need is Need.QUESTION
-    lines = min(600, 100 + max_tokens // 10) if asked else 30
-    pool = gather(intent, index, max_lines=lines, similar=similar or {}, loose=asked)
-    found = []
-    for place, signals in read_signals(intent, pool).items():
-        line = pool.entries[place].line
-        if line.text != query.text:
-            worth = score(signals) - math.log(min(len(line.text), 600) + 30)
-            found.append(Found(line, worth, terms=frozenset(intent.weights)))
-    found.sort(key=lambda item: (-item.score, -item.line.id))
-    return found if asked else found[:2]
+    max_lines = min(MAX_POOL_LINES, 60 + max_tokens // 8) if asked else 30
+    pool = gather(intent, index, max_lines=max_lines, similar=similar or {})
+    signals = read_signals(intent, pool)
+    sought = frozenset(intent.weights)
+    found = [
+        Found(line := pool.entries[place].line, odds - math.log(_cost(line)), terms=sought)
+        for place, odds in plausible(query, intent, pool, signals).items()
+    ]
+    found.sort(key=lambda item: (item.score, item.line.at, item.line.id), reverse=True)
+    if not asked:
+        found = list(_within(found, max_tokens=PASSING_TOKENS[intent.need]))
+    return with_corrections(found, pool, index)
+
+
+def _cost(line: Line) -> int:
+    """A budget holds the most answers when lines are taken by their odds per character."""
+    return min(max(len(line.text), SHORT_LINE_CHARS), LONG_LINE_BYTES) + LABEL_CHARS
+
+
+def _within(found: list[Found], *, max_tokens: int) -> Iterator[Found]:
+    room = max_tokens * BYTES_PER_TOKEN
+    for item in found:
+        size = len(item.line.text.encode()) + LABEL_CHARS
+        if size <= room:
+            room -= size
+            yield item
 
 
 def lines_matching(text: str, index: Index, *, limit: int) -> list[Line]:

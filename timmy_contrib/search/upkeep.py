@@ -51,20 +51,22 @@ def unindex(line_ids: Iterable[int]) -> None:
 
 
 def scrub() -> None:
-    """Remove what SQLite still holds of deleted lines. Its cost grows with the whole database."""
+    """Call once after deleting lines, to remove what SQLite still holds of them."""
     if connection.vendor != "sqlite":
         return
     if backend_name() == "fts5":
         with connection.cursor() as cursor:
             # Until its segments are merged, FTS5 only notes a deletion beside the old entry.
             cursor.execute(f"INSERT INTO {FTS_TABLE} ({FTS_TABLE}) VALUES ('optimize')")
-    transaction.on_commit(_rewrite_file)
+    transaction.on_commit(_clean_file)
 
 
-def _rewrite_file() -> None:
+def _clean_file() -> None:
     try:
         with connection.cursor() as cursor:
-            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA secure_delete")
+            if cursor.fetchone() != (1,):  # freed pages were not zeroed, so rewrite the file
+                cursor.execute("VACUUM")
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     except OperationalError as error:
         logger.warning("Deleted lines may remain in the SQLite file until a VACUUM: %s", error)
