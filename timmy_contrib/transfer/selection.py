@@ -1,0 +1,94 @@
+"""The rows that an export holds, read so that a running game cannot make them disagree."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import F, Max, QuerySet
+
+from ..models import ArchivedLine, Checkpoint, Fact, Memory, RecentConversation
+from ..reflection.facts import Audience
+
+Row = dict[str, Any]
+PAGE_ROWS = 1000
+
+
+class Selection:
+    """No transaction or cursor stays open: on SQLite either would stop the game from writing.
+
+    Instead each table is read before those that it refers to, so no reference can dangle.
+    """
+
+    def __init__(self, memory: Memory, chosen: Iterable[Any] | None, *, whispers: bool) -> None:
+        own = {"conversation__memory": memory}
+        self._last_checkpoint = Checkpoint.objects.filter(**own).aggregate(pk=Max("pk"))["pk"] or 0
+        self.recent = _rows(RecentConversation.objects.filter(**own))
+        self.audit = _rows(memory.audit.annotate(**_place("line")))
+        sources = Fact.sources.through.objects.filter(fact__memory=memory)
+        self.facts = _rows(memory.facts.all())
+        self.sources: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for row in _rows(sources.annotate(**_place("archivedline"))):
+            self.sources[row["fact_id"]].append((row["source_conversation"], row["source_number"]))
+        self.consolidations = _rows(memory.consolidations.all())
+        cursors = {name: F(f"reflection__{name}") for name in ("gated_through", "closed_through")}
+        self.conversations = _rows(memory.conversations.annotate(**cursors))
+        self.speakers = _rows(memory.speakers.annotate(created=F("character__db_date_created")))
+        if chosen is not None or not whispers:
+            self._narrow(chosen, whispers=whispers)
+
+    def lines(self, conversation: Row) -> Iterator[Row]:
+        rows = ArchivedLine.objects.filter(conversation=conversation["id"])
+        return _paged(rows.filter(number__lte=conversation["last_number"]), "number")
+
+    def checkpoints(self, conversation: Row) -> Iterator[Row]:
+        rows = Checkpoint.objects.filter(conversation=conversation["id"])
+        return _paged(rows.filter(pk__lte=self._last_checkpoint), "id")
+
+    def _narrow(self, chosen: Iterable[Any] | None, *, whispers: bool) -> None:
+        wanted = None if chosen is None else {getattr(each, "pk", each) for each in chosen}
+        self.conversations = [
+            row
+            for row in self.conversations
+            if (wanted is None or row["id"] in wanted) and (whispers or row["kind"] != "whisper")
+        ]
+        kept = {row["id"] for row in self.conversations}
+        whisperers = {row["speaker_id"] for row in self.conversations if row["kind"] == "whisper"}
+
+        def belongs(row: Row, stems_from_kept: bool) -> bool:
+            is_open = row["audience"] != Audience.WHISPER or row["speaker_id"] in whisperers
+            return is_open and (wanted is None or stems_from_kept)
+
+        self.recent = [row for row in self.recent if row["conversation_id"] in kept]
+        for places in self.sources.values():
+            places[:] = [place for place in places if place[0] in kept]
+        self.facts = [row for row in self.facts if belongs(row, bool(self.sources[row["id"]]))]
+        facts = {row["id"] for row in self.facts}
+        self.audit = [
+            row
+            for row in self.audit
+            if row["source_conversation"] in kept or row["line_id"] is None
+            if belongs(row, row["line_id"] is not None or row["fact_id"] in facts)
+        ]
+        if wanted is not None:
+            runs = {row["consolidation_id"] for row in self.facts}
+            self.consolidations = [row for row in self.consolidations if row["id"] in runs]
+            spoke = ArchivedLine.objects.filter(conversation__in=kept).values_list("speaker_id")
+            named = {pk for (pk,) in spoke.distinct()}
+            for rows in (self.conversations, self.recent, self.facts, self.audit):
+                named.update(row["speaker_id"] for row in rows)
+            self.speakers = [row for row in self.speakers if row["id"] in named]
+
+
+def _place(line: str) -> dict[str, F]:
+    return {f"source_{name}": F(f"{line}__{name}") for name in ("conversation", "number")}
+
+
+def _rows(rows: QuerySet) -> list[Row]:
+    return list(rows.order_by("pk").values())
+
+
+def _paged(rows: QuerySet, key: str) -> Iterator[Row]:
+    last = 0
+    while page := list(rows.filter(**{f"{key}__gt": last}).order_by(key).values()[:PAGE_ROWS]):
+        yield from page
+        last = page[-1][key]
