@@ -3,7 +3,7 @@
 import re
 
 from ..agent.words import terms, words
-from .english import bare, is_english
+from .english import bare
 from .facts import Kind, Known
 
 # A person has one of each at a time.
@@ -25,14 +25,14 @@ _ALIAS_SLOTS = (
     r"\bsays? (.+?),? (?:i|we|they|it) means?\b",
     r"^(.+?) (?:now )?(?:means|refers? to|stands? for|is short for|=) ",
 )
-# The gate's topics that stand in for those slots where the rules cannot read the language.
+# On these topics, a word such as "now" is enough to mark a change.
 _SINGLE_TOPICS = ("name", "home", "work", "allegiance")
 _CHANGE = re.compile(r"\b(?:now|these days|nowadays|instead|became|switched)\b", re.IGNORECASE)
 _DENIAL = re.compile(
     r"\b(?:not|never|no longer|cannot|quit|stopped|dont|cant)\b|n['\u2019]t\b", re.IGNORECASE
 )
 _FILLER = frozenset(terms("longer anymore quit stopped really actually still know"))
-# Too common to be search terms, yet "north of" is not "south of", nor "before" "after".
+# Too common to be search terms, yet they turn a sentence round.
 _PIVOTS = frozenset(
     [
         "before",
@@ -76,8 +76,11 @@ def replaces(new: Known, old: Known) -> bool:
     if _denies(new) != _denies(old):
         denied, affirmed = (new, old) if _denies(new) else (old, new)
         return bool(_gist(denied)) and set(_gist(denied)) <= set(_gist(affirmed))
+    if _wording(new) and _wording(new) == _wording(old) and _wording(new) != _gist(new):
+        # Only a figure differs. Elsewhere it may be the subject: locker 3, locker 4.
+        return new.topic == "money" or bool(_CHANGE.search(new.text))
     if new.kind is Kind.USER and new.topic == old.topic and new.topic in _SINGLE_TOPICS:
-        return bool(_CHANGE.search(new.text)) or not (is_english(new.text) or is_english(old.text))
+        return bool(_CHANGE.search(new.text))
     return False
 
 
@@ -87,6 +90,10 @@ def _denies(fact: Known) -> bool:
 
 def _gist(fact: Known) -> list[str]:
     return [term for term in terms(bare(fact.text)) if term not in _FILLER]
+
+
+def _wording(fact: Known) -> list[str]:
+    return [term for term in _gist(fact) if not term.isdigit()]
 
 
 def _slot(fact: Known) -> str | None:

@@ -2,8 +2,10 @@
 
 import re
 
-from ..agent.words import is_small_talk
+from ..agent.sentences import is_question
+from ..agent.words import is_small_talk, terms
 from .facts import Kind
+from .sentences import is_english
 
 
 def _rule(pattern: str) -> re.Pattern[str]:
@@ -12,9 +14,11 @@ def _rule(pattern: str) -> re.Pattern[str]:
 
 _OPENER = _rule(
     r"^(?:\W|(?:oh|ah|well|so|and|but|also|plus|yes|yeah|yep|yup|no(?=,)|ok|okay|hey|hi|hello|wow"
-    r"|please|just|now|then|anyway|actually|honestly|btw|by the way|thanks|sure)\b)+"
+    r"|please|just|now|then|anyway|actually|honestly|btw|by the way|thanks|sure|sorry)\b)+"
 )
-_ENGLISH = _rule(r"\b(?:the|is|are|were|and|of|with|has|have|can|be|from|it|that|this|not)\b")
+_ADDRESS = re.compile(
+    r"(?:,|\b(?i:hey|hi|hello|thanks|wow|yeah|oh|morning|evening)) [A-Z]\w+(?=\s*[-,.!]|$)"
+)
 _SELF = _rule(r"\b(?:i|im|ive|my|myself)\b")
 _ME = _rule(r"\b(?:i|im|ive|my|myself|me)\b")
 _YOU = _rule(r"\b(?:you|your|youre|yours|yourself)\b")
@@ -32,31 +36,33 @@ _CONDUCT_VERBS = (
     "|stay|act|maintain|protect|respect|warn|admit|explain|prefer|remember|ignore|obey|trust"
 )
 _LASTING_WORDS = r"always|never|from now on|henceforth|in (?:the )?future|by default|whenever"
-_LASTING = _rule(rf"\b(?:{_LASTING_WORDS}|every (?:time|day|night|week|year)|ever since)\b")
+LASTING = _rule(rf"\b(?:{_LASTING_WORDS}|every (?:time|day|night|week|year)|ever since)\b")
 _ORDER = _rule(
     rf"^(?:(?:from now on|henceforth|in future)\W+)?(?:always |never )"
     rf"(?!(?:been|had|was|liked|loved|here|good|great|a)\b)"
     rf"|^(?:(?:{_LASTING_WORDS}|when|if)\b[^,]*, ?|from now on )?"
     rf"(?:{_ERRAND_VERBS}|{_CONDUCT_VERBS})\b"
-    r"|\byou (?:must|should|shall|are to|will|may not|always|never)\b"
+    r"|\byou (?:must|should|shall|are to|may not|will (?:always|never))\b"
 )
 _ERRAND = _rule(
     rf"^(?:{_ERRAND_VERBS})\b|^(?:{_CONDUCT_VERBS})\b.*\b(?:this|that|these|it|here|up)\b"
     r"|^i(?:'d| would) like\b|^i (?:need|want) (?!to\b)|^i(?: will|'ll|'m (?:going|off) to)\b"
 )
 _ALIAS = _rule(
-    r"\bwhen(?:ever)? (?:i|we|someone|anyone) says?\b|\b(?:is|are) short for\b|\bstands? for\b"
+    r"\bwhen(?:ever)? (?:i|we|someone|anyone) says?\b|\b(?:is|are) short for\b"
     r"|\brefers? to\b|\b(?:alias|nickname|code ?name|our (?:name|word)) (?:is|for|of)\b"
-    r"|^(?!(?:it|that|this|which|your?)\b)\S+(?: \S+){0,2} (?:means(?! (?:a lot|so|the world))|=) "
+    r"|^(?!(?:it|that|this|which|your?)\b)\S+(?: \S+){0,2} "
+    r"(?:means(?! (?:a lot|so|the world))|stands for|=) "
 )
+_TRAITS = "name|title|species|age|avatar|appearance|look|hair|eyes|beard|skin|voice|accent|manner"
 _IDENTITY = _rule(
-    r"^(?:from now on\W+)?(?:your \w+(?: \w+)? (?:is|are|will be)|you(?:'re| are) (?:an?|the|now|"
-    r"called|named)|you (?:wear|speak|talk|have|carry|walk|look like|go by))\b"
-    r"|^(?:name|avatar|appearance|look|voice|manner|species|title)(?:/\w+)?(?::| is\b)"
+    rf"^(?:from now on\W+)?(?:your (?:\w+ )?(?:{_TRAITS}) (?:is|are|will be)"
+    r"|you(?:'re| are) (?:an?|the|now|called|named)|you (?:wear|speak|talk|look like|go by))\b"
+    rf"|^(?:{_TRAITS})(?:/\w+)?(?::| is\b)"
 )
 _QUESTION = _rule(
-    r"^(?:what|where|who|why|how|which)\b|^(?:when|can|could|would|will|do|does|did|are|is|have)"
-    r" (?:you|u|i|we|there|it|is|does|do)\b"
+    r"^(?:what|where|who|why|how|which|when (?:is|are|do|does|did|will|can))\b"
+    r"|^(?:can|could|would|will|do|does|did|are|is|have) (?:you|u|i|we|there|it)\b"
 )
 _FOR_NOW = _rule(
     r"\b(?:today|tonight|tomorrow|right now|for now|just now|at the moment|right back|brb|afk"
@@ -71,15 +77,22 @@ _MOOD = _rule(
 )
 _UNSURE = _rule(
     r"^(?:maybe|perhaps|suppose|imagine|pretend|hopefully|if i|i (?:wish|hope|guess|bet|wonder"
-    r"|might|think|agree|know|mean|appreciate|understand))\b"
+    r"|might|think|mean))\b|\bi (?:\S+ )?(?:agree|appreciate|understand)\b"
 )
 _JOKE = _rule(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\b")
 # It points at something outside itself, so it will mean nothing in a month.
 _REMARK = _rule(
-    r"^(?:it|its|that|thats|this|these|those|they|he|she|here|there'?s nothing|sounds|looks|seems"
+    r"^(?:it|its|that|thats|this|these|those|they|their|he|she|here|there'?s nothing|sounds|looks|seems"
     r"|glad|such|lol|haha)\b|\b(?:love|like|hate|need|do|did|got|get) (?:it|that|this|those|them)\b"
     r"|\b(?:said|replied|typed) \W?(?:lol|ha(?:ha)+|ok|hi|hello|thanks|yes|no)\b"
 )
+_PRAISE = _rule(
+    r"\b(?:great|awesome|amazing|cool|nice|lovely|wonderful|beautiful|gorgeous|fantastic|incredible"
+    r"|inspir\w+|important|special|fun|cute|sweet|exciting|so (?:much|many)|such an?|really|totally"
+    r"|definitely|the best|a lot|a (?:\w+ )?difference)\b"
+)
+# The speaker is the subject of the sentence, perhaps after "last year," or the like.
+_SELF_FIRST = _rule(r"^(?:\S+ ){0,3}(?:i|im|ive|my)\b|^[^,]{1,40}, (?:i|im|ive|my)\b")
 _CLOCK = re.compile(r"\b\d{1,2}:\d\d\b")
 _TRACKING = _rule(
     r"\b(?:logged (?:in|on|out|off)|(?:was|went|came) (?:online|offline)|last seen|ip address"
@@ -100,11 +113,13 @@ def is_joke(line: str) -> bool:
 def why_passing(sentence: str) -> str | None:
     """Why the sentence cannot be a lasting fact, or None if it may be one."""
     text = bare(sentence)
-    lasting = _LASTING.search(text)
-    if sentence.rstrip("!\"') ").endswith(("?", "\uff1f")) or _QUESTION.search(text):
+    lasting = LASTING.search(text)
+    if is_question(sentence) or _QUESTION.search(text):
         return "a question"
-    if is_small_talk(sentence):
+    if is_small_talk(_ADDRESS.sub("", sentence)):
         return "small talk"
+    if not is_english(sentence):
+        return None
     if _TRACKING.search(text) or (_CLOCK.search(text) and _PAST.search(text) and not lasting):
         return "surveillance-like detail"
     if _MOOD.search(text) and not lasting:
@@ -117,12 +132,26 @@ def why_passing(sentence: str) -> str | None:
         return "not stated as a fact"
     if _REMARK.search(text):
         return "a remark on the moment"
+    if _is_opinion(text):
+        return "an opinion or a compliment"
     return None
+
+
+def _is_opinion(text: str) -> bool:
+    if _ALIAS.search(text) or _ORDER.search(text) or _NOTE.search(text):
+        return False
+    if _IDENTITY.search(text):
+        return bool(_PRAISE.search(text))
+    if _SELF_FIRST.search(text):
+        return False
+    return len(terms(text)) < 2 or bool(_PRAISE.search(text) or _YOU.search(text))
 
 
 def places(sentence: str) -> tuple[Kind, ...]:
     """Where the sentence could belong, likeliest first, going by whom it is about."""
     text = bare(sentence)
+    if not is_english(sentence):
+        return ()
     if _ALIAS.search(text):
         return (Kind.TOOLS,)
     if _IDENTITY.search(text):
@@ -132,10 +161,4 @@ def places(sentence: str) -> tuple[Kind, ...]:
         return (Kind.USER,) if _ME.search(text) else (Kind.SOUL, Kind.MEMORY)
     if _SELF.search(text) or _NOTE.search(text):
         return (Kind.USER,)
-    if _YOU.search(text):
-        return (Kind.IDENTITY, Kind.SOUL)
     return ()
-
-
-def is_english(sentence: str) -> bool:
-    return bool(_ENGLISH.search(sentence) or _SELF.search(sentence))

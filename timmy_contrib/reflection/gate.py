@@ -1,42 +1,48 @@
 """The gate: which sentences of a window will matter in a month, and where they belong.
 
-Rules drop what plainly will not. The model then gives each of the rest a one-word topic, which
-is all that a small model can be trusted with. The fact is the speaker's own sentence.
+In English, rules nominate and route a sentence, and the model can veto it. In other languages
+the model does it all. Either way the fact is the speaker's own sentence, so none is invented.
 """
 
-import json
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from ..agent.budget import Budget, request_tokens
-from ..agent.chat import ChatModel, Message, ModelError
+from ..agent.budget import Budget
+from ..agent.chat import ChatModel
 from ..agent.lines import Line, Role
-from ..agent.text import clip, for_model
 from . import english
 from .facts import MAX_FACT_CHARACTERS, Candidate, Kind
-from .gate_prompt import EXAMPLES, INSTRUCTION, TOPICS
-from .sentences import sentences
+from .gate_questions import LASTING, PLACE, ask
+from .sentences import is_english, sentences
+from .topics import topic_of
 
-BATCH_SENTENCES = 6
-SENTENCES_PER_LINE = 4
-SENTENCE_TOKENS = 60
-ANSWER_TOKENS = 16  # for each sentence
+SENTENCES_PER_LINE = 4  # bounds what one pasted page can cost
 
-_ANSWER = re.compile(r"(\d+)\W+([a-z]+)")
+_KINDS = {
+    "user": Kind.USER,
+    "world": Kind.MEMORY,
+    "rule": Kind.SOUL,
+    "identity": Kind.IDENTITY,
+    "alias": Kind.TOOLS,
+}
 
 
 def propose(lines: Iterable[Line], *, model: ChatModel, budget: Budget) -> list[Candidate]:
     """Raises `ModelError` unless every sentence got an answer."""
     found = [(line, sentence) for line in lines for sentence in worth_asking(line)]
-    texts = list(dict.fromkeys(sentence for _, sentence in found))
-    topics: dict[str, str] = {}
-    for start in range(0, len(texts), BATCH_SENTENCES):
-        topics |= _label(texts[start : start + BATCH_SENTENCES], model, budget)
-    return [
-        Candidate(kind=kind, text=sentence, source=line, topic=topics[sentence])
-        for line, sentence in found
-        if (kind := _route(sentence, topics[sentence]))
-    ]
+    in_english = [sentence for _, sentence in found if is_english(sentence)]
+    others = [sentence for _, sentence in found if not is_english(sentence)]
+    labels = ask(LASTING, in_english, model=model, budget=budget)
+    labels |= ask(PLACE, others, model=model, budget=budget)
+
+    candidates = []
+    for line, sentence in found:
+        if labels[sentence] == "fact":
+            kind = next(iter(english.places(sentence)), Kind.MEMORY)
+            topic = topic_of(sentence) or ""
+            candidates.append(Candidate(kind=kind, text=sentence, source=line, topic=topic))
+        elif labels[sentence] in _KINDS:
+            candidates.append(Candidate(kind=_KINDS[labels[sentence]], text=sentence, source=line))
+    return candidates
 
 
 def worth_asking(line: Line) -> list[str]:
@@ -45,68 +51,7 @@ def worth_asking(line: Line) -> list[str]:
     return [
         sentence
         for sentence in sentences(line.text)
-        if len(sentence) <= MAX_FACT_CHARACTERS and not english.why_passing(sentence)
+        if len(sentence) <= MAX_FACT_CHARACTERS
+        and not english.why_passing(sentence)
+        and (not is_english(sentence) or topic_of(sentence))
     ][:SENTENCES_PER_LINE]
-
-
-def _route(sentence: str, topic: str) -> Kind | None:
-    kind = TOPICS[topic]
-    if kind is None:
-        return None
-    if places := english.places(sentence):
-        return places[0]
-    return Kind.MEMORY if english.is_english(sentence) else kind
-
-
-def _label(batch: Sequence[str], model: ChatModel, budget: Budget) -> dict[str, str]:
-    request = _request(batch, model, budget)
-    max_tokens = ANSWER_TOKENS * len(batch)
-    if request and (max_tokens <= budget.reserve or len(batch) == 1):
-        answer = model.complete(
-            request, max_tokens=min(max_tokens, budget.reserve), schema=_schema(len(batch))
-        )
-        given = dict(_ANSWER.findall(answer.text.lower()))
-        topics = [given.get(str(number), "") for number in range(1, len(batch) + 1)]
-        if all(topic in TOPICS for topic in topics):
-            return dict(zip(batch, topics, strict=True))
-    if len(batch) > 1:
-        half = len(batch) // 2
-        return _label(batch[:half], model, budget) | _label(batch[half:], model, budget)
-    if request:
-        raise ModelError("The model's answer to the memory gate was unreadable.")
-    raise ModelError(
-        "The window is too small for the memory gate. Raise context_window, "
-        "or turn LONG_TERM_MEMORY off."
-    )
-
-
-def _request(batch: Sequence[str], model: ChatModel, budget: Budget) -> list[Message] | None:
-    """With as many of the examples as fit."""
-    shown = (clip(for_model(s), max_tokens=SENTENCE_TOKENS, count=model.count) for s in batch)
-    question = {"role": "user", "content": _numbered(shown)}
-    for kept in range(len(EXAMPLES), 0, -1):
-        request: list[Message] = [{"role": "system", "content": INSTRUCTION}]
-        for example in EXAMPLES[:kept]:
-            answer = {str(number): topic for number, topic in enumerate(example.values(), 1)}
-            request.append({"role": "user", "content": _numbered(example)})
-            request.append(
-                {"role": "assistant", "content": json.dumps(answer, separators=(",", ":"))}
-            )
-        request.append(question)
-        if request_tokens(request, model.count) <= budget.allowance:
-            return request
-    return None
-
-
-def _numbered(texts: Iterable[str]) -> str:
-    return "\n".join(f"{number}. {text}" for number, text in enumerate(texts, 1))
-
-
-def _schema(size: int) -> dict[str, object]:
-    numbers = [str(number) for number in range(1, size + 1)]
-    return {
-        "type": "object",
-        "properties": {number: {"type": "string", "enum": list(TOPICS)} for number in numbers},
-        "required": numbers,
-        "additionalProperties": False,
-    }

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..agent.lines import Role
-from ..agent.text import one_line
 from . import english
 from .changes import repeats, replaces
 from .facts import MAX_FACT_CHARACTERS, STAFF_KINDS, Audience, Candidate, Kind, Known, Outcome
@@ -69,7 +68,7 @@ def _why_refused(candidate: Candidate, *, staff: bool) -> str | None:
     if len(text) > MAX_FACT_CHARACTERS:
         return "too long for one fact"
     # Whole sentences only: a part can say the opposite of the whole.
-    if one_line(text) not in sentences(source.text):
+    if not text.strip() or not set(sentences(text)) <= set(sentences(source.text)):
         return "its source line does not say so"
     if english.is_joke(source.text):
         return "not stated as a fact"

@@ -1,15 +1,36 @@
-"""Cutting speech into the pieces that can each become a fact."""
+"""Cutting speech into the pieces that can each become a fact, and telling their language."""
 
 import re
 
-from ..agent.text import one_line
+from ..agent import sentences as prose
+from ..agent.vocabulary import STOP_WORDS
+from ..agent.words import words
 
-_TITLES = "".join(
-    rf"(?<!\b{title}\.)" for title in ("Mr", "Mrs", "Ms", "Dr", "St", r"e\.g", "[A-Z]")
+_SEMICOLON = re.compile("; |\uff1b")
+_ENGLISH = frozenset(
+    words(
+        "the is are was were and of to with has have had can be been from it that this not for "
+        "on at by or but so you your we our they i my im ive s t m ve ll re always never only"
+    )
 )
-_BREAK = re.compile(rf"(?<=[.!?;…]){_TITLES} |(?<=[\u3002\uff01\uff1f\uff1b])")
+# The commonest words of other languages in the Latin alphabet, where English has no such word.
+_FOREIGN = frozenset(
+    words(
+        "el la los las es un una yo mi soy que de en y por con eu meu minha sou uma um em com "
+        "je suis le les est et une mon ich bin der das ist und ein eine mein nicht il sono di che "
+        "ik het een mijn jag och jest nie"
+    )
+)
 
 
 def sentences(text: str) -> list[str]:
-    pieces = (piece.strip().rstrip(";\uff1b") for piece in _BREAK.split(one_line(text)))
-    return [piece for piece in pieces if piece]
+    return [part for whole in prose.sentences(text) for part in _SEMICOLON.split(whole) if part]
+
+
+def is_english(sentence: str) -> bool:
+    found = words(sentence)
+    english = sum(word in _ENGLISH for word in found)
+    foreign = sum(word in _FOREIGN or not word.isascii() for word in found)
+    if english or foreign:
+        return english >= foreign
+    return len(found) < 6 or not STOP_WORDS.isdisjoint(found)
