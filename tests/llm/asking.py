@@ -1,0 +1,51 @@
+"""Requests that the tests of the chain share."""
+
+from timmy_contrib.agent.chat import WindowShrank
+
+HELLO = [{"role": "system", "content": "You are Timmy."}, {"role": "user", "content": "Hello"}]
+TAKE = {
+    "type": "function",
+    "function": {
+        "name": "take",
+        "description": "Pick up an item",
+        "parameters": {"type": "object", "properties": {"item": {"type": "string"}}},
+    },
+}
+CALL = {"id": "1", "type": "function", "function": {"name": "take", "arguments": '{"item": "saw"}'}}
+MID_TASK = [
+    *HELLO,
+    {"role": "assistant", "content": None, "tool_calls": [CALL, {**CALL, "id": "2"}]},
+    {"role": "tool", "tool_call_id": "1", "content": "You take the saw."},
+    {"role": "tool", "tool_call_id": "2", "content": "You have it already."},
+]
+CITY = {
+    "type": "object",
+    "properties": {"city": {"type": "string", "enum": ["Paris", "Rome"]}},
+    "required": ["city"],
+}
+
+
+def words(number):
+    return [HELLO[0], {"role": "user", "content": "the" + " water" * (number - 1)}]
+
+
+def ask(chain, messages=HELLO, *, max_tokens=20, **options):
+    return chain.complete(messages, max_tokens=max_tokens, **options)
+
+
+def fill_and_ask(chain, *, max_tokens=20):
+    """As the game does: fill what the window allows, and rebuild when it shrinks."""
+    windows = []
+    while True:
+        windows.append(chain.window)
+        assert windows == sorted(set(windows), reverse=True), "the window did not shrink"
+        try:
+            return ask(chain, words(windows[-1] * 2 // 3), max_tokens=max_tokens), windows
+        except WindowShrank:
+            continue
+
+
+def in_turn(*replies):
+    """Responds with each in turn, and then goes on with the last."""
+    left = list(replies)
+    return lambda request: left.pop(0) if len(left) > 1 else left[0]

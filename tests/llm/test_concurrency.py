@@ -1,0 +1,75 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.llm.asking import ask
+from tests.support.model_server import Reply
+from tests.support.waiting import wait_for
+from timmy_contrib.llm.slots import Busy, Slots
+
+ONE_SLOT = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
+SUMMARISE = [{"role": "user", "content": "Summarise."}]
+
+
+def test_replies_go_first_and_each_kind_keeps_its_order():
+    slots, order = Slots(1), []
+
+    def work(name):
+        with slots.hold(background=name.startswith("summary"), seconds=60):
+            order.append(name)
+
+    with ThreadPoolExecutor(4) as pool, slots.hold(background=False, seconds=0):
+        for number, name in enumerate(["summary 1", "reply 1", "summary 2", "reply 2"], 1):
+            pool.submit(work, name)
+            wait_for(lambda number=number: slots.waiting == number, name)
+    assert order == ["reply 1", "reply 2", "summary 1", "summary 2"]
+
+
+def test_background_work_leaves_the_last_slot():
+    slots = Slots(2)
+    with slots.hold(background=True, seconds=0):
+        with pytest.raises(Busy), slots.hold(background=True, seconds=0):
+            pass
+        with slots.hold(background=False, seconds=0):
+            assert slots.in_use == 2
+    assert (slots.in_use, slots.waiting) == (0, 0)
+
+
+def test_the_limit_holds_across_chains(serve, chain_of):
+    pair, running, seen = threading.Barrier(2, timeout=60), [], []
+
+    def respond(request):
+        running.append(None)
+        seen.append(len(running))
+        pair.wait()
+        running.pop()
+        return "Done."
+
+    settings = serve(respond).endpoint(concurrency=2)
+    with ThreadPoolExecutor(8) as pool:
+        texts = list(pool.map(lambda _: ask(chain_of(settings)).text, range(8)))
+    assert (texts, max(seen)) == (["Done."] * 8, 2)
+
+
+def test_a_reply_interrupts_background_work_but_not_for_ever(serve, chain_of):
+    finish = threading.Event()
+
+    def respond(request):
+        if request["messages"] == SUMMARISE:
+            finish.wait(60)
+            return "Summary."
+        return Reply("Reply.")
+
+    server = serve(respond, routes=ONE_SLOT)
+    with ThreadPoolExecutor(2) as pool:
+        summary = pool.submit(ask, chain_of(server, background=True), SUMMARISE)
+        for arrived in (1, 3):
+            server.wait_for_requests(arrived)
+            assert ask(chain_of(server)).text == "Reply."
+        server.wait_for_requests(5)
+        waiting_reply = pool.submit(ask, chain_of(server))
+        finish.set()
+        assert (summary.result().text, waiting_reply.result().text) == ("Summary.", "Reply.")
+    assert len(server.requests) == 6
+    assert chain_of(server).health()[0].failures == 0

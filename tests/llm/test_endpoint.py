@@ -1,0 +1,54 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from timmy_contrib.llm import Endpoint
+
+GOOD = {"base_url": "http://127.0.0.1:8080/v1/", "model": "smollm2"}
+
+
+def test_only_address_and_model_are_required():
+    endpoint = Endpoint.from_settings({**GOOD, "tokenizer": None, "context_window": None})
+    assert (endpoint.name, endpoint.context_window) == ("smollm2", 8192)
+    assert endpoint.base_url == "http://127.0.0.1:8080/v1"
+
+
+def test_a_tokenizer_may_be_a_path():
+    assert Endpoint.from_settings({**GOOD, "tokenizer": Path("t.json")}).tokenizer == "t.json"
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"base_url": None}, "needs base_url"),
+        ({"base_url": "127.0.0.1:8080"}, "http://"),
+        ({"base_url": "http://127.0.0.1:SECRET/v1"}, "http://"),
+        ({"base_url": "http://127.0.0.1/v1?key=SECRET"}, "no query"),
+        ({"base_url": "http://127.0.0.1/v1/chat/completions"}, "stop before"),
+        ({"model": " "}, "model must"),
+        ({"api_key": "SECRET"}, "environment variable"),
+        ({"api_key_env": "sk-SECRET"}, "not a key"),
+        ({"context_window": "8192"}, "whole number"),
+        ({"context_window": 8}, "at least 256"),
+        ({"context_widow": 8192}, "Did you mean context_window"),
+        ({"timeout": float("nan")}, "seconds"),
+        ({"concurrency": True}, "whole number"),
+        ({"background": "yes"}, "True or False"),
+        ({"extra_body": ["SECRET"]}, "must be a dict"),
+        ({"extra_body": {"max_tokens": 9000}}, "cannot set max_tokens"),
+    ],
+)
+def test_a_bad_setting_is_refused_without_quoting_it(change, reason):
+    with pytest.raises(ValueError, match=reason) as refusal:
+        Endpoint.from_settings(GOOD | change)
+    assert "SECRET" not in str(refusal.value)
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = (
+        "import sys, timmy_contrib.llm, timmy_contrib.cli\n"
+        "print({'openai', 'tiktoken', 'django', 'evennia', 'numpy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,178 @@
+import json
+
+import pytest
+
+from tests.llm.asking import CITY, HELLO, MID_TASK, TAKE, ask, in_turn, words
+from tests.support.model_server import Reply
+from timmy_contrib.agent.chat import ModelError
+
+
+def without(serve, key, refusal):
+    return serve(lambda request: refusal if key in request else "Fine.")
+
+
+def test_a_plain_request_and_what_comes_back(serve, chain_of):
+    body = {
+        "choices": [{"message": {"content": " Hi \n"}, "finish_reason": "length"}],
+        "usage": {"prompt_tokens": 30, "completion_tokens": 2},
+        "timings": {"prompt_n": 4},
+    }
+    server = serve(Reply(body=body))
+    done = ask(chain_of(server.endpoint(extra_body={"seed": 1})), temperature=0.5)
+    assert server.requests == [
+        {"model": "scripted", "messages": HELLO, "max_tokens": 20, "temperature": 0.5, "seed": 1}
+    ]
+    assert (done.text, done.cut_short) == ("Hi", True)
+    assert (done.prompt_tokens, done.generated_tokens, done.fresh_tokens) == (30, 2, 4)
+
+
+def test_max_tokens_and_temperature_refused_as_by_openai(serve, chain_of):
+    def respond(request):
+        if "max_tokens" in request:
+            return Reply("'max_tokens' is not supported. Use 'max_completion_tokens'.", status=400)
+        if "temperature" in request:
+            return Reply("'temperature' does not support 0 with this model.", status=400)
+        return "Fine."
+
+    server = serve(respond)
+    assert [ask(chain_of(server)).text for _ in range(2)] == ["Fine."] * 2
+    assert [each.get("max_completion_tokens") for each in server.requests] == [None, 20, 20, 20]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Reply(status=400, body={"error": "'response_format.type' must be 'text'"}),
+        Reply(status=422, body={"detail": "Extra inputs are not permitted"}),
+        Reply("json_schema is not supported", status=500),
+    ],
+)
+def test_a_refused_schema_is_asked_for_plainly(serve, chain_of, refusal):
+    server = without(serve, "response_format", refusal)
+    assert [ask(chain_of(server), schema=CITY).text for _ in range(2)] == ["Fine."] * 2
+    first, second, _ = server.requests
+    assert first["response_format"]["json_schema"]["schema"] == CITY
+    assert [message["role"] for message in second["messages"]] == ["system", "user"]
+    assert json.dumps(CITY) in second["messages"][-1]["content"]
+
+
+def test_asking_plainly_does_not_eat_into_the_reserve(serve, chain_of):
+    server = without(serve, "response_format", Reply(status=400))
+    ask(chain_of(server), words(6080), schema=CITY)
+    assert server.requests[-1]["messages"] == words(6080)
+
+
+def test_tool_calls_come_back_as_written(serve, chain_of):
+    server = serve(Reply(None, tool_calls=[("take", {"item": "saw"}), ("take", '{"item": ')]))
+    calls = ask(chain_of(server), MID_TASK, tools=[TAKE]).tool_calls
+    assert [call.arguments for call in calls] == ['{"item": "saw"}', '{"item": ']
+    assert (server.requests[0]["tools"], server.requests[0]["messages"]) == ([TAKE], MID_TASK)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Reply("small:latest does not support tools", status=400),
+        Reply('"auto" tool choice requires --enable-auto-tool-choice', status=400),
+        Reply("No endpoints found that support tool use.", status=404),
+        Reply("tools param requires --jinja flag", status=500),
+        Reply("Conversation roles must alternate user/assistant/user/assistant/...", status=500),
+    ],
+)
+def test_an_endpoint_without_tools_still_talks(serve, chain_of, refusal):
+    server = without(serve, "tools", refusal)
+    assert [ask(chain_of(server), MID_TASK, tools=[TAKE]).text for _ in range(2)] == ["Fine."] * 2
+    assert len(server.requests) == 3
+    plain = server.requests[-1]["messages"]
+    assert [message["role"] for message in plain] == ["system", "user", "assistant", "user"]
+    assert all(message.keys() == {"role", "content"} for message in plain)
+    assert "take" in plain[2]["content"]
+    assert "You take the saw." in plain[3]["content"]
+
+
+def test_llama_cpp_says_when_its_template_has_no_tools(serve, chain_of):
+    props = {
+        "default_generation_settings": {"n_ctx": 8192},
+        "chat_template_caps": {"supports_tools": False},
+    }
+    server = serve(routes={"/props": props})
+    ask(chain_of(server), MID_TASK, tools=[TAKE])
+    assert "tools" not in server.requests[0]
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        (Reply(status=400), Reply(status=400)),
+        (Reply("Bad tool call. See failed_generation.", status=400), "Plain."),
+    ],
+    ids=["doing without did not help", "the model slipped once"],
+)
+def test_tools_are_not_given_up_for_another_fault(serve, chain_of, replies):
+    server = serve(in_turn(*replies, "Fine."))
+    chain = chain_of(server, serve())
+    ask(chain, tools=[TAKE])
+    assert ask(chain, tools=[TAKE]).text == "Fine."
+    assert "tools" in server.requests[-1]
+
+
+def test_a_template_with_no_system_role(serve, chain_of):
+    server = serve(in_turn(Reply("System role not supported", status=400), "Fine."))
+    ask(chain_of(server))
+    assert server.requests[-1]["messages"] == [
+        {"role": "user", "content": "You are Timmy.\n\nHello"}
+    ]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("<think>\nShe lies.\n</think>\n\nHello."),
+        Reply("She lies.</think>Hello."),
+        Reply("<think>She lies.</think>Hello.<think>Does sh"),
+        Reply("[THINK]She lies.[/THINK]Hello."),
+        Reply("<|channel|>analysis<|message|>She lies.<|channel|>final<|message|>Hello."),
+        Reply("Hello.", reasoning="She lies."),
+    ],
+)
+def test_thinking_is_never_returned(serve, chain_of, reply):
+    assert ask(chain_of(serve(reply))).text == "Hello."
+
+
+@pytest.mark.parametrize(
+    "spent",
+    [
+        Reply("<think>Well, she", finish_reason="length"),
+        Reply("", reasoning="Well, she", finish_reason="length"),
+        Reply("Hel", reasoning="Well, she lies.", finish_reason="length"),
+        Reply(None, finish_reason="length"),
+    ],
+)
+def test_a_thinker_gets_the_room_that_the_window_leaves(serve, chain_of, spent):
+    server = serve(lambda request: spent if request["max_tokens"] < 500 else "Hello.", window=8192)
+    assert ask(chain_of(server)).text == "Hello."
+    assert ask(chain_of(server), words(7000)).text == "Hello."
+    small, roomy, squeezed = (request["max_tokens"] for request in server.requests)
+    assert (small, roomy) == (20, 2048)
+    assert 1000 < squeezed < 1192
+
+
+def test_room_to_think_shrinks_with_the_window(serve, chain_of):
+    spent = Reply("<think>Well", finish_reason="length")
+    server = serve(in_turn(spent, "Hello."), window=2048)
+    assert ask(chain_of(server)).text == "Hello."
+    assert [request["max_tokens"] for request in server.requests] == [20, 2048, 512]
+
+
+def test_nothing_but_thinking_is_a_failure(serve, chain_of):
+    server = serve(Reply("<think>Well, she", finish_reason="length"))
+    with pytest.raises(ModelError, match="thinking"):
+        ask(chain_of(server))
+    assert len(server.requests) == 2
+
+
+def test_a_lone_surrogate_is_sent_all_the_same(serve, chain_of):
+    server = serve(tokenizes=True)
+    chain = chain_of(server)
+    assert chain.count("a\ud800\x04") > 0
+    assert ask(chain, [{"role": "user", "content": "a\ud800\x04"}]).text == "Hello."

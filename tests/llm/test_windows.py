@@ -1,0 +1,192 @@
+"""The bodies follow what each server's documentation and bug reports show."""
+
+import pytest
+
+from tests.llm.asking import ask, fill_and_ask, in_turn, words
+from tests.support.model_server import Reply
+from timmy_contrib.agent.chat import ModelError, WindowShrank
+from timmy_contrib.llm import state
+
+TOO_LONG = "This model's maximum context length is 4096 tokens. However, you requested 5500 tokens."
+TELLERS = {
+    "llama.cpp": {"/props": {"default_generation_settings": {"n_ctx": 4096}, "total_slots": 4}},
+    "Ollama": {
+        "/api/ps": {
+            "models": [
+                {"name": "other:latest", "context_length": 512},
+                {"name": "scripted:latest", "context_length": 4096},
+            ]
+        }
+    },
+    "vLLM": {"/v1/models": {"data": [{"id": "scripted", "max_model_len": 4096}]}},
+    "OpenRouter": {
+        "/v1/models": {
+            "data": [{"id": "a", "context_length": 512}, {"id": "scripted", "context_length": 4096}]
+        }
+    },
+    "LM Studio": {
+        "/props": {"error": "Unexpected endpoint or method."},
+        "/api/v1/models": {
+            "models": [
+                {
+                    "key": "scripted",
+                    "max_context_length": 131072,
+                    "loaded_instances": [{"id": "scripted", "config": {"context_length": 4096}}],
+                }
+            ]
+        },
+    },
+}
+REFUSERS = {
+    "older llama.cpp": (500, {"error": {"type": "exceed_context_size_error", "n_ctx": 4096}}),
+    "vLLM, flat": (400, {"object": "error", "message": TOO_LONG, "code": 400}),
+    "vLLM, nested": (400, {"error": {"message": f"'max_tokens' is too large: 20. {TOO_LONG}"}}),
+    "OpenAI": (400, {"error": {"message": TOO_LONG, "code": "context_length_exceeded"}}),
+    "OpenRouter": (400, {"error": {"message": TOO_LONG.replace("model", "endpoint")}}),
+    "OpenRouter, late": (200, {"error": {"code": 400, "message": TOO_LONG}}),
+    "LM Studio": (
+        400,
+        {"error": "The prompt is greater than the context length (n_keep: 5500>= n_ctx: 4096)."},
+    ),
+    "LM Studio, in a 200": (
+        200,
+        {"error": "It is loaded with context length of only 4096 tokens, which is not enough."},
+    ),
+}
+
+
+def refusing(serve, limit, reply):
+    server = serve(lambda request: reply if server.prompt_tokens(request) > limit else "Fits.")
+    return server
+
+
+@pytest.mark.parametrize("kind", TELLERS)
+def test_the_window_is_learned_where_the_server_tells_it(serve, chain_of, problems, kind):
+    server = serve(routes=TELLERS[kind])
+    assert chain_of(server).window == 4096
+    asked = len(server.paths)
+    assert chain_of(server).window == 4096
+    assert len(server.paths) == asked
+    (problem,) = problems
+    assert "4096" in problem
+    assert "8192" in problem
+
+
+@pytest.mark.parametrize("told", [0, -1, None, "4096", 1e3, 32768])
+def test_nonsense_or_a_larger_window_leaves_the_setting(serve, chain_of, problems, told):
+    server = serve(routes={"/props": {"default_generation_settings": {"n_ctx": told}}})
+    assert (chain_of(server).window, problems) == (8192, [])
+
+
+def test_the_smallest_window_in_the_chain_counts(serve, chain_of):
+    small = serve(window=2048, tells_window=True)
+    assert chain_of(serve(), small, serve().endpoint(context_window=4096)).window == 2048
+
+
+@pytest.mark.parametrize("kind", REFUSERS)
+def test_the_window_is_learned_from_an_error(serve, chain_of, problems, kind):
+    status, body = REFUSERS[kind]
+    chain = chain_of(refusing(serve, 4096, Reply(status=status, body=body)))
+    completion, windows = fill_and_ask(chain)
+    assert (completion.text, windows) == ("Fits.", [8192, 4096])
+    assert ["4096" in problem for problem in problems] == [True]
+    assert chain.health()[0].quirks == ()
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"code": "context_length_exceeded", "message": "Your input is too long."},
+        {"message": "Context size has been exceeded."},
+        {"message": TOO_LONG},  # The figure is right, so it is our count that is low.
+    ],
+)
+def test_an_unexplained_overflow_shrinks_the_window_until_it_fits(serve, chain_of, error):
+    chain = chain_of(refusing(serve, 1500, Reply(status=400, body={"error": error})))
+    completion, windows = fill_and_ask(chain)
+    assert completion.text == "Fits."
+    assert windows[-1] > 1024
+
+
+def test_a_server_that_refuses_everything_ends_the_rebuilding(serve, chain_of):
+    chain = chain_of(serve(Reply("Context size has been exceeded.", status=400)))
+    with pytest.raises(ModelError):
+        fill_and_ask(chain)
+    assert 1024 <= chain.window < 2048
+
+
+def test_a_caller_that_does_not_rebuild_is_told_only_once(serve, chain_of):
+    chain = chain_of(serve(window=4096))
+    with pytest.raises(WindowShrank):
+        ask(chain, words(5000))
+    with pytest.raises(ModelError) as error:
+        ask(chain, words(5000))
+    assert (type(error.value), chain.window) == (ModelError, 4096)
+
+
+def test_a_prompt_built_before_another_caller_learned_is_not_sent(serve, chain_of):
+    server = serve(window=4096)
+    late = chain_of(server)
+    assert late.window == 8192
+    fill_and_ask(chain_of(server))
+    with pytest.raises(WindowShrank):
+        ask(late, words(5000))
+    assert len(server.overflows) == 1
+
+
+def test_a_silent_cut_shrinks_the_window_and_leaves_counts_alone(serve, chain_of, problems):
+    chain = chain_of(refusing(serve, 2050, Reply("From half a prompt.", prompt_tokens=2050)))
+    before = chain.count("a line of 123 words")
+    with pytest.raises(WindowShrank):
+        ask(chain, words(7900))
+    assert fill_and_ask(chain)[0].text == "Fits."
+    assert (chain.window, chain.count("a line of 123 words")) == (2050, before)
+    assert "silently" in problems[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "reported"),
+    [("water " * 3000, 0), ("water " * 3000, 10), ("1234567890" * 300, 1000), ("铁匠" * 900, 900)],
+    ids=["no usage", "placeholder", "digits in threes", "dense Chinese"],
+)
+def test_a_thriftier_tokenizer_is_no_silent_cut(serve, chain_of, text, reported):
+    chain = chain_of(serve(Reply("Whole.", prompt_tokens=reported)))
+    assert ask(chain, [{"role": "user", "content": text}]).text == "Whole."
+    assert chain.window == 8192
+
+
+def test_a_window_told_only_once_the_model_is_loaded(serve, chain_of):
+    def load(request):
+        server.routes = TELLERS["Ollama"]
+        return Reply("Hello.", prompt_tokens=min(40, server.prompt_tokens(request)))
+
+    server = serve(load, routes={"/api/ps": {"models": []}})
+    assert fill_and_ask(chain_of(server))[1] == [8192, 4096]
+
+
+def test_a_server_that_starts_late_is_asked_again(serve, chain_of):
+    early = serve()
+    early.stop()
+    chain = chain_of(early)
+    assert chain.window == 8192
+    serve(window=2048, tells_window=True, tokenizes=True, port=early.port)
+    ask(chain)
+    assert (chain.window, chain.health()[0].counting) == (2048, "the server's tokenizer")
+
+
+def test_a_server_that_comes_back_larger_is_believed(serve, chain_of):
+    server = serve(in_turn(Reply(status=500), "Back."), window=2048, tells_window=True)
+    chain = chain_of(server)
+    with pytest.raises(ModelError):
+        ask(chain)
+    server.window = 4096
+    ask(chain)
+    assert chain.window == 4096
+
+
+def test_a_limit_found_by_failing_is_not_kept_for_ever(serve, chain_of, monkeypatch):
+    chain = chain_of(serve(window=4096))
+    fill_and_ask(chain)
+    later = state.time.monotonic() + state.LIMIT_LIFE_SECONDS + 1
+    monkeypatch.setattr(state, "time", type("Clock", (), {"monotonic": lambda: later}))
+    assert chain.window == 8192
