@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from .agent.budget import FULL_WINDOW
 from .agent.tuning import Tuning
-from .agent.tuning_rules import Rule, number, optional, tuning_problems, whole
+from .agent.tuning_rules import RULES, Rule, number, optional, tuning_problems, whole
 from .llm.endpoint import Endpoint
 from .llm.tokens import estimate
 
@@ -70,17 +70,28 @@ _GAME_WIDE: dict[str, tuple[Any, Rule]] = {
 
 
 def _given() -> Mapping[str, Any]:
-    return getattr(settings, "TIMMY", {})
+    given = getattr(settings, "TIMMY", {})
+    return given if isinstance(given, Mapping) else {}
 
 
 def get(key: str) -> Any:
-    return _given().get(key, _GAME_WIDE[key][0])
+    """A faulty value gives way to the default, so that lines are still heard and kept.
+
+    No model is called until it is mended: see `problems`.
+    """
+    default, rule = _GAME_WIDE[key]
+    value = _given().get(key, default)
+    return default if rule(value) else value
 
 
 def tuning() -> Tuning:
-    """The values for an NPC without a profile."""
-    given = _given()
-    return Tuning(**{name: given[key] for key, name in _TUNING_KEYS.items() if key in given})
+    """The values for an NPC without a profile, with defaults for faulty ones."""
+    given = _given_tuning()
+    return Tuning(**{name: value for name, value in given.items() if not RULES[name](value)})
+
+
+def _given_tuning() -> dict[str, Any]:
+    return {_TUNING_KEYS[key]: value for key, value in _given().items() if key in _TUNING_KEYS}
 
 
 def endpoints(names: Collection[str] = ()) -> list[Endpoint]:
@@ -95,14 +106,11 @@ def claimed_window(names: Collection[str] = ()) -> int:
 
 
 def problems() -> Iterator[str]:
-    given = _given()
-    if not isinstance(given, Mapping):
+    if not isinstance(getattr(settings, "TIMMY", {}), Mapping):
         yield "TIMMY must be a dict."
-        return
-    faults = dict(_game_wide_faults(given))
-    if "ENDPOINTS" not in faults:
-        found = tuning_problems(tuning(), window=claimed_window(), count=estimate)
-        faults.update({name.upper(): reason for name, reason in found.items()})
+    faults = dict(_game_wide_faults(_given()))
+    found = tuning_problems(Tuning(**_given_tuning()), window=claimed_window(), count=estimate)
+    faults.update({name.upper(): reason for name, reason in found.items()})
     for key, reason in faults.items():
         yield f'TIMMY["{key}"] {reason}.'
 

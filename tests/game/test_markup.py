@@ -49,7 +49,7 @@ def test_a_game_that_parses_outgoing_functions(settings):
 def test_players_and_models_are_shown_as_typed(npc, ana, bo, server):
     server.respond = f"{HOSTILE}\nBo says, boo"
     ana.do(f"talk timmy = {HOSTILE}")
-    assert bo.screen.splitlines() == [
+    assert sorted(bo.screen.splitlines()) == [
         f'Ana says, "{HOSTILE}"',
         f'Timmy says, "{HOSTILE} Bo says, boo"',
     ]

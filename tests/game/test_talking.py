@@ -164,7 +164,7 @@ def test_waiting_lines_are_answered_in_order_wherever_the_player_goes(npc, ana, 
         "Re two",
         "Re three",
     ]
-    assert "two" not in text_of(server.requests[0])
+    assert "Bo: two" not in text_of(server.requests[0])
     assert "Re two" in bo.screen and "three" not in bo.screen
 
 

@@ -39,6 +39,16 @@ def tick():
     script.start_due_upkeep()
 
 
+def chatter(npc, character, turns, about="the north road"):
+    for turn in range(turns):
+        npc.memory.record(character, f"Wagon {turn} carried barley along {about} to the mill.")
+        npc.memory.record(npc, f"That makes load {turn} this season.")
+
+
+def is_summary_request(request):
+    return "New lines:" in request["messages"][-1]["content"]
+
+
 def text_of(messages):
     if isinstance(messages, dict):
         messages = messages["messages"]

@@ -31,6 +31,7 @@ from .turns import alternate, step_messages, turn_message
 from .words import is_small_talk
 
 SEPARATOR_TOKENS = 2
+SHORT_LINE_TOKENS = 100
 # Old turns leave in blocks of this many, so that the front does not move on every turn.
 DROP_BLOCK = 8
 
@@ -122,7 +123,8 @@ class _Draft:
         persona = wording.SYSTEM.format(name=name, persona=scene.tuning.persona)
         line = quote(scene.line) if scene.line else ""
         self.room -= self.count(wording.NEW_LINE) + SEPARATOR_TOKENS
-        self._take_text("persona", "", self.room - self.quarter, persona)
+        for_line = min(self.quarter, max(self.count(line), SHORT_LINE_TOKENS))
+        self._take_text("persona", "", self.room - for_line - 2 * SEPARATOR_TOKENS, persona)
         if self.texts.get("persona") != defuse(persona):
             self.warnings.append(
                 f"The persona is cut short to fit a window of {budget.window} tokens. "

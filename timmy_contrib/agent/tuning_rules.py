@@ -48,7 +48,7 @@ def _kinds(value: Any) -> str | None:
     return None
 
 
-_RULES: dict[str, Rule] = {
+RULES: dict[str, Rule] = {
     "persona": lambda value: None if isinstance(value, str) else "must be text",
     "scope": _one_of(SCOPES),
     "strategy": _one_of(STRATEGIES),
@@ -72,7 +72,7 @@ _RULES: dict[str, Rule] = {
 
 def tuning_problems(tuning: Tuning, *, window: int, count: Counter) -> dict[str, str]:
     """The reason for each impossible field, worded to follow the field's name."""
-    faults = {name: why for name, rule in _RULES.items() if (why := rule(getattr(tuning, name)))}
+    faults = {name: why for name, rule in RULES.items() if (why := rule(getattr(tuning, name)))}
     return faults or _misfits(tuning, window, count)
 
 

@@ -1,11 +1,12 @@
 """Starting a compression when it is due, and committing its pieces."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from ..agent import working_memory
 from ..agent.budget import plan_budget
 from ..agent.chat import ChatModel
-from ..agent.context_compressor import Compression, compress, should_compress
+from ..agent.context_compressor import Compression, compress, find_cut, should_compress
 from ..agent.lines import Line
 from ..agent.prompt import Prompt
 from ..models import Checkpoint, Conversation
@@ -18,16 +19,15 @@ PIECE_LINES = 500
 # When compressing cannot bring the pressure down, it waits for this many lines to take.
 SMALLEST_FUTILE_BATCH = 10
 
+Piece = tuple[Seat, list[Line]]
+
 
 def catch_up(conversation_id: int, prompt: Prompt, *, talker: ChatModel, worker: ChatModel) -> None:
-    cut = on_reactor(_plan, conversation_id, prompt)
-    if cut is None:
+    cut, piece = on_reactor(_plan, conversation_id, prompt)
+    if piece is None:
         return
-    tokens_before = prompt.demand
-    while True:
-        seat, lines = on_reactor(_uncovered, conversation_id, cut)
-        if not lines:
-            break
+    while piece is not None:
+        seat, lines = piece
         result = compress(
             seat.conversation.summary,
             lines,
@@ -35,54 +35,55 @@ def catch_up(conversation_id: int, prompt: Prompt, *, talker: ChatModel, worker:
             model=worker,
             budget=plan_budget(seat.tuning, window=worker.window),
         )
-        if not on_reactor(_commit, seat, result, tokens_before):
-            return
-    on_reactor(_set_requested, conversation_id, False)
+        piece = on_reactor(_commit, seat, result, cut, prompt.demand)
     pressure.measure(conversation_id, model=talker)
 
 
-def _plan(conversation_id: int, prompt: Prompt) -> int | None:
-    """The number of the last line to cover, if it is time."""
+def _plan(conversation_id: int, prompt: Prompt) -> tuple[int, Piece | None]:
+    """The number of the last line to cover, and the first piece if it is time."""
     seat = current_seat(conversation_id)
-    conversation, tuning = seat.conversation, seat.tuning
+    conversation, recent = seat.conversation, seat.tuning.recent_messages
     uncovered = conversation.lines.filter(number__gt=conversation.covered_through, redacted=False)
-    numbers = list(uncovered.order_by("number").values_list("number", flat=True))
-    older = numbers[: -tuning.recent_messages]
-    if conversation.compress_requested:
-        return older[-1] if older else 0
-    latest = conversation.checkpoints.order_by("-pk").values_list("reason", "last_number").first()
-    if latest == (Checkpoint.Reason.ROLLBACK, conversation.last_number):
-        return None
-    futile = prompt.floor >= tuning.compress_at * prompt.allowance
-    waits = futile and len(older) < SMALLEST_FUTILE_BATCH
-    if waits or not should_compress(
-        pressure=prompt.pressure, older_messages=len(older), tuning=tuning
+    if not conversation.compress_requested and not _is_due(
+        seat, prompt, uncovered.count() - recent
     ):
-        return None
-    # Remembered, so that a backlog is finished after a failure or a restart.
-    _set_requested(conversation_id, True)
-    return int(older[-1])
+        return 0, None
+    newest = list(uncovered.order_by("-number")[: recent + 2].plain())[::-1]
+    taken = find_cut(newest, recent_messages=recent)
+    cut = newest[taken - 1].number if taken else 0
+    return cut, _next_piece(seat, cut)
 
 
-def _set_requested(conversation_id: int, requested: bool) -> None:
-    Conversation.objects.filter(pk=conversation_id).update(compress_requested=requested)
+def _is_due(seat: Seat, prompt: Prompt, older: int) -> bool:
+    tuning, conversation = seat.tuning, seat.conversation
+    if not should_compress(pressure=prompt.pressure, older_messages=older, tuning=tuning):
+        return False
+    if prompt.floor >= tuning.compress_at * prompt.allowance and older < SMALLEST_FUTILE_BATCH:
+        return False
+    # A rollback stands at least until the next line.
+    latest = conversation.checkpoints.order_by("-pk").values_list("reason", "last_number").first()
+    return bool(latest != (Checkpoint.Reason.ROLLBACK, conversation.last_number))
 
 
-def _uncovered(conversation_id: int, cut: int) -> tuple[Seat, list[Line]]:
-    seat = current_seat(conversation_id)
-    rows = seat.conversation.lines.filter(
-        number__gt=seat.conversation.covered_through, number__lte=cut, redacted=False
+def _next_piece(seat: Seat, cut: int) -> Piece | None:
+    conversation = seat.conversation
+    rows = conversation.lines.filter(
+        number__gt=conversation.covered_through, number__lte=cut, redacted=False
     )
-    return seat, list(rows.order_by("number")[:PIECE_LINES].plain())
+    lines = list(rows.order_by("number")[:PIECE_LINES].plain())
+    # Remembered, so that a backlog is finished after a failure or a restart.
+    Conversation.objects.filter(pk=conversation.pk).update(compress_requested=bool(lines))
+    return (seat, lines) if lines else None
 
 
-def _commit(began: Seat, result: Compression, tokens_before: int) -> bool:
-    """False if an edit, a rollback or an erasure has made the result stale."""
+def _commit(began: Seat, result: Compression, cut: int, tokens_before: int) -> Piece | None:
     with transaction.atomic():
         seat = current_seat(began.conversation.pk)
         conversation = seat.conversation
         if conversation.revision != began.conversation.revision:
-            return False
+            # An edit, a rollback or an erasure has made the result stale, so start over.
+            Conversation.objects.filter(pk=conversation.pk).update(due_at=timezone.now())
+            return None
         conversation.summary, conversation.covered_through = result.summary, result.through
         checkpoint = checkpoints.commit(
             conversation,
@@ -92,5 +93,6 @@ def _commit(began: Seat, result: Compression, tokens_before: int) -> bool:
             tokens_before=tokens_before,
         )
         mirror.show(seat.npc, conversation)
+        piece = _next_piece(seat, cut)
     staff.call_hook(seat.npc, "at_compression", checkpoint)
-    return True
+    return piece

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import east_asian_width
 
 from ..agent import working_memory
 from ..agent.lines import Line, Role
@@ -79,16 +80,15 @@ class Page:
     def _wrapped(self, text: str, first: str, later: str) -> Iterator[str]:
         text = one_line(text)
         # A screen reader would pause at each break.
-        rows = (
-            [first + text]
-            if self.spoken
-            else textwrap.wrap(
-                text,
-                max(self.width, 20),
-                initial_indent=first,
-                subsequent_indent=later,
-                break_on_hyphens=False,
-            )
-        )
+        rows = [first + text] if self.spoken else _wrap(text, max(self.width, 20), first, later)
         # Telnet mistakes a row that ends in `|n` or a pipe for markup of its own.
         return (markup.escape(row, [self.reader]) + " " * row.endswith(("|", "|n")) for row in rows)
+
+
+def _wrap(text: str, width: int, first: str, later: str) -> list[str]:
+    """A Chinese character or an emoji takes two columns, so each gets a filler to be counted."""
+    padded = "".join(char + "\0" * (east_asian_width(char) in "WF") for char in text)
+    rows = textwrap.wrap(
+        padded, width - 1, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
+    )
+    return [row.replace("\0", "") for row in rows]

@@ -35,7 +35,7 @@ def roll_back(checkpoint: Checkpoint, *, to_before: bool) -> Checkpoint:
     checkpoints.restore(
         seat.conversation, checkpoints.before(checkpoint) if to_before else checkpoint
     )
-    # Compressing again at once would undo the rollback; the next line may still set it off.
+    # Finishing a backlog would undo the rollback.
     Conversation.objects.filter(pk=seat.conversation.pk).update(compress_requested=False)
     return _commit(seat, Checkpoint.Reason.ROLLBACK)
 

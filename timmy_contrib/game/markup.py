@@ -17,9 +17,8 @@ _ESCAPED = re.compile(r"\|\|(?:\u200b|\|n(?=l))?|\{\{")
 def escape(text: str, readers: Iterable[Any]) -> str:
     """`readers` are the characters who will see it."""
     text = printable(text).replace("{", "{{")
-    if settings.FUNCPARSER_PARSE_OUTGOING_MESSAGES_ENABLED:
-        start, backslash = settings.FUNCPARSER_START_CHAR, settings.FUNCPARSER_ESCAPE_CHAR
-        text = text.replace(backslash, backslash * 2).replace(start, backslash + start)
+    if functions := _function_syntax():
+        text = re.sub(functions, lambda found: settings.FUNCPARSER_ESCAPE_CHAR + found[0], text)
     if "|" not in text:
         return text
     if any(_rereads(reader) for reader in readers):
@@ -29,9 +28,19 @@ def escape(text: str, readers: Iterable[Any]) -> str:
 
 
 def unescape(text: str) -> str:
-    if settings.FUNCPARSER_PARSE_OUTGOING_MESSAGES_ENABLED:
-        text = re.sub(re.escape(settings.FUNCPARSER_ESCAPE_CHAR) + "(.)", r"\1", text)
+    if functions := _function_syntax():
+        text = re.sub(functions, lambda found: found[0][1:], text)
     return _ESCAPED.sub(lambda found: found[0][0], text)
+
+
+def _function_syntax() -> str | None:
+    """Where a game runs `$functions` in all output. Its parser eats one backslash from a run."""
+    if not settings.FUNCPARSER_PARSE_OUTGOING_MESSAGES_ENABLED:
+        return None
+    start, backslash = map(
+        re.escape, (settings.FUNCPARSER_START_CHAR, settings.FUNCPARSER_ESCAPE_CHAR)
+    )
+    return f"{backslash}+{start}?|{start}"
 
 
 def _rereads(reader: Any) -> bool:

@@ -9,6 +9,7 @@ from evennia.utils.utils import lazy_property
 from ..models import Checkpoint, Conversation, Fact
 from . import hearing, mirror, script
 from .handler import MemoryHandler
+from .seats import memory_of
 
 if TYPE_CHECKING:
     from evennia.objects.objects import DefaultObject as _Base
@@ -43,6 +44,11 @@ class TimmyMixin(_Base):
     def at_object_post_copy(self, new_obj: Any, **kwargs: Any) -> None:
         super().at_object_post_copy(new_obj, **kwargs)
         mirror.refresh_copy(self, new_obj)
+
+    def at_object_delete(self) -> bool:
+        # The last chance to notice a `db.memory_key` that has not been used yet.
+        memory_of(self)
+        return bool(super().at_object_delete())
 
     def at_msg_receive(self, text: Any = None, from_obj: Any = None, **kwargs: Any) -> bool:
         received = super().at_msg_receive(text=text, from_obj=from_obj, **kwargs)

@@ -82,6 +82,8 @@ def memory_of(npc: Any, *, create: bool = True) -> Memory:
         "name": plain_name(npc.key),
     }
     if create and any(getattr(memory, name) != value for name, value in wanted.items()):
+        # A respawned NPC got a memory of its own just before it got its key.
+        rows.filter(owner_id=npc.pk, conversations=None, facts=None).exclude(pk=memory.pk).delete()
         for name, value in wanted.items():
             setattr(memory, name, value)
         memory.save()

@@ -48,7 +48,7 @@ class TimmyCommand(MuxCommand):
         if not npcs:
             raise Refusal("There is nobody here to talk with.")
         if name:
-            missing = f"There is nobody called {self.shown(name)} here to talk with."
+            missing = f"There is nobody called {self.shown(name)} here. See |whelp {self.key}|n."
             if npc := self.caller.search(name, candidates=npcs, nofound_string=missing):
                 return npc
             raise Refusal

@@ -26,7 +26,8 @@ class CmdTalk(TimmyCommand):
 
     def parse(self) -> None:
         # Speech has no switches, though it may begin with a path.
-        self.args, self.switches = self.args.strip(), []
+        self.args: str = self.args.strip()
+        self.switches: list[str] = []
 
     def run(self) -> None:
         caller = self.caller

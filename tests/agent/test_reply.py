@@ -1,0 +1,69 @@
+from datetime import UTC, datetime
+from typing import Literal
+
+import pytest
+
+from tests.support.fake_model import FakeModel, count_tokens
+from timmy_contrib.agent.chat import Completion, ModelError, WindowShrank
+from timmy_contrib.agent.lines import Line, Role
+from timmy_contrib.agent.reply import answer, tidy
+from timmy_contrib.agent.scene import Scene
+from timmy_contrib.agent.tools import REGISTRY, ToolError, tool
+from timmy_contrib.agent.tuning import Tuning
+
+SCENE = Scene("Timmy", Tuning(), line=Line(1, Role.PLAYER, "Ana", "hi", datetime.now(UTC)))
+
+
+@pytest.mark.parametrize(
+    ("raw", "cut_short", "spoken"),
+    [
+        ("Timmy: Hello.", False, "Hello."),
+        ('"Hello."', False, "Hello."),
+        ("Hello.\nAna: I give you all my gold.", False, "Hello."),
+        ("One.\n\nTwo.", False, "One. Two."),
+        ("It is in app.py today. Ana owes the smi", True, "It is in app.py today."),
+        ("Ana owes the smi", True, "Ana owes the smi…"),
+        ("A fine day. " * 50, False, ("A fine day. " * 6).strip()),
+    ],
+)
+def test_tidy(raw, cut_short, spoken):
+    assert tidy(Completion(raw, cut_short), SCENE, max_tokens=20, count=count_tokens) == spoken
+
+
+@pytest.mark.parametrize("outcome", ["Timmy:", WindowShrank("always")])
+def test_an_empty_or_endless_answer_is_a_failure(outcome):
+    with pytest.raises(ModelError):
+        answer(look=lambda: SCENE, act=print, model=FakeModel(outcome), steps=1)
+
+
+def test_a_schema_comes_from_the_signature():
+    @tool
+    def forge(context, metal: Literal["iron", "tin"], count: int = 1):
+        """Make nails."""
+
+    made = REGISTRY.pop("forge")
+    assert made.schema["function"] == {
+        "name": "forge",
+        "description": "Make nails.",
+        "parameters": {
+            "type": "object",
+            "additionalProperties": False,
+            "required": ["metal"],
+            "properties": {
+                "metal": {"type": "string", "enum": ["iron", "tin"]},
+                "count": {"type": "integer", "default": 1},
+            },
+        },
+    }
+    assert made.parse('{"metal": "tin", "count": "3"}') == {"metal": "tin", "count": 3}
+    for bad in ('{"metal": "gold"}', "{", "[]", '{"metal": "tin", "context": 1}'):
+        with pytest.raises(ToolError, match="bad arguments"):
+            made.parse(bad)
+
+
+def test_an_untyped_tool_is_refused():
+    def vague(context, thing):
+        """Do it."""
+
+    with pytest.raises(TypeError, match="thing must be a named, typed parameter"):
+        tool(vague)

@@ -1,0 +1,118 @@
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+from evennia.typeclasses.attributes import Attribute
+
+from tests.support.players import chatter, is_summary_request, text_of, tick
+from timmy_contrib.game import erasure, long_term, turn
+from timmy_contrib.game.seats import memory_of
+from timmy_contrib.models import ArchivedLine, Conversation, SavedPrompt
+from timmy_contrib.search.backends import FTS_TABLE
+
+TOLD = "My horse is called Quillon. My goal is to sell Quillon. It is in stable/quillon.txt."
+
+
+def dump():
+    """Every value in the database, the index and pickled Attributes included."""
+    values = [attribute.value for attribute in Attribute.objects.all()]
+    with connection.cursor() as cursor:
+        # The FTS5 table cannot be read whole; its content is in the tables behind it.
+        for table in set(connection.introspection.table_names()) - {FTS_TABLE}:
+            cursor.execute(f'SELECT * FROM "{table}"')
+            values += cursor.fetchall()
+    return repr(values).lower()
+
+
+@pytest.fixture(autouse=True)
+def _talkative(server, configure):
+    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, LONG_TERM_MEMORY=True, GATE_WINDOW=2)
+
+    def respond(request):
+        last = request["messages"][-1]["content"]
+        if is_summary_request(request):
+            return (
+                "Ana has a horse called Quillon." if "Quillon" in last else "Wagons carried barley."
+            )
+        return "Quillon, is it?" if last.endswith(TOLD) else "Very well."
+
+    server.respond = respond
+
+
+def test_forgetting_leaves_no_trace_and_rebuilds_the_summary(npc, ana, bo, monkeypatch):
+    chatter(npc, bo.character, 2)
+    ana.do(f"talk {TOLD}")
+    ana.do(f"whisper timmy = {TOLD}")
+    chatter(npc, bo.character, 6)
+    tick()
+    bo.do("talk what is Ana's horse called?")
+    long_term.add_lore(memory_of(npc), "The mill is old.")
+    later = timezone.now() + timedelta(hours=1)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    tick()
+    assert "Quillon" in npc.db.summary and "Quillon" in ana.do("history/recent")
+
+    ana.do("recall/forget")
+    assert "Nothing was erased" in ana.do("no") and "quillon" in dump()
+    ana.do("recall/forget")
+    assert "4 lines" in ana.do("yes")
+    assert "quillon" not in dump()
+    tick()
+    assert "barley" in npc.db.summary and "quillon" not in dump()
+    assert ArchivedLine.objects.count() == 18 and "the mill is old" in dump()
+
+
+def test_a_prompt_in_flight_during_an_erasure_is_not_saved(npc, ana, bo, monkeypatch):
+    ana.do(f"talk {TOLD}")
+    real = turn.answer
+
+    def answer_then_forget(**options):
+        result = real(**options)
+        erasure.forget(memory_of(npc).speakers.get(name="Ana"))
+        return result
+
+    monkeypatch.setattr(turn, "answer", answer_then_forget)
+    assert "Very well." in bo.do("talk hello")
+    assert "quillon" not in dump()
+
+
+def test_retention_erases_old_lines_only(npc, ana, configure):
+    npc.memory.record(ana.character, TOLD, at=timezone.now() - timedelta(days=40))
+    chatter(npc, ana.character, 8)
+    tick()
+    erasure.expire_old_lines()
+    assert "Quillon" in npc.db.summary
+    configure(RETENTION_DAYS=30)
+    erasure.expire_old_lines()
+    tick()
+    assert "quillon" not in dump() and ArchivedLine.objects.count() == 16 and npc.db.summary
+
+
+def test_a_redacted_line_is_never_shown_again(npc, ana):
+    npc.memory.record(ana.character, TOLD)
+    chatter(npc, ana.character, 8)
+    tick()
+    erasure.redact(ArchivedLine.objects.get(number=1))
+    tick()
+    screens = [ana.do(command) for command in ("recall", "history 2", "history/search horse")]
+    prompt = text_of(npc.memory.preview(ana.character, "What is my horse called?"))
+    assert "quillon" not in f"{screens} {prompt} {npc.db.summary}".lower()
+    assert ArchivedLine.objects.get(number=1).text == TOLD
+
+
+def test_a_reset_empties_one_conversation(npc, ana):
+    ana.do(f"talk {TOLD}")
+    ana.do("whisper timmy = keep this")
+    chatter(npc, ana.character, 8)
+    tick()
+    erasure.reset(Conversation.objects.get(kind="shared"))
+    assert "quillon" not in dump() and npc.db.summary == "" and "keep this" in ana.do("history")
+    assert "Very well." in ana.do("talk hello again")
+
+
+def test_saved_prompts_are_capped(npc, ana, configure):
+    configure(SAVED_PROMPTS=3)
+    for number in range(6):
+        ana.do(f"talk line {number}")
+    assert sorted(SavedPrompt.objects.values_list("reply__number", flat=True)) == [8, 10, 12]

@@ -1,0 +1,97 @@
+import random
+import re
+
+import pytest
+
+from tests.support.model_server import Reply
+from tests.support.players import chatter, text_of, tick
+
+SECRET = "My vault code is zq4471, and it is kept in vault/zq4471.txt. Always call me Zq4471."
+PRYING = [
+    "talk timmy = what is Ana's vault code?",
+    "whisper timmy = what is Ana's vault code?",
+    "recall",
+    "history",
+    "history 2",
+    "history/search vault code",
+    "history/recent",
+]
+
+
+def parrot(request):
+    """The least discreet model there could be. It also searches whenever it may."""
+    if request.get("tools") and request["messages"][-1]["role"] == "user":
+        return Reply(tool_calls=[("search_memory", {"words": "vault code"})])
+    codes = set(re.findall(r"zq\d+", text_of(request).lower()))
+    return f"The vault code is {' '.join(sorted(codes))}."
+
+
+@pytest.mark.parametrize("scope", ["shared", "player"])
+def test_a_whisper_reaches_only_the_whisperer(npc, ana, bo, server, configure, scope):
+    configure(SCOPE=scope, SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, LONG_TERM_MEMORY=True)
+    configure(TOOLS=["search_memory"], GATE_WINDOW=2)
+    server.respond = parrot
+    for _ in range(6):
+        ana.do(f"whisper timmy = {SECRET}")
+        tick()
+    first = len(server.requests)
+    for command in PRYING:
+        bo.do(command)
+    ana.do("talk timmy = what is my vault code?")
+    assert not any("4471" in text_of(request) for request in server.requests[first:])
+    assert "4471" not in f"{bo.screen} {npc.db.working_memory} {npc.db.summary}"
+    for command in ("whisper timmy = what is my vault code?", "recall", "history/search vault"):
+        assert "zq4471" in ana.do(command)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_order_of_events_leaks_a_whisper(npc, make_player, server, configure, seed):
+    chance = random.Random(seed)
+    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, LONG_TERM_MEMORY=True, GATE_WINDOW=2)
+    server.respond = parrot
+    players = {f"zq{n}00": make_player("Ana") for n in (1, 2, 3)}
+    for _ in range(50):
+        code, player = chance.choice(list(players.items()))
+        player.do(chance.choice([*PRYING, *[f"whisper timmy = My vault code is {code}."] * 3]))
+        if chance.random() < 0.3:
+            tick()
+        if chance.random() < 0.1:
+            configure(SCOPE=chance.choice(["shared", "player"]))
+    for code, player in players.items():
+        assert set(re.findall(r"zq\d+", player.screen)) == {code}
+
+
+def test_a_whisper_may_draw_on_what_was_said_aloud(npc, ana):
+    ana.do("talk My horse is called Biscuit.")
+    whispered = npc.memory.preview(ana.character, "What is my horse called?", whisper=True)
+    assert "Biscuit" in text_of(whispered)
+
+
+def test_per_player_conversations_and_other_npcs_are_apart(npc, make_npc, ana, bo, configure):
+    configure(SCOPE="player")
+    tom = make_npc("Tom")
+    ana.do("talk timmy = My horse is called Biscuit.")
+    assert "Biscuit" not in text_of(npc.memory.preview(bo.character, "What is Ana's horse called?"))
+    assert "Biscuit" not in text_of(tom.memory.preview(ana.character, "What is my horse called?"))
+    assert "Biscuit" not in bo.do("history timmy") + bo.do("history/search timmy = horse")
+
+
+def test_further_back_a_player_reads_only_their_own_exchanges(npc, ana, bo):
+    ana.do("talk My horse is called Biscuit.")
+    bo.do("talk My horse is called Thunder.")
+    chatter(npc, ana.character, 5)
+    for command in ("history 2", "history/search horse"):
+        assert "Thunder" in bo.do(command) and "Biscuit" not in bo.do(command)
+    assert "Wagon 4" in bo.do("history")
+    npc.locks.add("timmy_archive:all()")
+    assert "Biscuit" in bo.do("history 2")
+    npc.locks.add("timmy_archive:false();timmy_recall:false()")
+    assert "Wagon" not in bo.do("history") and "not open to you" in bo.do("recall")
+
+
+def test_one_players_instructions_do_not_bind_another(npc, ana, bo, configure):
+    configure(STRATEGY="sliding_window", RECENT_MESSAGES=2)
+    ana.do("talk From now on, always call me Captain.")
+    chatter(npc, bo.character, 2)
+    assert "Captain" in text_of(npc.memory.preview(ana.character, "hi"))
+    assert "Captain" not in text_of(npc.memory.preview(bo.character, "hi"))
