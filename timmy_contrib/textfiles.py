@@ -16,7 +16,7 @@ _MARKS = (
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # Western text has an accent here and there. Other code pages, read as Western, give runs of them.
 _NOT_WESTERN = re.compile(
-    "[\xa1-\xff]{4}|[A-Za-z][\u017d\u02c6\u2021\u0192\u2030]|[a-z][\u0160\u0178]"
+    "[\xa1-\xff]{4}|[A-Za-z][\u017d\u02c6\u2021\u0192\u2030\u201a\u201e]|[a-z][\u0160\u0178]"
 )
 _UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
@@ -31,12 +31,15 @@ def read_text(path: str | PathLike[str], *, max_bytes: int) -> str:
     try:
         if path.is_dir():
             raise FileProblem(f"{path} is a directory, not a file.")
-        with path.open("rb") as file:
-            data = b"" if path.stat().st_size > max_bytes else file.read(max_bytes + 1)
-            if len(data) > max_bytes or path.stat().st_size > max_bytes:
-                raise FileProblem(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+        size = path.stat().st_size
+        if size <= max_bytes:
+            with path.open("rb") as file:
+                data = file.read(max_bytes + 1)  # a pipe's size shows only by reading it
+            size = len(data)
     except OSError as error:
         raise FileProblem(f"Cannot read {path}: {error.strerror}.") from error
+    if size > max_bytes:
+        raise FileProblem(f"{path} is larger than the limit of {max_bytes:,} bytes.")
     return decode(data, name=str(path))
 
 

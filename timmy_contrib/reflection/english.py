@@ -82,7 +82,7 @@ _UNSURE = _rule(
 _JOKE = _rule(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\b")
 # It points at something outside itself, so it will mean nothing in a month.
 _REMARK = _rule(
-    r"^(?:it|its|that|thats|this|these|those|they|their|he|she|here|there'?s nothing|sounds|looks|seems"
+    r"^(?:it|its|that|thats|this|these|those|they|their|he|she|here|sounds|looks|seems"
     r"|glad|such|lol|haha)\b|\b(?:love|like|hate|need|do|did|got|get) (?:it|that|this|those|them)\b"
     r"|\b(?:said|replied|typed) \W?(?:lol|ha(?:ha)+|ok|hi|hello|thanks|yes|no)\b"
 )

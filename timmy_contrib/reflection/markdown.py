@@ -9,13 +9,13 @@ from markdown_it.token import Token
 
 from ..agent.text import one_line
 from .facts import MAX_FACT_CHARACTERS, Audience, Kind, Known
-from .sentences import sentences
 
 AUDIENCE_NOTES = {Audience.SPEAKER: " (private)", Audience.WHISPER: " (whispered)"}
 
 _PARSER = MarkdownIt("commonmark").enable("table")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|#~]|^[-+=]|(?<=\d)[.)](?= |$)")
 _HEADER = re.compile(r"<!--\s*timmy memory:(\d{1,18}) facts:([\d,\s]*)-->")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])(?=.)")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _ID = re.compile(r"\s*<!--\s*(?:fact|speaker):(\d{1,18})\s*-->")
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n)(?:.*\n)*?---\n")
@@ -71,7 +71,7 @@ def read(text: str) -> Document:
 def pieces(text: str) -> list[str]:
     """A long passage, cut between sentences into pieces that are each short enough for a fact."""
     found: list[str] = []
-    for sentence in sentences(text) if len(text) > MAX_FACT_CHARACTERS else [text]:
+    for sentence in _SENTENCE_END.split(text) if len(text) > MAX_FACT_CHARACTERS else [text]:
         if found and len(found[-1]) + len(sentence) < MAX_FACT_CHARACTERS // 2:
             found[-1] += f" {sentence}"
         else:
@@ -88,28 +88,34 @@ def _heading(fact: Known) -> str:
 
 def _entries(tokens: list[Token]) -> Iterator[Entry]:
     heading, heading_id = "", None
-    cells: list[str] = []
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        opened = before.type if before else ""
-        line = token.map[0] + 1 if token.map else 0
-        if token.type == "inline":
-            text, marked = _text(token.children or [])
-        elif token.type in ("fence", "code_block", "html_block"):
-            text, marked = _text(
-                _PARSER.parseInline(_COMMENT.sub("", token.content))[0].children or []
-            )
-        elif token.type == "tr_close" and cells:
-            yield Entry(line=line, text=" - ".join(cells), heading=heading, heading_id=heading_id)
-            cells = []
-            continue
-        else:
-            continue
-        if opened == "heading_open":
-            heading, heading_id = ("" if text in Kind.__members__ else text), marked
-        elif opened == "td_open":
-            cells += filter(None, [text])
-        elif text and opened != "th_open":
+    for tag, line, text, marked in _blocks(tokens):
+        if tag in ("h1", "h2", "h3", "h4", "h5", "h6"):
+            heading, heading_id = ("" if text.upper() in Kind.__members__ else text), marked
+        elif text:
             yield Entry(line=line, text=text, id=marked, heading=heading, heading_id=heading_id)
+
+
+def _blocks(tokens: list[Token]) -> Iterator[tuple[str, int, str, int | None]]:
+    """The HTML tag, line number, plain text and id of each block. A table row is one block."""
+    tag, line = "", 0
+    columns: list[str] = []
+    cells: list[str] = []
+    for token in tokens:
+        line = token.map[0] + 1 if token.map else line
+        if token.type == "table_open":
+            columns = []
+        elif token.type == "tr_close":
+            named = (f"{name}: {cell}" for name, cell in zip(columns, cells, strict=False) if cell)
+            yield "tr", line, ", ".join(named), None
+            cells = []
+        elif token.type in ("fence", "code_block", "html_block"):
+            yield "pre", line, one_line(_COMMENT.sub("", token.content)), None
+        elif token.type != "inline":
+            tag = token.tag
+        elif tag in ("th", "td"):
+            (columns if tag == "th" else cells).append(_text(token.children or [])[0])
+        else:
+            yield tag, line, *_text(token.children or [])
 
 
 def _text(children: list[Token]) -> tuple[str, int | None]:

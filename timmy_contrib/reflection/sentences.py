@@ -28,7 +28,7 @@ def sentences(text: str) -> list[str]:
 
 
 def is_english(sentence: str) -> bool:
-    found = words(sentence)
+    found = re.findall(r"\w+", sentence.casefold())
     english = sum(word in _ENGLISH for word in found)
     foreign = sum(word in _FOREIGN or not word.isascii() for word in found)
     if english or foreign:

@@ -3,9 +3,10 @@
 A row quotes the lines, so it costs no model call, invents nothing, and works in any language.
 """
 
+import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -16,6 +17,7 @@ from .sentences import sentences
 
 TABLE_ROWS = 10
 TAGS = 5
+TAG_CHARACTERS = 30
 QUOTE_CHARACTERS = 110
 # An NPC in a busy place may never hear silence.
 LONGEST_SITTING_LINES = 200
@@ -92,15 +94,20 @@ def _weigh(said: Sequence[str], names: set[str]) -> tuple[Counter[str], dict[str
     spellings: dict[str, str] = {}
     for sentence in said:
         weight = 1 if why_passing(sentence) else 2
-        for word in words(sentence):
-            found = terms(word)
-            for term in found:
-                spelling = word if len(found) == 1 else term
-                is_subject = len(spelling.encode()) > (2 if spelling.isascii() else 3)
-                if is_subject and term not in names and not is_small_talk(spelling):
-                    weights[term] += weight
-                    spellings.setdefault(term, spelling[:30])
+        for term, spelling in _subjects(sentence):
+            if term not in names and not is_small_talk(spelling):
+                weights[term] += weight
+                spellings.setdefault(term, spelling[:TAG_CHARACTERS])
     return weights, spellings
+
+
+def _subjects(sentence: str) -> Iterator[tuple[str, str]]:
+    for word in re.findall(r"[\w']+", sentence.casefold()):
+        found = terms(word)
+        if words(word):
+            yield from ((term, word.removesuffix("'s")) for term in found[:1] if len(word) > 2)
+        else:  # a run of a script without spaces, where a pair of characters stands for a word
+            yield from ((term, term) for term in found if len(term) > 1)
 
 
 def _shorten(sentence: str) -> str:

@@ -16,7 +16,7 @@ _KIN = (
     r"(?:wife|husband|partner|mother|mom|mum|father|dad|parents|sister|brother|son|daughter|child"
     r"|twin|uncle|aunt|cousin|grand\w+|friend|master|apprentice|horse|dog|cat|pet)s?"
 )
-_POINTS_ELSEWHERE = r"(?! (?:how|what|when|the way|the idea|you|your|to hear|seeing|hearing)\b)"
+_POINTS_ELSEWHERE = r"(?! (?:how|what|when|the|all the|you|your|to hear|seeing|hearing)\b|\W*$)"
 
 _ABOUT_THE_SPEAKER = {
     "name": rf"\bmy name(?:'s| is)\b|\bcalls? me {_NAME}|{_I_AM} (?:called|named|known as|{_NAME})"
@@ -29,19 +29,23 @@ _ABOUT_THE_SPEAKER = {
     rf"|{_I} was (?:born|raised)\b|{_I_AM} from\b|^(?:my )?(?:home|house|hometown)\b.* is\b",
     "work": rf"{_I_AM} (?:an?|the) (?!bit\b|little\b|lot\b|one\b)"
     r"|\bmy (?:job|trade) is\b|\bmy living\b|\b(?:lost|quit) my job\b"
-    rf"|{_I} (?:work (?:as|at|in|for)|teach|study|run an?|volunteer|became an?|retired|graduated)\b",
+    rf"|{_I} (?:work (?:as|at|in|for)|teach|study|run an?|volunteer"
+    r"|became an?|retired|graduated)\b",
     "money": rf"{_I} (?:owe|borrowed|lent)\b|\bowes me\b",
     "family": rf"^my (?:\w+ )?{_KIN}(?:'s name|,? {_NAME}| (?:is|are|has|died|passed|\w+[^a]s)\b)"
     rf"|{_I_AM} (?:married|engaged|widowed)\b|{_I} (?:got )?(?:married|engaged|adopted)\b",
     "preference": rf"{_I} (?:like|love|hate|dislike|prefer|enjoy|fear|can'?t stand|eat|drink"
     rf"|collect)\b{_POINTS_ELSEWHERE}|\bmy favou?rite\b"
-    rf"|{_I_AM} (?:afraid of|scared of|terrified of|fond of|keen on|passionate about|vegan|vegetarian)",
+    rf"|{_I_AM} (?:afraid of|scared of|terrified of|fond of|keen on"
+    r"|passionate about|vegan|vegetarian)",
     "skill": rf"{_I} (?:speak|play|practi[sc]e|took up|know how to|learned to)\b"
     rf"|{_I} (?:can'?t|cannot|can) (?:read|write|swim|ride|cast|speak|fly|cook|pick|sail)\b"
     rf"|{_I_AM} (?:learning|training|studying|good at|bad at)\b",
-    "goal": rf"\bmy (?:\w+ )?(?:goal|dream|plan|quest|ambition) is\b|{_I} (?:plan to|vowed|promised)\b"
+    "goal": rf"\bmy (?:\w+ )?(?:goal|dream|plan|quest|ambition) is\b"
+    rf"|{_I} (?:plan to|vowed|promised)\b"
     rf"|{_I} (?:want|hope) to (?:become|be an?)\b|{_I_AM} (?:saving|hunting)\b",
-    "detail": rf"\bmy (?:\w+ ){{1,2}}(?:is|are) (?:called|named|hidden|buried|kept|\W?\d|\W?{_NAME})"
+    "detail": rf"\bmy (?:\w+ ){{1,2}}(?:is|are) "
+    rf"(?:called|named|hidden|buried|kept|\W?\d|\W?{_NAME})"
     rf"|\bmy (?:\w+ )?(?:password|code|birthday) is\b|{_I_AM} \d+\b"
     rf"|{_I} (?:have|own|have got|keep|inherited) {_COUNT} "
     rf"(?!(?:\w+ )?(?:idea|question|feeling|lot|few|look|time|day|problem|chance)\b)"
@@ -53,7 +57,7 @@ _ABOUT_THE_WORLD = {
     "decision": r"\bwe(?:'ve| have)? (?:all )?(?:agreed|decided|settled|voted|promised|chose)\b"
     r"|\b(?:turns|turned) out\b|\blesson\b",
     "world": r"^(?!(?:we|our|us|my|[a-z]{3,}ing)\b)(?:"
-    rf"(?=.*\w {_NAME}|.*\d|.*\b(?:only|every|always|never|must|secretly|password)\b).{{15}}"
+    rf"(?=.*\w {_NAME}|.*\d|.*\b(?:only|every|always|never|must|secretly|password)\b)\S+ \S+ \S"
     r"|the (?:\w+ ){1,3}(?:(?:is|are|lies?) (?:\w+ )?(?:in|at|on|under|behind|near|beyond)\b"
     r"|(?!was\b|looks\b|seems\b|sounds\b|is\b)\w+s (?:an?|the|at|in|on|to|from)\b))",
 }

@@ -1,0 +1,76 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from timmy_contrib.agent.text import one_line
+from timmy_contrib.reflection import markdown
+from timmy_contrib.reflection.facts import MAX_FACT_CHARACTERS, Kind, Known
+from timmy_contrib.textfiles import FileProblem, decode, read_text
+
+TEXT = "# Tarn\n\n- The café’s owner is Zoë.\n"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_files_read_the_same_however_they_were_saved(encoding, newline):
+    assert decode(TEXT.replace("\n", newline).encode(encoding), name="x") == TEXT
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "ok\nШахта затоплена".encode("cp1251"),
+        "ok\n矿井被水淹了".encode("gbk"),
+        "ok\nthe café".encode("mac-roman"),
+        "ok\nthe café".encode("cp850"),
+        b"ok\nZo\xeb and Zo\xc3\xab",
+        b"ok\nPK\x03\x04",
+    ],
+)
+def test_what_could_be_misread_is_refused_with_its_line(data):
+    with pytest.raises(FileProblem, match=r"x, line 2: .*UTF-8"):
+        decode(data, name="x")
+
+
+def test_oversized_missing_and_directory(tmp_path):
+    (tmp_path / "big").write_text("12345")
+    assert read_text(tmp_path / "big", max_bytes=5) == "12345"
+    for name, problem in [("big", "limit of 4"), ("gone", "No such file"), ("", "directory")]:
+        with pytest.raises(FileProblem, match=problem):
+            read_text(tmp_path / name, max_bytes=4)
+
+
+MARKUP = st.sampled_from([*"#-*+_`[]()<>!&|\\~=•1. a", "<!-- fact:9 -->", "&amp;", "<script>"])
+
+
+@given(st.text(min_size=1) | st.lists(MARKUP).map("".join))
+def test_any_text_survives_a_round_trip(text):
+    text = one_line(text) or "x"
+    fact = Known(id=4, kind=Kind.USER, text=text, speaker=2, name=text)
+    document = markdown.read(markdown.write(Kind.USER, [fact], memory=3))
+    assert (document.memory, document.exported) == (3, {4})
+    assert [(e.text, e.id, e.heading_id) for e in document.entries] == [(text, 4, 2)]
+
+
+def test_markdown_as_builders_write_it():
+    document = markdown.read(
+        "---\ntitle: notes\n---\nTarn\n====\n\nA **river**\ntown.\n\n<!-- todo -->\n\n"
+        "## Mine\n1. Flooded.\n\n• Haunted.\n• Deep.\n\n| Ore | Price |\n|-|-|\n| Tin | 3 |\n"
+    )
+    assert [(entry.heading, entry.text) for entry in document.entries] == [
+        ("Tarn", "A river town."),
+        ("Mine", "Flooded."),
+        ("Mine", "Haunted."),
+        ("Mine", "Deep."),
+        ("Mine", "Ore: Tin, Price: 3"),
+    ]
+    assert [entry.line for entry in document.entries] == [7, 13, 15, 16, 20]
+
+
+def test_a_long_passage_is_cut_between_sentences():
+    passage = " ".join(f"Tower {number} is tall; it leans." for number in range(400))
+    pieces = markdown.pieces(passage)
+    assert " ".join(pieces) == passage
+    assert max(map(len, pieces)) <= MAX_FACT_CHARACTERS
