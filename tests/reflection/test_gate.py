@@ -61,6 +61,10 @@ def test_only_players_are_mined(role):
     assert run(FakeModel(), "I live in Tarn.", role=role) == []
 
 
+def test_a_plain_statement_costs_no_call():
+    assert run(FakeModel(), "I'm allergic to bees.") == [(Kind.USER, "I'm allergic to bees.")]
+
+
 def test_the_model_can_veto():
     assert run(FakeModel('{"I live in hope.": "chat"}'), "I live in hope.") == []
 

@@ -12,19 +12,18 @@ def line(text="hm", *, minute=0, speaker=1, role=Role.PLAYER):
     return Line(minute, role, f"P{speaker}", text, START + timedelta(minutes=minute), speaker)
 
 
-def sizes(lines, *, minute):
-    now = START + timedelta(minutes=minute)
-    return [len(each) for each in ended_sittings(lines, now=now, silence=timedelta(minutes=30))]
+def sizes(lines, *, silent=False):
+    return list(map(len, ended_sittings(lines, silence=timedelta(minutes=30), silent=silent)))
 
 
 def test_silence_ends_a_sitting():
     lines = [line(minute=minute) for minute in (0, 29, 59)]
-    assert sizes(lines, minute=88) == [2]
-    assert sizes(lines, minute=89) == [2, 1]
+    assert sizes(lines) == [2]
+    assert sizes(lines, silent=True) == [2, 1]
 
 
 def test_endless_talk_is_cut_into_sittings():
-    assert sizes([line()] * (LONGEST_SITTING_LINES + 1), minute=0) == [LONGEST_SITTING_LINES]
+    assert sizes([line()] * (LONGEST_SITTING_LINES + 1)) == [LONGEST_SITTING_LINES]
 
 
 def test_each_player_gets_a_digest_of_their_own_words():

@@ -39,7 +39,7 @@ _LASTING_WORDS = r"always|never|from now on|henceforth|in (?:the )?future|by def
 LASTING = _rule(rf"\b(?:{_LASTING_WORDS}|every (?:time|day|night|week|year)|ever since)\b")
 _ORDER = _rule(
     rf"^(?:(?:from now on|henceforth|in future)\W+)?(?:always |never )"
-    rf"(?!(?:been|had|was|liked|loved|here|good|great|a)\b)"
+    rf"(?!(?:been|had|have\W*$|was|liked|loved|here|good|great|a)\b)"
     rf"|^(?:(?:{_LASTING_WORDS}|when|if)\b[^,]*, ?|from now on )?"
     rf"(?:{_ERRAND_VERBS}|{_CONDUCT_VERBS})\b"
     r"|\byou (?:must|should|shall|are to|may not|will (?:always|never))\b"
@@ -84,6 +84,7 @@ _JOKE = _rule(r"\b(?:just|only) (?:kidding|joking)\b|\bjk\b")
 _REMARK = _rule(
     r"^(?:it|its|that|thats|this|these|those|they|their|he|she|here|sounds|looks|seems"
     r"|glad|such|lol|haha)\b|\b(?:love|like|hate|need|do|did|got|get) (?:it|that|this|those|them)\b"
+    r"|^i (?:\w+ ){1,2}(?:it|them)\b"
     r"|\b(?:said|replied|typed) \W?(?:lol|ha(?:ha)+|ok|hi|hello|thanks|yes|no)\b"
 )
 _PRAISE = _rule(

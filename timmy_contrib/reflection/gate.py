@@ -1,7 +1,7 @@
 """The gate: which sentences of a window will matter in a month, and where they belong.
 
-In English, rules nominate and route a sentence, and the model can veto it. In other languages
-the model does it all. Either way the fact is the speaker's own sentence, so none is invented.
+In English, rules nominate and route a sentence, and the model can veto a doubtful one. In other
+languages the model does it all. A fact is always the speaker's own sentence: none is invented.
 """
 
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from . import english
 from .facts import MAX_FACT_CHARACTERS, Candidate, Kind
 from .gate_questions import LASTING, PLACE, ask
 from .sentences import is_english, sentences
-from .topics import topic_of
+from .topics import PLAIN_TOPICS, topic_of
 
 SENTENCES_PER_LINE = 4  # bounds what one pasted page can cost
 
@@ -29,16 +29,17 @@ _KINDS = {
 def propose(lines: Iterable[Line], *, model: ChatModel, budget: Budget) -> list[Candidate]:
     """Raises `ModelError` unless every sentence got an answer."""
     found = [(line, sentence) for line in lines for sentence in worth_asking(line)]
-    in_english = [sentence for _, sentence in found if is_english(sentence)]
-    others = [sentence for _, sentence in found if not is_english(sentence)]
-    labels = ask(LASTING, in_english, model=model, budget=budget)
+    topics = {sentence: topic_of(sentence) for _, sentence in found if is_english(sentence)}
+    doubtful = [sentence for sentence, topic in topics.items() if topic not in PLAIN_TOPICS]
+    others = [sentence for _, sentence in found if sentence not in topics]
+    labels = dict.fromkeys(topics, "fact") | ask(LASTING, doubtful, model=model, budget=budget)
     labels |= ask(PLACE, others, model=model, budget=budget)
 
     candidates = []
     for line, sentence in found:
         if labels[sentence] == "fact":
             kind = next(iter(english.places(sentence)), Kind.MEMORY)
-            topic = topic_of(sentence) or ""
+            topic = topics[sentence] or ""
             candidates.append(Candidate(kind=kind, text=sentence, source=line, topic=topic))
         elif labels[sentence] in _KINDS:
             candidates.append(Candidate(kind=_KINDS[labels[sentence]], text=sentence, source=line))

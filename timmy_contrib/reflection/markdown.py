@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ..agent.text import one_line
+from ..agent.text import one_line, printable
 from .facts import MAX_FACT_CHARACTERS, Audience, Kind, Known
 
 AUDIENCE_NOTES = {Audience.SPEAKER: " (private)", Audience.WHISPER: " (whispered)"}
@@ -60,7 +60,7 @@ def write(kind: Kind, facts: Iterable[Known], *, memory: int) -> str:
 
 def read(text: str) -> Document:
     """Each bullet, paragraph or table row is an entry."""
-    text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
+    text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), printable(text))
     entries = tuple(_entries(_PARSER.parse(_PASTED_BULLET.sub(r"\1- ", text))))
     if header := _HEADER.search(text):
         exported = frozenset(map(int, re.findall(r"\d{1,18}", header[2])))

@@ -22,6 +22,15 @@ QUOTE_CHARACTERS = 110
 # An NPC in a busy place may never hear silence.
 LONGEST_SITTING_LINES = 200
 
+# Not stop words, since they can matter in a search, but they name no topic.
+_LIGHT_TERMS = frozenset(
+    terms(
+        "always never still even back make let keep like know think want need look give get take "
+        "try come find feel say tell work help love something anything nothing way time new last "
+        "definitely totally super fun people"
+    )
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Digest:
@@ -33,15 +42,14 @@ class Digest:
     last_number: int
 
 
-def ended_sittings(lines: Sequence[Line], *, now: datetime, silence: timedelta) -> list[list[Line]]:
+def ended_sittings(lines: Sequence[Line], *, silence: timedelta, silent: bool) -> list[list[Line]]:
+    """The last one has ended only if the conversation is `silent` now."""
     sittings: list[list[Line]] = []
     for line in lines:
         if not sittings or _has_ended(sittings[-1], line.at, silence):
             sittings.append([])
         sittings[-1].append(line)
-    if sittings and not _has_ended(sittings[-1], now, silence):
-        sittings.pop()
-    return sittings
+    return sittings if silent else sittings[:-1]
 
 
 def digests(sitting: Sequence[Line]) -> list[Digest]:
@@ -95,7 +103,7 @@ def _weigh(said: Sequence[str], names: set[str]) -> tuple[Counter[str], dict[str
     for sentence in said:
         weight = 1 if why_passing(sentence) else 2
         for term, spelling in _subjects(sentence):
-            if term not in names and not is_small_talk(spelling):
+            if term not in names and term not in _LIGHT_TERMS and not is_small_talk(spelling):
                 weights[term] += weight
                 spellings.setdefault(term, spelling[:TAG_CHARACTERS])
     return weights, spellings

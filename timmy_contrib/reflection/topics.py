@@ -27,7 +27,7 @@ _ABOUT_THE_SPEAKER = {
     rf"|(?:left|quit) (?:the )?{_NAME})\b|{_I_AM} an? (?:\w+ )?member\b",
     "home": rf"{_I} (?:live (?:in|at|on|near|with|by)|moved (?:to|from)|grew up|come from)\b"
     rf"|{_I} was (?:born|raised)\b|{_I_AM} from\b|^(?:my )?(?:home|house|hometown)\b.* is\b",
-    "work": rf"{_I_AM} (?:an?|the) (?!bit\b|little\b|lot\b|one\b)"
+    "work": rf"{_I_AM} (?:an?|the) (?!(?:bit|little|lot|one|(?:\w+ )?fan)\b)"
     r"|\bmy (?:job|trade) is\b|\bmy living\b|\b(?:lost|quit) my job\b"
     rf"|{_I} (?:work (?:as|at|in|for)|teach|study|run an?|volunteer"
     r"|became an?|retired|graduated)\b",
@@ -35,7 +35,7 @@ _ABOUT_THE_SPEAKER = {
     "family": rf"^my (?:\w+ )?{_KIN}(?:'s name|,? {_NAME}| (?:is|are|has|died|passed|\w+[^a]s)\b)"
     rf"|{_I_AM} (?:married|engaged|widowed)\b|{_I} (?:got )?(?:married|engaged|adopted)\b",
     "preference": rf"{_I} (?:like|love|hate|dislike|prefer|enjoy|fear|can'?t stand|eat|drink"
-    rf"|collect)\b{_POINTS_ELSEWHERE}|\bmy favou?rite\b"
+    rf"|collect)\b{_POINTS_ELSEWHERE}|\bmy favou?rite (?:\S+ ){{1,3}}(?:is|are)\b"
     rf"|{_I_AM} (?:afraid of|scared of|terrified of|fond of|keen on"
     r"|passionate about|vegan|vegetarian)",
     "skill": rf"{_I} (?:speak|play|practi[sc]e|took up|know how to|learned to)\b"
@@ -53,10 +53,12 @@ _ABOUT_THE_SPEAKER = {
     "history": r"\byears? ago\b|\bas a (?:child|kid|boy|girl)\b|\bfor (?:\w+ )?years\b"
     rf"|{_I} (?:used to|won(?!')|killed|slew|fought|survived|founded|lost my)\b",
 }
+# These forms leave no doubt, and a small model vetoes more good facts among them than bad.
+PLAIN_TOPICS = ("name", "health", "money", "family", "tools")
 _ABOUT_THE_WORLD = {
     "decision": r"\bwe(?:'ve| have)? (?:all )?(?:agreed|decided|settled|voted|promised|chose)\b"
     r"|\b(?:turns|turned) out\b|\blesson\b",
-    "world": r"^(?!(?:we|our|us|my|[a-z]{3,}ing)\b)(?:"
+    "world": r"^(?!(?:we|our|always|never|[a-z]{3,}ing)\b|.*\b(?:me|us)\b|there's always)(?:"
     rf"(?=.*\w {_NAME}|.*\d|.*\b(?:only|every|always|never|must|secretly|password)\b)\S+ \S+ \S"
     r"|the (?:\w+ ){1,3}(?:(?:is|are|lies?) (?:\w+ )?(?:in|at|on|under|behind|near|beyond)\b"
     r"|(?!was\b|looks\b|seems\b|sounds\b|is\b)\w+s (?:an?|the|at|in|on|to|from)\b))",

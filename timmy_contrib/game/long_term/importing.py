@@ -76,6 +76,8 @@ class _FileImport:
         self.document = markdown.read(read_text(path, max_bytes=MAX_FILE_BYTES))
         if len(self.document.entries) > MAX_ENTRIES:
             raise FileProblem(f"{path} has more than {MAX_ENTRIES} entries. Split it up.")
+        if kind is Kind.LORE and not self.document.entries and self.document.memory is None:
+            raise FileProblem(f"{path} holds no lore: no paragraph, bullet or table row.")
         # Ids mean nothing in a file that came from another NPC.
         self.is_own = self.document.memory == memory.pk
         self.unseen = set(self.document.exported if self.is_own else ())

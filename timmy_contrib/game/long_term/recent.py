@@ -1,6 +1,6 @@
 """Keeping the table of recent conversations."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db import transaction
 
@@ -13,7 +13,7 @@ LINES_AT_ONCE = 2 * sittings.LONGEST_SITTING_LINES
 
 
 def close_sittings(
-    conversation_id: int, *, after: int, last: int, now: datetime, silence: timedelta
+    conversation_id: int, *, after: int, last: int, silent: bool, silence: timedelta
 ) -> bool:
     """Returns whether it has caught up."""
     unread = ArchivedLine.objects.filter(
@@ -21,7 +21,7 @@ def close_sittings(
     )
     lines = list(unread.order_by("number")[:LINES_AT_ONCE].plain())
     caught_up = len(lines) < LINES_AT_ONCE
-    ended = sittings.ended_sittings(lines, now=now if caught_up else lines[-1].at, silence=silence)
+    ended = sittings.ended_sittings(lines, silence=silence, silent=silent and caught_up)
     if caught_up and sum(map(len, ended)) == len(lines):
         through = last
     else:

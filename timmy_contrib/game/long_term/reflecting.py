@@ -58,7 +58,7 @@ def _look(conversation_id: int) -> tuple[_Window | None, datetime | None]:
 
     # This needs no model, so it does not wait for one that is down.
     if not close_sittings(
-        conversation_id, after=closed, last=last_number, now=now, silence=silence
+        conversation_id, after=closed, last=last_number, silent=not due_at, silence=silence
     ):
         due_at = now
     if gated >= last_number:
