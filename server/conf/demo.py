@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from timmy_contrib.llm.endpoint import Endpoint
+
 FILE = Path(__file__).with_name("secrets.json")
 
 # Small, so that a short visit fills it.
@@ -44,6 +46,8 @@ class Demo:
         model = environment.get("TIMMY_MODEL")
         if base_url and not model:
             raise DemoError("With TIMMY_BASE_URL, also set TIMMY_MODEL to the model's name there.")
+        if base_url and model:
+            _check_endpoint(base_url, model)
         window = _number(environment, "TIMMY_CONTEXT_WINDOW", range(1024, 2**24 + 1))
         return replace(
             self,
@@ -72,6 +76,13 @@ class Demo:
         if self.base_url and environment.get("TIMMY_API_KEY"):
             endpoint["api_key_env"] = "TIMMY_API_KEY"
         return endpoint
+
+
+def _check_endpoint(base_url: str, model: str) -> None:
+    try:
+        Endpoint(base_url=base_url, model=model)
+    except ValueError as error:
+        raise DemoError(f"TIMMY_BASE_URL or TIMMY_MODEL is wrong: {error}") from error
 
 
 def _number(environment: Mapping[str, str], name: str, allowed: range) -> int | None:
