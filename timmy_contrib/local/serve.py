@@ -60,7 +60,7 @@ def start(model: Path, *, port: int, context_tokens: int, threads: int | None) -
         return xllamacpp.Server(params)
     except RuntimeError as error:
         raise LocalModelError(
-            f"llama.cpp could not serve {model}: {error}. The lines above give its reason. "
+            f"llama.cpp could not serve {model}. The lines above give its reason. "
             "If memory is short, lower --context."
         ) from error
 
