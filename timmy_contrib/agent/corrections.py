@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
 
 from . import cues
 from .candidates import Pool
-from .index import CORRECTION, Index, told_by
+from .index import CORRECTION, Index, possessions, told_by
 from .lines import Line, Role
 from .recall import Found
-from .words import terms
+from .words import is_small_talk, terms
 
 CHECKED_LINES = 5
 CHECKED_CORRECTIONS = 20
 NEXT_TURN_LINES = 6  # others may speak between one player's turns
-MAX_CHARS = 400
+COMPARED_CHARS = 600
+BRIEF_TERMS = 6
 
 # Capitalised inside a sentence, or with a digit: the kind of word that gets corrected.
 _VALUE = re.compile(r"(?<=[\w,;:] )[A-ZА-Я]\w+|\w*\d\w*")
@@ -24,22 +27,30 @@ def with_corrections(found: Sequence[Found], pool: Pool, index: Index) -> list[F
     leading = [item for item in found[:CHECKED_LINES] if item.line.role is Role.PLAYER]
     corrections = _corrections_by({item.line.speaker for item in leading}, pool, index)
     nearby = [entry.line for entry in pool.entries.values()]
-    pairs = []
-    for item in leading:
-        chain = [item.line]
-        if item.line in corrections:
-            earlier = sorted(_same_author(item.line, nearby), key=_order, reverse=True)
-            chain[:0] = [line for line in earlier if _corrects(item.line, line, nearby)][:1]
-        for correction in corrections:
-            if any(_corrects(correction, line, nearby) for line in chain):
-                chain.append(correction)
-        chain = chain[:1] + chain[1:][-3:]
-        links = zip(chain[:0:-1], chain[-2::-1], strict=True)
-        pairs += [replace(item, line=later, corrects=former) for later, former in links]
+    pairs = [
+        replace(item, line=later, corrects=former)
+        for item in (leading if corrections else ())
+        for former, later in reversed(list(pairwise(_versions(item.line, corrections, nearby))))
+    ]
     unique: dict[int, Found] = {}
     for item in sorted([*pairs, *found], key=lambda item: -item.score):
         unique.setdefault(item.line.id, item)
     return list(unique.values())
+
+
+def _versions(line: Line, corrections: Sequence[Line], nearby: Sequence[Line]) -> list[Line]:
+    """What the line corrected, the line, and its latest corrections."""
+    former: list[Line] = []
+    if line in corrections:
+        earlier = [other for other in _same_author(line, nearby) if _order(other) < _order(line)]
+        latest = sorted(earlier, key=_order)[-CHECKED_CORRECTIONS:]
+        restated = [other for other in latest if _same_subject(line, other)]
+        former = (restated or [other for other in latest if _follows(line, other, nearby)])[-1:]
+    later: list[Line] = []
+    for correction in corrections:
+        if any(_corrects(correction, other, nearby) for other in (line, *later[-1:])):
+            later.append(correction)
+    return [*former, line, *later[-2:]]
 
 
 def _corrections_by(speakers: set[int | None], pool: Pool, index: Index) -> list[Line]:
@@ -54,25 +65,43 @@ def _corrections_by(speakers: set[int | None], pool: Pool, index: Index) -> list
 def _corrects(correction: Line, line: Line, nearby: Sequence[Line]) -> bool:
     if line.speaker != correction.speaker or _order(line) >= _order(correction):
         return False
-    if len(correction.text) > MAX_CHARS:
-        return False
-    said = set(terms(line.text[: 2 * MAX_CHARS]))
-    new = set(terms(cues.CORRECTING.sub(" ", correction.text)))
+    return _same_subject(correction, line) or _follows(correction, line, nearby)
+
+
+def _same_subject(correction: Line, line: Line) -> bool:
+    said, values = _wording(line.text[:COMPARED_CHARS])
+    new, _ = _wording(correction.text)
     shared = said & new
-    if shared and len(shared) * 2 >= min(len(said), len(new)):
+    if shared & values and len(new) <= BRIEF_TERMS:
         return True
-    if shared and shared.intersection(terms(" ".join(_VALUE.findall(line.text)))):
-        return len(new) <= 6
-    return len(new) <= 6 and _next_turn(correction, line, nearby)
+    return bool(shared) and len(shared) * 2 >= min(len(said), len(new))
 
 
-def _next_turn(correction: Line, line: Line, nearby: Sequence[Line]) -> bool:
+def _follows(correction: Line, line: Line, nearby: Sequence[Line]) -> bool:
+    """As "no wait, Storm" does: in the speaker's next turn, with no subject of its own."""
     if line.conversation != correction.conversation:
         return False
-    return correction.number - line.number <= NEXT_TURN_LINES and not any(
-        other.conversation == line.conversation and line.number < other.number < correction.number
+    if correction.number - line.number > NEXT_TURN_LINES or is_small_talk(line.text):
+        return False
+    if len(_wording(correction.text)[0]) > BRIEF_TERMS or _owned(correction):
+        return False
+    return all(
+        is_small_talk(other.text)
         for other in _same_author(line, nearby)
+        if other.conversation == line.conversation
+        and line.number < other.number < correction.number
     )
+
+
+def _owned(correction: Line) -> list[str]:
+    return possessions(cues.CORRECTING.sub(" ", correction.text))
+
+
+@lru_cache(maxsize=256)
+def _wording(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Its terms but for those that mark a correction, and its names and numbers."""
+    plain = cues.CORRECTING.sub(" ", text)
+    return frozenset(terms(plain)), frozenset(terms(" ".join(_VALUE.findall(text))))
 
 
 def _same_author(line: Line, others: Iterable[Line]) -> list[Line]:

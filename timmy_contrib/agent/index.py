@@ -24,6 +24,9 @@ SPECIFIC = "is specific"
 _TRAITS = {FIRST_PERSON: cues.FIRST_PERSON, DATED: cues.TIME, SPECIFIC: cues.NAME_OR_NUMBER}
 TRAITS = (*_TRAITS, CORRECTION, QUESTION)
 
+MAX_LINE_TERMS = 10_000  # PostgreSQL holds a megabyte of them at most
+MAX_CORRECTION_CHARS = 240
+
 
 def place_of(conversation: int, number: int) -> Place:
     return conversation << 32 | number
@@ -59,9 +62,13 @@ def author(line: Line) -> str:
     return told_by(line.speaker) if line.role is Role.PLAYER else BY_NPC
 
 
+def _corrects(text: str) -> bool:
+    return len(text) <= MAX_CORRECTION_CHARS and bool(cues.CORRECTING.search(text))
+
+
 def keys_of(line: Line) -> list[str]:
     """Stored, so a change here needs a migration that rebuilds the index."""
-    found = terms(f"{line.tool} {line.arguments} {line.text}")
+    found = list(dict.fromkeys(terms(f"{line.tool} {line.arguments} {line.text}")))[:MAX_LINE_TERMS]
     day = line.at.astimezone(UTC).date()
     keys = [*found, *possessions(line.text)]
     keys += [group for term in found for group in GROUPS_SAID.get(term, ())]
@@ -71,7 +78,7 @@ def keys_of(line: Line) -> list[str]:
         keys.append(QUESTION)
     else:
         keys.append(author(line))
-        if line.role is Role.PLAYER and cues.CORRECTING.search(line.text):
+        if line.role is Role.PLAYER and _corrects(line.text):
             keys.append(CORRECTION)
     return list(dict.fromkeys(keys))
 

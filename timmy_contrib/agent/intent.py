@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 from . import cues
 from .dates import Period, period_named
@@ -21,6 +22,7 @@ NAME_WEIGHT = 0.5
 FOLLOW_UP_WEIGHT = 0.6
 POSSESSION_WEIGHT = 0.5
 
+_WHO_AM_I = re.compile(r"\bwho (?:am I|I am)(?=\W*$)", re.IGNORECASE)
 _INITIAL = re.compile(r"(?<= )([A-Z])\.(?= [A-Z])")
 _FRAME_TERMS = frozenset(terms(QUESTION_FRAME))
 
@@ -48,6 +50,7 @@ class Intent:
 def read_intent(query: Query) -> Intent | None:
     """None for a line that gives recall nothing to look for."""
     text = _without_address(_ends(query.text), query.npc_name)
+    text = _WHO_AM_I.sub("what is my name", text)  # or it would be all stop words
     parts = sentences(_INITIAL.sub(r"\1", text))
     asked = " ".join(part for part in parts if cues.asks(part) and not _pleasantry(part))
     remembering = any(map(cues.REMEMBERING.search, parts))
@@ -133,11 +136,16 @@ def _people_named(text: str, query: Query) -> dict[str, str]:
     capitalised = set(terms(" ".join(word for word in text.split() if word[0].isupper())))
     found = {}
     for tag, name in people.items():
-        parts = set(terms(name))
+        parts = _name_terms(name)
         # "the old mill" does not name Old Tom, but "Tom" does.
         if parts and (parts <= said or parts & capitalised):
             found[tag] = name
     return found
+
+
+@lru_cache(maxsize=10_000)
+def _name_terms(name: str) -> frozenset[str]:
+    return frozenset(terms(name))
 
 
 def _follows_up(question: str, named: dict[str, str]) -> bool:

@@ -1,23 +1,24 @@
 """Where to stop. Each recalled token is waiting time, and noise misleads a small model."""
 
 from collections.abc import Mapping
+from statistics import median_low
 
 from .candidates import Pool
 from .index import FIRST_PERSON, QUESTION, Place, author, told_by
 from .intent import Intent, Need
 from .lines import Role
 from .recall import Query
-from .signals import Signals
+from .signals import WEIGHTS, WEIGHTS_WITH_MEANING, Signals
 from .thesaurus import GROUPS_ASKED
 from .words import is_small_talk, terms
 
 # How far behind the best line another may be, in log odds.
-WIDE_MARGIN = 8.0
+WIDE_MARGIN = 9.0
 TERSE_MARGIN = 5.0
 CLEAR_MARGIN = 4.0
 BYSTANDER_MARGIN = 2.5
 
-TERSE_CHARS = 90
+TERSE_CHARS = 80
 # A hit is clear if it has this share of what was asked about, and few lines come near it.
 CLEAR_SHARE = 0.6
 CLEAR_RIVALS = 3
@@ -32,7 +33,8 @@ def plausible(
     query: Query, intent: Intent, pool: Pool, signals: Mapping[Place, Signals]
 ) -> dict[Place, float]:
     """The lines worth showing, with their log odds."""
-    odds = {place: signals[place].log_odds() for place in _useful(query, intent, pool, signals)}
+    weights = WEIGHTS_WITH_MEANING if pool.similarity else WEIGHTS
+    odds = {p: signals[p].log_odds(weights) for p in _useful(query, intent, pool, signals)}
     if intent.need is Need.QUESTION:
         kept = _for_a_question(odds, intent, pool, signals)
     else:
@@ -63,8 +65,11 @@ def _for_a_question(
     best = max(hits, key=lambda place: (odds[place], place))
     clear = _clear(best, hits, intent, pool, signals)
     # In terse talk a fact sits in one line. In flowing talk it spreads over lines that share no
-    # word with the question, and so does what is known about a person.
-    if len(pool.entries[best].line.text) > TERSE_CHARS and (intent.names or not clear):
+    # word with the question, all the more when the question is about a person.
+    length = len(pool.entries[best].line.text)
+    if intent.names:
+        length = max(length, median_low(len(entry.line.text) for entry in pool.entries.values()))
+    if length > TERSE_CHARS and (intent.names or not clear):
         return [place for place in odds if odds[place] >= odds[best] - WIDE_MARGIN]
     margin = CLEAR_MARGIN if clear else TERSE_MARGIN
     return [

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from .chat import Counter
 from .lines import Line, quote
@@ -69,15 +70,16 @@ def _pack(groups: list[list[tuple[Line, str, frozenset[str]]]], *, max_bytes: in
     chosen: dict[tuple[datetime, int, int, int], tuple[str, str]] = {}
     headings: set[str] = set()
     room = max_bytes
+    line_limit = max(LONG_LINE_BYTES, max_bytes // min(len(groups), 3))
     for group in groups:
         for line, heading, sought in group:
             order = (line.at, line.id, line.conversation, line.number)
             if order in chosen:
                 continue
             overhead = 1 if heading in headings else _size(heading) + 2
-            limit = max(LONG_LINE_BYTES, max_bytes // min(len(groups), 3))
-            if not chosen:
-                limit = min(limit, room - overhead)
+            limit = line_limit if chosen else min(line_limit, room - overhead)
+            if min(len(line.text), limit // 2) + overhead > room:
+                break
             row = _row(line, sought, max_bytes=limit)
             if not row or _size(row) + overhead > room:
                 break  # what was corrected never goes in without its correction
@@ -109,11 +111,10 @@ def _excerpt(text: str, sought: frozenset[str], *, max_bytes: int) -> str:
         sought.intersection(terms(text[max(0, start - 20) : start + step]))
         for start in range(0, len(text), step)
     ]
-    middle = max(
-        range(len(hits)), key=lambda i: (len(frozenset().union(*hits[i : i + 2])), hits[i] != set())
-    )
-    start = max(0, min((middle - 1) * step, len(text) - width))
-    start = text.find(" ", start, start + step // 2) + 1 or start if start else 0
+    held = [len(here | after) + bool(here) / 2 for here, after in pairwise([*hits, frozenset()])]
+    start = max(0, min((held.index(max(held)) - 1) * step, len(text) - width))
+    if start:
+        start = max(start, text.find(" ", start, start + step // 2) + 1)
     piece = text[start:].encode()[:max_bytes].decode(errors="ignore")
     if start + len(piece) < len(text):
         whole_words = piece.rpartition(" ")[0]

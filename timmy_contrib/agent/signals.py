@@ -42,8 +42,8 @@ class Signals(NamedTuple):
     answers_similar: float
     topic_similar: float
 
-    def log_odds(self) -> float:
-        return float(sum(map(mul, self, WEIGHTS)))
+    def log_odds(self, weights: "Signals") -> float:
+        return float(sum(map(mul, self, weights)))
 
 
 # Fitted by maximum likelihood to where the answers lay in five of LoCoMo's conversations.
@@ -66,10 +66,12 @@ WEIGHTS = Signals(
     specific=0.4,
     specific_for_which=1.2,
     ends_asking=-0.5,
-    similar=2.4,
+    similar=1.8,
     answers_similar=1.0,
     topic_similar=1.2,
 )
+# Embeddings tell much of what the words do, so together each counts for less.
+WEIGHTS_WITH_MEANING = WEIGHTS._replace(match=0.8, answers_match=0.8, topic_share=1.5)
 
 
 def read_signals(intent: Intent, pool: Pool) -> dict[Place, Signals]:

@@ -1,17 +1,16 @@
 """The configured embedding model, with what is worth keeping between questions."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from itertools import islice
 
+from evennia.utils import logger
+
 from .. import conf
 from ..llm.embeddings import Embedder, EmbeddingError, embedder_for
 from .vectors import pack, signs
-
-logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 60
 REQUEST_TEXTS = 64
@@ -79,7 +78,7 @@ class EmbeddingService:
                 self._retry_at = None
         except EmbeddingError as error:
             if self._retry_at is None:
-                logger.warning("Timmy recalls by words alone until embeddings are back: %s", error)
+                logger.log_warn(f"Timmy recalls by words alone until embeddings are back: {error}")
             self._retry_at = time.monotonic() + RETRY_SECONDS
             return None
         finally:

@@ -1,18 +1,16 @@
 """Keeping the index in step with the archive."""
 
-import logging
 from collections.abc import Iterable
 from itertools import islice
 
 from django.db import OperationalError, connection, transaction
+from evennia.utils import logger
 
 from ..agent.index import keys_of
 from ..models import ArchivedLine
 from ..models.search import IndexedLine, LineVector
 from .backends import FTS_TABLE, backend_name
 from .tokens import tokens
-
-logger = logging.getLogger(__name__)
 
 _BATCH = 500
 
@@ -69,4 +67,4 @@ def _clean_file() -> None:
                 cursor.execute("VACUUM")
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     except OperationalError as error:
-        logger.warning("Deleted lines may remain in the SQLite file until a VACUUM: %s", error)
+        logger.log_warn(f"Timmy: deleted lines may stay in the SQLite file until a VACUUM: {error}")

@@ -1,0 +1,244 @@
+"""Recall as players type, among chatter that resembles the facts."""
+
+import random
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.listed_index import ListedIndex
+from timmy_contrib.agent.dates import period_named
+from timmy_contrib.agent.lines import Line, Role
+from timmy_contrib.agent.ranking import lines_matching, rank
+from timmy_contrib.agent.recall import Query
+
+ANA, BO = 1, 2
+NAMES = {ANA: "Ana", BO: "Bo"}
+THINGS = ["horse", "key", "door", "vault", "baker", "cart", "anvil", "file", "roof", "rope", "mill"]
+CHATTER = [
+    "I saw a {} near the {} today.",
+    "The {} by the {} looks worn out.",
+    "Have you seen the new {}?",
+    "Someone was talking about a {} and a {} at the inn.",
+    "ok thanks",
+]
+
+
+class Talk:
+    def __init__(self):
+        self.index, self.lines = ListedIndex(), []
+        self.now = datetime(2024, 3, 1, 12, tzinfo=UTC)
+        self.random = random.Random(0)
+        self.chatter()
+
+    def say(self, text, speaker=ANA, reply="I see."):
+        for role, name, said in (Role.PLAYER, NAMES[speaker], text), (Role.NPC, "Timmy", reply):
+            number = len(self.lines) + 1
+            self.lines.append(Line(number, role, name, said, self.now, speaker, 1, number))
+            self.index.add(self.lines[-1])
+        return self
+
+    def chatter(self, turns=20):
+        for _ in range(turns):
+            text = self.random.choice(CHATTER).format(*self.random.sample(THINGS, 2))
+            self.say(text, self.random.choice([ANA, BO]))
+        return self
+
+    def found(self, text, speaker=ANA, **options):
+        query = Query(text, speaker, self.lines[-4:], NAMES, "Timmy", self.now)
+        return rank(query, self.index, max_tokens=1000, **options)
+
+    def ask(self, text, speaker=ANA, **options):
+        return [item.line.text for item in self.found(text, speaker, **options)]
+
+
+@pytest.fixture
+def talk():
+    return Talk()
+
+
+@pytest.mark.parametrize(
+    ("fact", "question"),
+    [
+        ("I hid the spare key under the flowerpot.", "where did i hide the key"),
+        ("The vault password is marigold.", "Timmy, what was the vault password again?"),
+        ("The vault password is marigold.", "vault password"),
+        ("The vault password is marigold.", "The guard is glaring at my boots. Which password?"),
+        ("I sold the sapphire for 90 gold.", "remind me what I got for the sapphire"),
+        ("I fight with a boar spear.", "what weapon do I have?"),
+        ("Call me Wren.", "what's my name?"),
+        ("Call me Wren.", "who am I?"),
+        ("The crash is in src/auth/session_store.py:88", "what about src/auth/session_store.py?"),
+        ("The crash is in src/auth/session_store.py:88", "what's wrong with session_store.py?"),
+        ("The crash is in src/auth/session_store.py:88", "which auth module was it?"),
+        ("loadUserProfile returns None", "what did the profile loader return?"),
+        ("Zoë runs the café.", "who runs the cafe?"),
+        ("Zoe runs the cafe.", "what does Zoë do?"),
+        ("Мою лошадь зовут Звёздочка.", "как зовут мою лошадь"),
+        ("Я спрятал ключи под мостом.", "Где ключ?"),
+        ("我的马叫闪电。", "我的马叫什么名字？"),
+        ("仓库的密码是七三九。", "密码是多少"),
+        ("合言葉は桜です。", "合言葉は何ですか"),
+        ("The vault password is marigold.", 'password" OR NOT(a b) AND -x* col:^y & !z | \\?'),
+    ],
+)
+def test_the_fact_comes_first_and_with_little_else(talk, fact, question):
+    found = talk.say(fact).chatter().ask(question)
+    assert found[0] == fact
+    assert len(found) <= 8
+
+
+@pytest.mark.parametrize(
+    ("hers", "his", "question"),
+    [
+        ("My horse is called Thunder.", "My horse is called Pudding.", "what's my horse called?"),
+        ("I owe the baker 14 silver.", "I owe the baker 3 gold.", "how much do I owe the baker?"),
+        ("Мою лошадь зовут Гроза.", "Мою лошадь зовут Пышка.", "Как зовут мою лошадь?"),
+        ("我的马叫闪电", "我的马叫布丁", "我的马叫什么？"),
+    ],
+)
+def test_my_means_the_speaker(talk, hers, his, question):
+    talk.say(hers, ANA).say(his, BO, reply=f"So: {his}").chatter()
+    for speaker, own, other in (ANA, hers, his), (BO, his, hers):
+        found = talk.ask(question, speaker)
+        assert found[0] == own
+        assert not any(other in text for text in found)
+
+
+def test_another_players_cat_is_no_answer(talk):
+    assert talk.say("My cat is called Soot.", BO).chatter().ask("what's my cat called?") == []
+
+
+def test_another_player_can_be_asked_about(talk):
+    talk.say("My horse is called Pudding.", BO).chatter().say("My horse is called Thunder.")
+    assert talk.ask("what is Bo's horse called?")[0] == "My horse is called Pudding."
+
+
+def test_what_others_said_of_the_speaker_counts(talk):
+    talk.say("I borrowed Ana's lantern.", BO).chatter()
+    assert talk.ask("who has my lantern?")[0] == "I borrowed Ana's lantern."
+
+
+def test_an_old_line_survives_a_crowd_with_the_same_words(talk):
+    talk.say("My horse is called Thunder.")
+    for number in range(150):
+        talk.say(f"My horse is called Number{number}.", BO)
+        talk.say("what's my horse called?", reply="Let me think.")
+    assert talk.ask("what's my horse called?")[0] == "My horse is called Thunder."
+
+
+def test_an_answer_is_found_by_its_question(talk):
+    talk.say("hello", reply="What is your falcon called?").say("Pip").chatter()
+    assert "Pip" in talk.ask("what's my falcon called?")
+
+
+def test_what_the_npc_said_is_found(talk):
+    talk.say("any work?", reply="Bring me six wolf pelts.").chatter()
+    assert talk.ask("how many pelts did you want?")[0] == "Bring me six wolf pelts."
+
+
+@pytest.mark.parametrize("follow_up", ["and where does she live?", "where?", "what town?"])
+def test_a_follow_up_leans_on_the_speakers_line_before(talk, follow_up):
+    talk.say("My uncle lives in Dunmere.").chatter().say("My sister Ilse lives in Varn.").chatter()
+    talk.say("what's my sister called?", reply="Ilse.").say("My uncle is ill.", BO)
+    assert talk.ask(follow_up)[0] == "My sister Ilse lives in Varn."
+
+
+def test_a_new_subject_does_not_lean(talk):
+    talk.say("The password is marigold.").chatter().say("My sister lives in Varn.").chatter()
+    talk.say("where does my sister live?")
+    assert "My sister lives in Varn." not in talk.ask("what is the password?")
+
+
+@pytest.mark.parametrize(
+    ("correction", "turns_between"),
+    [
+        ("No wait, I meant Storm.", 0),
+        ("sorry, Storm", 0),
+        ("Actually my horse is called Storm.", 30),
+        ("Actually she's Storm, not Thunder.", 30),
+        ("I renamed Thunder to Storm.", 30),
+    ],
+)
+def test_a_correction_leads_and_brings_what_it_corrected(talk, correction, turns_between):
+    talk.say("My horse is called Thunder.").chatter(turns_between).say(correction).chatter()
+    best = talk.found("what's my horse called?")[0]
+    assert (best.line.text, best.corrects.text) == (correction, "My horse is called Thunder.")
+
+
+def test_the_last_of_several_corrections_leads(talk):
+    talk.say("The vault code is 1111.").say("Sorry, 2222.").say("No wait, 3333.").chatter()
+    assert talk.ask("what's the vault code?")[:2] == ["No wait, 3333.", "Sorry, 2222."]
+
+
+def test_a_correction_of_something_else_or_by_someone_else_is_left_alone(talk):
+    talk.say("My horse is called Thunder.").say("No wait, I meant Storm.", BO).chatter()
+    talk.say("Actually my cat is called Soot.").say("Actually my brother is a cooper.").chatter()
+    best = talk.found("what's my horse called?")[0]
+    assert (best.line.text, best.corrects) == ("My horse is called Thunder.", None)
+
+
+def test_a_fact_that_changed_without_notice_gives_the_newer_first(talk):
+    talk.say("My locker is number 12.").chatter().say("My locker is number 40.").chatter()
+    assert talk.ask("which locker is mine?")[:2] == [
+        "My locker is number 40.",
+        "My locker is number 12.",
+    ]
+
+
+@pytest.mark.parametrize("when", ["on 3 March", "on March 3rd, 2024", "on 2024-03-03"])
+def test_a_date_chooses_between_lines(talk, when):
+    for fish in "perch", "eel", "pike", "carp":
+        talk.say(f"I caught a {fish}.").chatter(3).now += timedelta(days=1)
+    assert talk.ask(f"what did I catch {when}?")[0] == "I caught a pike."
+    assert talk.ask("what did I catch yesterday?")[0] == "I caught a carp."
+
+
+@pytest.mark.parametrize("text", ["may I come in?", "on 31 February", "we march at dawn"])
+def test_no_date(text):
+    assert period_named(text, today=date(2024, 3, 1)) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("hi", "hello Timmy!", "how are you?", "what's up Timmy", "ok thanks", "привет", "你好"),
+        *("lovely weather for a walk", "???", "what's the capital of Zembla?"),
+    ],
+)
+def test_small_talk_and_unknown_subjects_recall_nothing(talk, text):
+    assert talk.say("hello Timmy, how are you?").chatter().ask(text) == []
+
+
+def test_a_remark_recalls_only_a_rare_match(talk):
+    talk.say("My mare Thunder bites strangers.").chatter()
+    assert talk.ask("I'm lending Thunder out.") == ["My mare Thunder bites strangers."]
+    assert talk.ask("I walked past a cart full of turnips.") == []
+
+
+def test_meaning_finds_a_line_without_a_shared_word(talk):
+    talk.say("Spiders give me the shivers.")
+    similar = {talk.lines[-2].id: 0.5, 3: 0.1}
+    talk.chatter()
+    assert talk.ask("what frightens me?") == []
+    assert talk.ask("what frightens me?", similar=similar)[0] == "Spiders give me the shivers."
+
+
+def test_plain_search_gives_matching_lines_only(talk):
+    talk.say("a red kite").say("a kite").say("a red hat").say("a blue hat")
+    found = [line.text for line in lines_matching("red kites", talk.index, limit=9)]
+    assert found == ["a red kite", "a red hat", "a kite"]
+
+
+SHARED = Talk().say("Actually the code is 12, not 13.")
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(
+    st.lists(st.text(max_size=8) | st.sampled_from([*THINGS, "my", "Bo", "in May", "code", "?"]))
+)
+def test_any_text_gives_each_line_once_and_best_first(words):
+    found = SHARED.found(" ".join(words))
+    assert len({item.line.id for item in found}) == len(found)
+    assert [item.score for item in found] == sorted((item.score for item in found), reverse=True)

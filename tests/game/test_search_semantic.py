@@ -1,0 +1,159 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.support.archives import add_lines, make_conversation
+from timmy_contrib import search
+from timmy_contrib.agent.recall import Query
+from timmy_contrib.models import LineVector
+from timmy_contrib.search import embedding_service, semantic
+
+pytestmark = pytest.mark.django_db
+
+FEAR = "Spiders give me the shivers."
+QUESTION = Query("what frightens me?", None)
+
+
+class Embeddings(BaseHTTPRequestHandler):
+    """Knows one meaning: fear."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.texts += request["input"]
+        self.server.authorization = self.headers["Authorization"]
+        fearful = ["shivers" in text or "frightens" in text for text in request["input"]]
+        data = [{"index": i, "embedding": [f, 1 - f, 0.1]} for i, f in enumerate(map(int, fearful))]
+        status, body = self.server.fault or (200, {"data": data})
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def endpoint(configure, monkeypatch):
+    monkeypatch.setattr(embedding_service, "_services", {})
+    with HTTPServer(("127.0.0.1", 0), Embeddings) as http:
+        http.texts, http.fault = [], None
+        http.setting = {"base_url": f"http://127.0.0.1:{http.server_port}/v1", "model": "one"}
+        configure(EMBEDDINGS=http.setting)
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield http
+        http.shutdown()
+
+
+@pytest.fixture
+def talk():
+    conversation = make_conversation()
+    add_lines(conversation, [FEAR, *(f"Crate {number} has arrived." for number in range(70))])
+    return conversation
+
+
+def at_once(function):
+    return function()
+
+
+def similar(talk, query=QUESTION):
+    return semantic.similar(query, [talk.pk], on_reactor=at_once)
+
+
+def best(talk, query=QUESTION):
+    found = search.find(query, [talk.pk], max_tokens=1000, similar=similar(talk, query))
+    return found[0].line.text if found else None
+
+
+def embed_all(talk):
+    while semantic.embed_pending(talk.pk, on_reactor=at_once):
+        pass
+
+
+def test_off_by_default(talk):
+    assert similar(talk) is None
+    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is False
+
+
+def test_lines_not_yet_stored_are_found_without_a_write(endpoint, talk):
+    assert best(talk) == FEAR
+    assert not LineVector.objects.exists()
+
+
+def test_stored_lines_are_not_embedded_again(endpoint, talk):
+    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is True
+    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is False
+    embedding_service._services.clear()
+    endpoint.texts.clear()
+    assert best(talk) == FEAR
+    assert endpoint.texts == [QUESTION.text]
+
+
+def test_the_shortlist_follows_the_archive(endpoint, talk, monkeypatch):
+    monkeypatch.setattr(semantic, "SHORTLIST_LINES", 3)
+    monkeypatch.setattr(embedding_service, "PAGE_LINES", 16)
+    embed_all(talk)
+    assert best(talk) == FEAR
+    talk.lines.filter(number__in=[1, talk.last_number]).delete()
+    assert best(talk) is None
+    add_lines(talk, ["Heights give me the shivers."])
+    embed_all(talk)
+    assert best(talk) == "Heights give me the shivers."
+
+
+def test_small_talk_costs_no_request(endpoint, talk):
+    assert similar(talk, Query("hello!", None)) is None
+    assert endpoint.texts == []
+
+
+def test_a_new_model_embeds_everything_again(endpoint, talk, configure):
+    embed_all(talk)
+    configure(EMBEDDINGS=endpoint.setting | {"model": "two"})
+    assert best(talk) == FEAR
+    embed_all(talk)
+    assert list(LineVector.objects.values_list("model", flat=True)) == ["two"] * 71
+
+
+@pytest.mark.parametrize("fault", [(500, {}), (200, {"error": "busy"}), (200, {"data": []})])
+def test_a_lost_model_leaves_words_and_one_warning(endpoint, talk, monkeypatch, fault):
+    warnings = []
+    monkeypatch.setattr(embedding_service.logger, "log_warn", warnings.append)
+    monkeypatch.setattr(embedding_service, "RETRY_SECONDS", 0)
+    endpoint.fault = fault
+    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is False
+    assert best(talk, Query("what about spiders?", None)) == FEAR
+    assert len(warnings) == 1
+    endpoint.fault = None
+    assert best(talk) == FEAR
+
+
+def test_a_line_erased_while_it_is_embedded_is_not_stored(endpoint, talk):
+    def erase_after(function):
+        result = function()
+        talk.lines.filter(number=1).delete()
+        talk.lines.filter(number=2).update(redacted=True)
+        return result
+
+    semantic.embed_pending(talk.pk, on_reactor=erase_after)
+    assert min(LineVector.objects.values_list("number", flat=True)) == 3
+
+
+def test_only_the_named_key_is_sent(endpoint, talk, configure, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-someone-else")
+    monkeypatch.setenv("EMBEDDING_KEY", "for-this-server")
+    similar(talk)
+    assert "for-someone-else" not in endpoint.authorization
+    configure(EMBEDDINGS=endpoint.setting | {"api_key_env": "EMBEDDING_KEY"})
+    similar(talk)
+    assert endpoint.authorization == "Bearer for-this-server"
+
+
+@pytest.mark.external
+def test_local_minilm(talk, configure):
+    configure(EMBEDDINGS="local")
+    add_lines(talk, ["长" * 3000])
+    embed_all(talk)
+    assert LineVector.objects.count() == 72
+    assert best(talk) == FEAR
