@@ -1,0 +1,11 @@
+"""Timmy's pages in Django admin.
+
+Django imports this in every process, `evennia migrate` and the Portal included, so the modules
+named here import `game` only once a request needs it.
+"""
+
+from . import conversations, facts, front_page, npcs, profiles, speakers
+
+__all__ = ["conversations", "facts", "npcs", "profiles", "speakers"]
+
+front_page.add_card()

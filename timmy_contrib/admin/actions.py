@@ -1,0 +1,118 @@
+"""The buttons. Each change happens on the reactor thread, and goes into the admin's history."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from ..game import checkpoints, editing, erasure
+from ..game.seats import seat_in
+from ..models import Conversation, Memory, Speaker
+from .access import may, visible
+from .base import TimmyAdmin, on_reactor, url
+
+
+def request_compression(
+    admin: TimmyAdmin, request: HttpRequest, conversation: Conversation
+) -> None:
+    kept = on_reactor(seat_in, conversation.pk).tuning.recent_messages
+    uncovered = conversation.lines.filter(number__gt=conversation.covered_through, redacted=False)
+    if not uncovered[kept:].exists():
+        problem = f"{conversation}: nothing to compress, as the last {kept} lines always stay."
+        admin.message_user(request, problem, messages.WARNING)
+        return
+    done = "Compression requested. It runs in the background; reload the page to see it."
+    _do(admin, request, conversation, lambda: checkpoints.request_compression(conversation), done)
+
+
+def compress(admin: TimmyAdmin, request: HttpRequest, conversation: Conversation) -> HttpResponse:
+    request_compression(admin, request, conversation)
+    return redirect(url("conversation_change", conversation.pk))
+
+
+def roll_back(
+    admin: TimmyAdmin, request: HttpRequest, conversation: Conversation, *, checkpoint_id: int
+) -> HttpResponse:
+    to_before = request.POST.get("to") == "before"
+
+    def step() -> None:
+        editing.roll_back(conversation.checkpoints.get(pk=checkpoint_id), to_before=to_before)
+
+    done = f"Rolled back to {'before ' if to_before else ''}checkpoint {checkpoint_id}."
+    return _do(admin, request, conversation, step, done)
+
+
+def redact(
+    admin: TimmyAdmin, request: HttpRequest, conversation: Conversation, *, number: int
+) -> HttpResponse:
+    line = conversation.lines.get(number=number)
+    if request.method == "POST":
+        done = f"Line {number} is redacted."
+        return _do(admin, request, conversation, lambda: erasure.redact(line), done)
+    effect = (
+        "It will never be recalled or shown to a player again; staff can still read it here. "
+        "Facts learned from it, later checkpoints and this NPC's saved prompts are deleted, "
+        "and the summary is made anew without it."
+    )
+    title = f"Redact line {number}"
+    return admin.page(request, "confirm", conversation, title=title, effect=effect, line=line)
+
+
+def reset(admin: TimmyAdmin, request: HttpRequest, conversation: Conversation) -> HttpResponse:
+    if request.method == "POST":
+        done = "The conversation is reset."
+        return _do(admin, request, conversation, lambda: erasure.reset(conversation), done)
+    effect = (
+        "All its lines, its summary, working memory and checkpoints, and the facts learned from "
+        "it are deleted. Export it first if you may want it back."
+    )
+    return admin.page(request, "confirm", conversation, title="Reset conversation", effect=effect)
+
+
+def forget(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpResponse:
+    if request.method == "POST":
+        # How many lines went is not reported: that would count the whispered ones.
+        _do(admin, request, speaker, lambda: erasure.forget(speaker), "The player is forgotten.")
+        return redirect(url("speaker_changelist"))
+    effect = (
+        f"Everything that {speaker} has said or whispered to {speaker.memory.name} is deleted, "
+        "with the replies and all that was learned from it."
+    )
+    return admin.page(request, "confirm", speaker, title="Forget player", effect=effect)
+
+
+def export_conversation(_: TimmyAdmin, __: HttpRequest, conversation: Conversation) -> Any:
+    return _download(conversation.memory, [conversation], name=str(conversation))
+
+
+def export_npc(_: TimmyAdmin, request: HttpRequest, memory: Memory) -> Any:
+    permitted = list(visible(request, memory.conversations.all()))
+    return _download(memory, None if may(request, "view_whispers") else permitted, name=memory.name)
+
+
+def _download(
+    memory: Memory, conversations: list[Conversation] | None, *, name: str
+) -> StreamingHttpResponse:
+    from ..transfer import export_lines
+
+    disposition = content_disposition_header(True, f"{slugify(name) or 'timmy'}.jsonl")
+    return StreamingHttpResponse(
+        (line.rstrip("\n") + "\n" for line in export_lines(memory, conversations=conversations)),
+        content_type="application/jsonl; charset=utf-8",
+        headers={"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"},
+    )
+
+
+def _do(
+    admin: TimmyAdmin, request: HttpRequest, row: Model, step: Callable[[], object], done: str
+) -> HttpResponse:
+    """`done` must quote nobody: Django's log keeps it, out of reach of forgetting."""
+    on_reactor(step)
+    on_reactor(admin.log_change, request, row, done)
+    admin.message_user(request, done, messages.SUCCESS)
+    return redirect(url(f"{admin.opts.model_name}_change", row.pk))

@@ -1,0 +1,99 @@
+"""What all of Timmy's admin classes share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.contrib import admin
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.module_loading import import_string
+from django.utils.safestring import SafeString
+from django.views.decorators.http import require_http_methods
+
+from .access import may, visible
+
+Result = TypeVar("Result")
+
+
+def on_reactor(step: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
+    """Never call this inside a transaction: on SQLite each thread would wait for the other."""
+    from ..game import threads
+
+    return threads.on_reactor(step, *args, **kwargs)
+
+
+def url(name: str, *args: Any) -> str:
+    return str(reverse(f"admin:timmy_contrib_{name}", args=args))
+
+
+def link(address: str, label: object) -> SafeString:
+    return format_html('<a href="{}">{}</a>', address, label)
+
+
+class TimmyAdmin(admin.ModelAdmin):
+    """Nothing is added or deleted by Django's own views: erasing is `game.erasure`'s job."""
+
+    list_per_page = 50
+
+    class Media:
+        css = {"all": ("timmy/admin.css",)}
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return visible(request, super().get_queryset(request))
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
+        """Django would also filter by relations, which can lead to whispered rows."""
+        offered = lookup.split("__")[0] in self.list_filter
+        return offered and super().lookup_allowed(lookup, value, request)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        view = super().changeform_view
+        if request.method != "POST":
+            return view(request, *args, **kwargs)
+        # Django opens a transaction around the whole view, so the whole view has to move.
+        return on_reactor(view, request, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+        obj.save(update_fields=form.changed_data)
+
+    def guarded(self, view: str, *needs: str) -> Callable[..., HttpResponse]:
+        """`view` is a path within this package. It gets this admin, the request and the row."""
+
+        def run(request: HttpRequest, object_id: object, **ids: int) -> HttpResponse:
+            if not all(may(request, each) for each in (f"view_{self.opts.model_name}", *needs)):
+                raise PermissionDenied
+            if (row := self.get_object(request, str(object_id))) is None:
+                raise Http404
+            try:
+                return import_string(f"{__package__}.{view}")(self, request, row, **ids)
+            except ObjectDoesNotExist:
+                raise Http404 from None
+
+        return run
+
+    def route(self, tail: str, view: str, *needs: str, post_only: bool = False) -> URLPattern:
+        methods = ["POST"] if post_only else ["GET", "HEAD", "POST"]
+        return path(
+            f"<int:object_id>/{tail}/",
+            self.admin_site.admin_view(require_http_methods(methods)(self.guarded(view, *needs))),
+            name=f"timmy_contrib_{self.opts.model_name}_{tail.split('/')[0]}",
+        )
+
+    def page(self, request: HttpRequest, template: str, row: Model, **context: Any) -> HttpResponse:
+        shared = {
+            **self.admin_site.each_context(request),
+            "opts": self.opts,
+            "original": row,
+            "original_url": url(f"{self.opts.model_name}_change", row.pk),
+        }
+        return TemplateResponse(request, f"timmy/{template}.html", {**shared, **context})

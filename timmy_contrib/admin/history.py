@@ -1,0 +1,78 @@
+"""A conversation's checkpoints, each with what it changed."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from ..models import Checkpoint, Conversation
+
+PAGE_CHECKPOINTS = 8
+VERDICTS = {
+    "accepted": "The model's first summary passed every check.",
+    "retried": "The model's first summary failed a check, and a later one passed.",
+    "repaired": "What the lines did not support was taken out of the model's summary.",
+    "extracted": "The model gave no acceptable summary, so this is in the lines' own words.",
+    "unchanged": "The lines held nothing to summarise.",
+}
+
+
+@dataclass(frozen=True)
+class Piece:
+    change: str  # "same", "removed" or "added"
+    text: str
+
+
+@dataclass(frozen=True)
+class Step:
+    checkpoint: Checkpoint
+    is_current: bool
+    meaning: str  # of the verdict
+    summary: list[Piece]  # empty if it did not change
+    notes: list[Piece]
+
+
+@dataclass(frozen=True)
+class Page:
+    steps: list[Step]
+    older: int | None  # the `before` of the next page
+    is_first: bool
+
+
+def page_of(conversation: Conversation, *, before: int | None) -> Page:
+    rows = conversation.checkpoints.order_by("-pk")
+    found = list((rows.filter(pk__lt=before) if before else rows)[: PAGE_CHECKPOINTS + 1])
+    shown = found[:PAGE_CHECKPOINTS]
+    steps = [
+        Step(
+            checkpoint=this,
+            is_current=not before and this is found[0],
+            meaning=VERDICTS.get(this.verdict, ""),
+            summary=diff(previous.summary, this.summary),
+            notes=_note_changes(previous, this),
+        )
+        for this, previous in zip(shown, [*found[1:], Checkpoint()], strict=False)
+    ]
+    return Page(steps, shown[-1].pk if found != shown else None, is_first=not before)
+
+
+def diff(old: str, new: str) -> list[Piece]:
+    """Word by word."""
+    if old == new:
+        return []
+    before, after = (re.findall(r"\n|[^\S\n]*\S+|[^\S\n]+", text) for text in (old, new))
+    pieces = []
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
+        pieces += (
+            [Piece("same", now)] if tag == "equal" else [Piece("removed", was), Piece("added", now)]
+        )
+    return [piece for piece in pieces if piece.text]
+
+
+def _note_changes(previous: Checkpoint, this: Checkpoint) -> list[Piece]:
+    old, new = (
+        dict.fromkeys(f"{note['kind']}: {note['text']}" for note in checkpoint.notes)
+        for checkpoint in (previous, this)
+    )
+    removed = [Piece("removed", text) for text in old if text not in new]
+    return removed + [Piece("added", text) for text in new if text not in old]

@@ -1,0 +1,132 @@
+"""The overview: every NPC with its load and cost, and each one's own page."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import Count, Max, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+
+from ..models import Checkpoint, Conversation, Memory
+from . import overview
+from .access import may, visible
+from .base import TimmyAdmin, link, on_reactor, url
+from .columns import for_each_row, gauge, mean_seconds
+
+_RELATED = {
+    "conversation": "Conversations",
+    "fact": "Facts",
+    "auditentry": "Guardian's log",
+    "speaker": "Speakers",
+}
+
+
+@admin.register(Memory)
+class MemoryAdmin(TimmyAdmin):
+    list_display = (
+        *("npc_name", "profile", "talks", "context", "compressions"),
+        *("failures", "tokens", "replies", "reply_time"),
+    )
+    list_select_related = ("profile",)
+    search_fields = ("name", "key")
+    ordering = ("name",)
+    fields = ("profile",)
+    actions = ("consolidate", "undo_consolidation")
+    change_list_template = "timmy/overview.html"
+    change_form_template = "timmy/npc.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        talks = visible(request, Conversation.objects.all())
+        compressions = visible(
+            request, Checkpoint.objects.filter(reason=Checkpoint.Reason.COMPRESSION)
+        )
+        usage = {
+            f"recent_{name}": for_each_row(overview.recent_usage(), "memory", Sum(name))
+            for name in ("tokens", "replies", "reply_seconds", "failures")
+        }
+        rows = super().get_queryset(request)
+        return rows.annotate(
+            talk_count=for_each_row(talks, "memory", Count("pk")),
+            pressure=for_each_row(talks, "memory", Max("pressure")),
+            compressed=for_each_row(compressions, "conversation__memory", Count("pk")),
+            **usage,
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route("preview", "prompts.preview", "view_conversation"),
+            self.route("export", "actions.export_npc", "view_conversation", "view_fact"),
+            *super().get_urls(),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {"title": "Timmy overview", **overview.panels(request), **(extra_context or {})}
+        return super().changelist_view(request, context)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], **options: Any
+    ) -> HttpResponse:
+        pk = context["original"].pk
+        tools = {
+            label: f"{url(f'{model}_changelist')}?memory__id__exact={pk}"
+            for model, label in _RELATED.items()
+            if may(request, f"view_{model}")
+        }
+        if may(request, "view_conversation"):
+            tools["Preview a prompt"] = url("memory_preview", pk)
+            if may(request, "view_fact"):
+                tools["Export"] = url("memory_export", pk)
+        return super().render_change_form(request, {**context, "tools": tools}, **options)
+
+    @admin.display(description="NPC", ordering="name")
+    def npc_name(self, memory: Memory) -> str:
+        return str(memory)
+
+    @admin.display(description="conversations", ordering="talk_count")
+    def talks(self, memory: Any) -> str:
+        address = f"{url('conversation_changelist')}?memory__id__exact={memory.pk}"
+        return link(address, memory.talk_count or 0)
+
+    @admin.display(description="highest pressure", ordering="pressure")
+    def context(self, memory: Any) -> str:
+        return gauge(memory.pressure or 0)
+
+    @admin.display(ordering="compressed")
+    def compressions(self, memory: Any) -> str:
+        return f"{memory.compressed or 0:,}"
+
+    @admin.display(ordering="recent_failures")
+    def failures(self, memory: Any) -> str:
+        return f"{memory.recent_failures or 0:,}"
+
+    @admin.display(ordering="recent_tokens")
+    def tokens(self, memory: Any) -> str:
+        return f"{memory.recent_tokens or 0:,}"
+
+    @admin.display(ordering="recent_replies")
+    def replies(self, memory: Any) -> str:
+        return f"{memory.recent_replies or 0:,}"
+
+    def reply_time(self, memory: Any) -> str | None:
+        return mean_seconds(memory.recent_reply_seconds, memory.recent_replies)
+
+    def has_consolidate_permission(self, request: HttpRequest) -> bool:
+        """A run changes and counts whispered facts with the rest."""
+        return may(request, "change_fact") and may(request, "view_whispers")
+
+    @admin.action(description="Consolidate long-term facts", permissions=["consolidate"])
+    def consolidate(self, request: HttpRequest, memories: QuerySet) -> None:
+        from ..game import long_term
+
+        for memory in list(memories):
+            run = on_reactor(long_term.consolidate, memory)
+            self.message_user(request, f"{memory}: {run}.", messages.SUCCESS)
+
+    @admin.action(description="Undo the last consolidation", permissions=["consolidate"])
+    def undo_consolidation(self, request: HttpRequest, memories: QuerySet) -> None:
+        from ..game import long_term
+
+        for memory in list(memories):
+            run = on_reactor(long_term.undo_consolidation, memory)
+            outcome = f"undid {run}" if run else "nothing to undo"
+            self.message_user(request, f"{memory}: {outcome}.")

@@ -1,0 +1,66 @@
+"""The panels above the list of NPCs: the whole game at a glance."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from django.db.models import Q, QuerySet, Sum
+from django.http import HttpRequest
+
+from .. import conf
+from ..llm import Chain, EndpointHealth
+from ..models import Conversation, Usage
+from .access import may, visible
+from .columns import gauge, mean_seconds
+
+DAYS = 7
+CONVERSATIONS_SHOWN = 5
+
+
+def recent_usage() -> QuerySet:
+    return Usage.objects.filter(day__gt=_today() - timedelta(days=DAYS))
+
+
+def panels(request: HttpRequest) -> dict[str, Any]:
+    problems = list(conf.problems())
+    sums = recent_usage().aggregate(
+        today=Sum("tokens", filter=Q(day=_today()), default=0),
+        **{f"all_{name}": Sum(name, default=0) for name in ("tokens", "replies", "failures")},
+        seconds=Sum("reply_seconds"),
+    )
+    daily = None if problems else conf.get("DAILY_TOKENS")
+    return {
+        "problems": problems,
+        "days": DAYS,
+        "figures": {
+            "tokens today" + (f", of {daily:,}" if daily else ""): f"{sums['today']:,}",
+            f"tokens in {DAYS} days": f"{sums['all_tokens']:,}",
+            f"replies in {DAYS} days": f"{sums['all_replies']:,}",
+            "mean reply time": mean_seconds(sums["seconds"], sums["all_replies"]) or "–",
+            f"failures in {DAYS} days": f"{sums['all_failures']:,}",
+        },
+        "endpoints": [] if problems else _endpoints(request),
+        "pressing": _pressing(request) if may(request, "view_conversation") else None,
+    }
+
+
+def _endpoints(request: HttpRequest) -> list[EndpointHealth]:
+    healths = Chain(conf.endpoints()).health()
+    if may(request, "view_whispers"):
+        return healths
+    # A server's own words may quote the request, and that may have been a whispered one.
+    return [
+        replace(each, last_error=re.sub(r"(?s)(HTTP \d+):.*", r"\1", each.last_error))
+        for each in healths
+    ]
+
+
+def _pressing(request: HttpRequest) -> list[tuple[Conversation, str]]:
+    rows = visible(request, Conversation.objects.select_related("memory", "speaker"))
+    worst = rows.order_by("-failures", "-pressure")[:CONVERSATIONS_SHOWN]
+    return [(conversation, gauge(conversation.pressure)) for conversation in worst]
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()
