@@ -74,6 +74,20 @@ def test_a_fault_names_its_line_and_nothing_is_saved(memory, tmp_path, old, new,
     assert texts(memory) == before
 
 
+def test_many_shared_facts_crowd_out_neither_the_speaker_nor_each_other(memory, tmp_path):
+    rows = ["- The ferry sank.", *(f"- Tower {number} is tall." for number in range(90))]
+    (tmp_path / "MEMORY.md").write_text("\n".join(rows))
+    long_term.import_files(memory, tmp_path, dry_run=False)
+    options = {"whispered": False, "per_player": False}
+    asked = long_term.gather(
+        memory.pk, speaker_id=Speaker.objects.get().pk, text="ferry?", **options
+    )
+    quiet = long_term.gather(memory.pk, speaker_id=None, text="hi", **options)
+    roomy = {"max_tokens": 9999, "count": len}
+    assert "ferry sank" in asked.personal(**roomy) and "eels" in asked.personal(**roomy)
+    assert asked.standing(**roomy) == quiet.standing(**roomy)
+
+
 def test_another_npcs_file_only_adds(memory, tmp_path):
     long_term.export_files(memory, tmp_path)
     other = Memory.objects.create(key="other", name="Tock")

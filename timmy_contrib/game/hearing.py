@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.db import DatabaseError
 from evennia.utils.ansi import strip_ansi
 
 from ..agent.lines import Role
@@ -54,7 +55,12 @@ def hear(npc: Any, character: Any, text: str, *, whisper: bool) -> None:
         character.msg(refusal)
         return
     limits.count_line(character)
-    replies.enqueue(npc, archive.append(seat, Role.PLAYER, text, awaiting_reply=True))
+    try:
+        row = archive.append(seat, Role.PLAYER, text, awaiting_reply=True)
+    except DatabaseError:
+        character.msg(f"{npc.get_display_name(character)} did not catch that. Say it again.")
+        raise
+    replies.enqueue(npc, row)
 
 
 def spoken_words(rendered: str, speaker_name: str) -> str:

@@ -39,7 +39,7 @@ def busy_npcs() -> set[int]:
 
 
 def resume() -> None:
-    """Take up the lines that a reload or a crash left without an answer."""
+    """Take up the lines that a reload, a crash or a database error left without an answer."""
     queued = {turn.row.pk for queue in _queues.values() for turn in queue}
     rows = ArchivedLine.objects.filter(awaiting_reply=True).exclude(pk__in=queued)
     for row in sorted(rows.select_related("conversation__memory", "speaker"), key=lambda r: r.pk):

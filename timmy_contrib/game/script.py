@@ -52,6 +52,7 @@ class TimmyWatcher(DefaultScript):
         start_due_upkeep()
         self.ndb.ticks = (self.ndb.ticks or 0) + 1
         if self.ndb.ticks % TICKS_A_MINUTE == 0:
+            replies.resume()
             long_term.run_schedule(timezone.now())
         if self.ndb.ticks % (60 * TICKS_A_MINUTE) == TICKS_A_MINUTE:
             erasure.expire_old_lines()

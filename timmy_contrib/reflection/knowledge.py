@@ -28,6 +28,7 @@ class Knowledge:
     """What the NPC may draw on for one line. Whoever builds it has applied the privacy rule."""
 
     facts: tuple[Known, ...] = ()  # newest first
+    found: tuple[Known, ...] = ()  # more, fetched for this speaker and line, so never standing
     speaker: int | None = None
     text: str = ""
     left_off: str = ""
@@ -45,12 +46,13 @@ class Knowledge:
     def personal(self, *, max_tokens: int, count: Counter) -> str:
         """For the last message: this speaker, and what bears on this line."""
         asked = set() if is_small_talk(self.text) else set(terms(self.text))
-        others = [fact for fact in self.facts if not self._is_own(fact)]
+        facts = self.facts + self.found
+        others = [fact for fact in facts if not self._is_own(fact)]
         relevant = _relevant([fact for fact in others if fact.kind not in STAFF_KINDS], asked)
         trusted = [fact for fact in relevant if fact.trusted][:RELEVANT_FACTS]
         claims = [fact for fact in relevant if not fact.trusted][: RELEVANT_FACTS - len(trusted)]
 
-        own = [fact for fact in self.facts if self._is_own(fact)]
+        own = [fact for fact in facts if self._is_own(fact)]
         own_relevant = _relevant(own, asked)[:RELEVANT_FACTS]
         background = sorted(
             (fact for fact in own if fact not in own_relevant),

@@ -6,8 +6,8 @@ from ...agent.lines import Role
 from ...agent.words import is_small_talk, terms
 from ...models.archive import ArchivedLine, Conversation
 from ...models.facts import Fact, RecentConversation
-from ...reflection.facts import STAFF_KINDS, Audience, Kind
-from ...reflection.knowledge import Knowledge
+from ...reflection.facts import STAFF_KINDS, Audience, Kind, Known
+from ...reflection.knowledge import Knowledge, is_standing
 from ...reflection.sittings import TABLE_ROWS
 
 LOADED_FACTS = 80
@@ -30,11 +30,16 @@ def gather(
 
     rank = Case(When(standing, then=0), When(own, then=1), default=2)
     facts = list(visible.order_by(rank, "-confirmed_at", "id")[:LOADED_FACTS].known())
-    if len(facts) == LOADED_FACTS and not is_small_talk(text):
-        rest = visible.exclude(pk__in=[fact.id for fact in facts]).exclude(standing)
-        facts += _search(rest, text).known()
+    found: list[Known] = []
+    if len(facts) == LOADED_FACTS:
+        if is_standing(facts[-1]):  # they left no room for the speaker's own
+            found += visible.filter(own).order_by("-confirmed_at", "id")[:SEARCHED_FACTS].known()
+        if not is_small_talk(text):
+            rest = visible.exclude(pk__in=[fact.id for fact in facts + found])
+            found += _search(rest, text).known()
     return Knowledge(
         facts=tuple(facts),
+        found=tuple(found),
         speaker=speaker_id,
         text=text,
         left_off=_left_off(speaker_id, whispered=whispered) if speaker_id else "",
