@@ -1,6 +1,6 @@
 """The turns of phrase by which players state a goal, a decision or a standing instruction.
 
-`classify` knows only those that seldom mean anything else. `HINT` is looser, and picks the
+`classify` knows only those that seldom mean anything else. `hinted` is looser, and picks the
 sentences worth showing to a model.
 """
 
@@ -20,6 +20,8 @@ _OPENER = (
     r"|no(?=,)|fine|anyway|today|please|hey|look(?=,)|listen(?=,)),? ){0,3}"
 )
 _CLAUSE = rf"(?:^|(?<=[,;:] )|(?<= - )|(?<= and )|(?<= so )|(?<= but )){_OPENER}"
+# After "and", a bare verb is seldom an order: "they bloom and always make me smile".
+_ORDER = rf"(?:^|(?<=[,;:] )){_OPENER}"
 _WE_ARE = r"(?:I'?m|I am|we're|we are)"
 _WE_WILL = r"(?:I'll|I will|we'll|we will|we shall)"
 # "I want to say..." and "I need to go" are manners, not errands.
@@ -50,9 +52,9 @@ _DECISION = _cue(
     rf"{_CLAUSE}(?:{_WE_ARE} )?(?:going|sticking) with\b",
     rf"{_CLAUSE}{_WE_ARE} (?:switching to|going to use)\b",
     rf"{_CLAUSE}{_WE_WILL} (?:go with|use|stick (?:with|to)|switch to|take the)\b",
-    rf"{_CLAUSE}(?:let'?s|let us|we'll) (?!(?:see|hope|say|be|get|talk|chat|think|try|find out|face"
-    r"|not|just|have|look|check|catch|miss|need|never|always|all|do (?:it|this|that)|keep (?:it"
-    r"|up|in touch|going|\w+ing)|make (?:it|this|sure))\b)\w+ \w",
+    rf"{_CLAUSE}(?:let'?s|let us|we'll) (?:use|go (?:with|by|via|in|through|to)|take|keep (?:the"
+    r"|our|all)|switch|stick|pick|choose|hire|buy|sell|store|put|pin|meet|leave|move|build|write"
+    r"|pay|split|skip|start with|call (?:it|the)|name|set|deploy|camp|travel)\b(?! a (?:look|break))",
     r"\b(?:that's|it's|that is) (?:settled|decided|final)\b|\w it is[.!]?$(?<!\bhow it is.)",
     rf"{_CLAUSE}make (?:that|it) .{{1,60}}\b(?:not|instead)\b",
     r"我们?决定|(?:я|мы) решил",
@@ -60,12 +62,12 @@ _DECISION = _cue(
 _INSTRUCTION = _cue(
     r"\b(?:from now on|from here on|going forward|in future|henceforth|at all times)\b"
     r"(?!,? (?:I|we|my)\b)",
-    rf"{_CLAUSE}(?:you (?:must|should) )?(?:always|never(?: ever)?|don'?t ever) (?!(?:mind|been"
+    rf"{_ORDER}(?:you (?:must|should) )?(?:always|never(?: ever)?|don'?t ever) (?!(?:mind|been"
     r"|had|heard|seen|knew|thought|got|did|was|a|an|the|so|too|good|great|nice|here|there|happy"
     r"|glad|again|ever|in|on|up|fun|give up|stop)\b|\w+(?:(?<!e)ed|\w\wing|[^s]s)\b)\w+",
     rf"^{_OPENER}(?:don'?t|do not) (?!(?:worry|know|mind|think|be|forget|get|care|have|want|like"
     r"|see|feel|hesitate|give up|quit|stop|let|you|really|even|remember|understand|bother)\b)\w+",
-    rf"{_CLAUSE}(?:remember to|make sure (?:you|to)|address me as|call me(?! (?:if|when|back"
+    rf"{_ORDER}(?:remember to|make sure (?:you|to)|address me as|call me(?! (?:if|when|back"
     r"|later|crazy)\b)|keep (?:your|the|all) (?:answers|replies))\b",
     r"^(?:whenever|every time) (?:you|anyone|someone|a \w+|I (?:say|ask))\b"
     r"|^if (?:anyone|anybody|someone) (?:asks|comes)\b",
@@ -75,15 +77,32 @@ _HEDGE = _cue(r"\b(?:maybe|perhaps|might|some ?day|one day|I wish|used to|not su
 _ASKS_FOR_HELP = _cue(r"\byou (?:please )?help (?:me|us)\b")
 _LEADING_OPENER = _cue(f"^{_OPENER}")
 
-HINT = _cue(
-    rf"\b(?:I|we) (?:need|plan|hope to|should|prefer|vote|want (?:a|an|the|you))\b|\b{_WE_WILL}\b",
-    rf"\b{_WE_ARE} (?:going (?:to|through|by)|planning|hoping|after|moving on|taking|using)\b",
-    r"^(?:so )?we(?:'re| are) \w+ing\b|\bI(?:'ve| have)? (?:come|came) (?:here )?(?:to|for|\w+ing)",
-    r"\b(?:instead|rather than|settled|decided|final answer|next (?:thing|step|up)|priority"
-    r"|the (?:plan|idea) is|time to)\b|, then[.!]?$|^(?:only|please|speak|answer|reply|stop|use) ",
-    r"\b(?:quero|preciso|quiero|necesito|vamos|decidi\w*|je veux|je dois|ich will|ich muss|хочу"
-    r"|нужно|давай(?:те)?|всегда)\b|我[想要]|我们[用要就]",
-)
+_HINTS = {
+    INSTRUCTIONS: _cue(
+        rf"^{_OPENER}(?:only|speak|answer|reply|stop|avoid|no \w+ing)\b|^please |, (?:ever|please)\b",
+        r"\bI (?:want|need|expect|prefer) you to\b|\b(?:sempre|siempre|toujours|immer|всегда)\b",
+    ),
+    DECISIONS: _cue(
+        rf"\b{_WE_WILL} (?!(?:keep|be|let you|see|try|make sure|have to|never|always)\b)",
+        rf"\b{_WE_ARE} (?:going (?:through|by|via)|taking|using)\b|\b(?:I|we) (?:prefer|vote)\b",
+        r"\blet'?s (?!see|hope|say|be|keep|make|get)|, then[.!]?$|^(?:use|go with) ",
+        r"\b(?:instead|rather than|settled|decided|final answer|vamos|decidi\w*|давай(?:те)?)\b",
+        r"我们[用就]",
+    ),
+    GOAL: _cue(
+        r"\b(?:I|we) (?:need|plan|hope to|should|want (?:a|an|the))\b",
+        rf"\b{_WE_ARE} (?:going to|planning|hoping|after|moving on)\b|^(?:so )?we(?:'re| are) \w+ing",
+        r"\bI(?:'ve| have)? (?:come|came) (?:here )?(?:to|for|\w+ing)\b",
+        r"\bwhat I(?:'m|'d| am)? (?:need|want|like|hop)|\bnext (?:thing|step|up)\b",
+        r"\b(?:priority|the (?:plan|idea) is|quero|preciso|quiero|necesito|je veux|je dois"
+        r"|ich will|ich muss|хочу|нужно)\b|我[想要]",
+    ),
+}
+
+
+def hinted(sentence: str) -> list[str]:
+    """The kinds of note that a sentence might state, likeliest first."""
+    return [kind for kind, hint in _HINTS.items() if hint.search(sentence)]
 
 
 def classify(sentence: str) -> tuple[str, str] | None:

@@ -13,7 +13,7 @@ from .budget import Budget, request_tokens
 from .chat import ChatModel, Message, ModelError
 from .filler import is_filler
 from .lines import Line, Role, speech
-from .note_cues import HINT, classify, gist, is_hedged
+from .note_cues import classify, gist, hinted, is_hedged
 from .note_rules import adopt, statements, take_back
 from .notes import DECISIONS, GOAL, INSTRUCTIONS, Note, Notes, add, held_by, note_from
 from .sentences import is_question, restates
@@ -23,20 +23,20 @@ MAX_QUESTIONS = 6  # for one proposal, so that a backlog does not hold the model
 _ANSWER_TOKENS = 8
 _NO_KINDS: Mapping[str, str] = MappingProxyType({})
 
-_LABELS = {"goal": GOAL, "choice": DECISIONS, "rule": INSTRUCTIONS, "chat": ""}
-_TASK = (
-    "Label each sentence with one word. goal: a task the speaker wants done. choice: picks one"
-    " option. rule: how the listener must always behave. chat: anything else."
-)
+_LABELS = {"goal": GOAL, "decision": DECISIONS, "order": INSTRUCTIONS}
+# A small model heeds the question only if it comes again after each sentence.
+_QUESTION = "Is that small talk, a decision, an order or a goal?"
 _EXAMPLES = (
-    ("I'll be back in a bit.", "chat"),
+    ("I'll be back in a bit.", "small talk"),
     ("I need a map of the old tombs.", "goal"),
-    ("The blue one, then.", "choice"),
-    ("Answer in French only.", "rule"),
-    ("I'm going to miss this place.", "chat"),
-    ("We're using tabs rather than spaces.", "choice"),
+    ("The blue one, then.", "decision"),
+    ("Answer in French only.", "order"),
+    ("I'm going to miss this place.", "small talk"),
+    ("We'll ship it by barge.", "decision"),
     ("Next up is repairing the search page.", "goal"),
-    ("I need a nap, ha.", "chat"),
+    ("I need a nap, ha.", "small talk"),
+    ("Tabs rather than spaces.", "decision"),
+    ("We'll have a great time.", "small talk"),
 )
 
 
@@ -73,7 +73,7 @@ def propose(
             if extra_kind:
                 kind = _ask_extra(sentence, extra_kind, extra_kinds[extra_kind], model, budget)
             else:
-                kind = _LABELS[_ask(_TASK, _EXAMPLES, sentence, model, budget) or "chat"]
+                kind = _ask_kind(sentence, model, budget)
             if kind:
                 found = adopt(found, note_from(line, kind, gist(sentence)))
         through = line.number
@@ -113,7 +113,7 @@ def _questions(line: Line, extra_kinds: Mapping[str, str]) -> list[tuple[str, st
     for sentence in statements(line):
         if is_question(sentence) or is_hedged(sentence) or is_filler(sentence):
             continue
-        if line.role is Role.PLAYER and HINT.search(sentence) and not classify(sentence):
+        if line.role is Role.PLAYER and hinted(sentence) and not classify(sentence):
             questions.append((sentence, ""))
         questions += [
             (sentence, kind)
@@ -123,24 +123,32 @@ def _questions(line: Line, extra_kinds: Mapping[str, str]) -> list[tuple[str, st
     return questions
 
 
+def _ask_kind(sentence: str, model: ChatModel, budget: Budget) -> str:
+    """A small model can tell what matters from small talk, but calls nearly all of it a goal."""
+    kind = _LABELS.get(_ask(_QUESTION, _EXAMPLES, sentence, model, budget), "")
+    possible = hinted(sentence)
+    return kind if not kind or kind in possible else possible[0]
+
+
 def _ask_extra(sentence: str, kind: str, meaning: str, model: ChatModel, budget: Budget) -> str:
-    task = speech(f"Is the sentence about {kind} ({meaning})? Answer yes or no.")
-    examples = (
-        ("Nice weather today.", "no"),
-        (speech(f"Note this under {kind}: {meaning}."), "yes"),
-    )
-    return kind if _ask(task, examples, sentence, model, budget) == "yes" else ""
+    question = speech(f"Is that about {kind} ({meaning})? Answer yes or no.")
+    examples = (("Nice weather today.", "no"), (speech(f"Take note: {meaning}."), "yes"))
+    return kind if _ask(question, examples, sentence, model, budget) == "yes" else ""
 
 
 def _ask(
-    task: str, examples: Sequence[tuple[str, str]], sentence: str, model: ChatModel, budget: Budget
+    question: str,
+    examples: Sequence[tuple[str, str]],
+    sentence: str,
+    model: ChatModel,
+    budget: Budget,
 ) -> str:
     """One of the examples' labels, or "" if the question does not fit or the answer has none."""
-    messages: list[Message] = [{"role": "system", "content": task}]
+    messages: list[Message] = [{"role": "system", "content": "You classify sentences."}]
     for example, label in examples:
-        messages.append({"role": "user", "content": f'"{example}"'})
+        messages.append({"role": "user", "content": f'"{example}"\n{question}'})
         messages.append({"role": "assistant", "content": label})
-    messages.append({"role": "user", "content": f'"{speech(sentence)}"'})
+    messages.append({"role": "user", "content": f'"{speech(sentence)}"\n{question}'})
     while request_tokens(messages, model.count) > budget.allowance:
         if len(messages) == 2:
             return ""
@@ -148,5 +156,5 @@ def _ask(
     answer = model.complete(messages, max_tokens=min(_ANSWER_TOKENS, budget.reserve)).text
     if is_error_text(answer):
         raise ModelError(f"The model answered with an error: {answer[:200]}")
-    labels = {label for _, label in examples}
-    return next((word for word in words(answer) if word in labels), "")
+    labels = {label.split()[0]: label for _, label in examples}
+    return next((labels[word] for word in words(answer) if word in labels), "")

@@ -35,6 +35,9 @@ def is_question(sentence: str) -> bool:
 
 def restates(one: str, other: str) -> bool:
     """Whether two sentences fill the same blank, as "red for the door" and "blue for the door"."""
-    first, second = set(terms(one)), set(terms(other))
-    shared = len(first & second)
-    return shared >= 2 and shared * 2 > max(len(first), len(second))
+    return mostly_shared(set(terms(one)), set(terms(other)))
+
+
+def mostly_shared(one: set[str], other: set[str]) -> bool:
+    shared = len(one & other)
+    return shared >= 2 and shared * 2 > max(len(one), len(other))

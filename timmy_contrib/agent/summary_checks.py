@@ -24,6 +24,7 @@ _REPORTING = frozenset(
         "ask tell say mention discuss talk share explain report want need plan decide agree offer"
         " suggest request reply note state express describe recently currently conversation player"
         " user name call own include also successfully regarding promise confirm learn inform"
+        " choose refuse accept use issue experience"
     )
 )
 _SENTENCE_STARTERS = frozenset(terms("both later meanwhile next finally however additionally"))
@@ -57,6 +58,11 @@ def holds(text: str, reference: str) -> bool:
     return bool(re.search(rf"(?<!{edge}){re.escape(fold(reference))}(?!{edge})", fold(text)))
 
 
+def substance(sentence: str, speakers: set[str]) -> set[str]:
+    """What a sentence is about, apart from who said so."""
+    return set(terms(sentence)) - _REPORTING - set(terms(" ".join(speakers)))
+
+
 @dataclass(frozen=True)
 class Fault:
     reason: str
@@ -81,12 +87,22 @@ class Source:
                 return Fault(f"{reference} is not in the transcript", invented=True)
         if _ADDRESSES_SOMEONE.search(_QUOTED.sub("", sentence)) or self._is_dialogue(sentence):
             return Fault(f"it joins in the talk: {sentence}")
-        if amount := self._misplaced_amount(sentence):
-            return Fault(f"{amount} belongs to someone else: {sentence}", invented=True)
-        content = set(terms(sentence)) - _REPORTING - set(terms(" ".join(self._speakers)))
-        if not content or len(content & self._terms) < MIN_SUPPORT * len(content):
+        about = self._about(sentence)
+        if misplaced := amounts(sentence) - amounts(about):
+            return Fault(f"{min(misplaced)} belongs to someone else: {sentence}", invented=True)
+        content = substance(sentence, self._speakers)
+        supported = content & self._terms
+        if not content or len(supported) < MIN_SUPPORT * len(content):
             return Fault(f"the transcript does not say: {sentence}")
+        if len(supported.intersection(terms(about))) * 2 <= len(supported):
+            return Fault(f"that was someone else: {sentence}")
         return None
+
+    def _about(self, sentence: str) -> str:
+        """The rows by or about the speakers that a sentence names; all, if it names none."""
+        named = [name for name in self._speakers if holds(sentence, name)]
+        rows = (row for row in self._rows if not named or any(holds(row, name) for name in named))
+        return "\n".join(rows)
 
     def _unknown_subject(self, sentence: str) -> set[str]:
         """A first word is capitalised anyway. Unless it looks like a verb, take it for a name."""
@@ -101,11 +117,3 @@ class Source:
         return (
             bool(colon) and any(holds(label, name) for name in self._speakers) and len(label) < 40
         )
-
-    def _misplaced_amount(self, sentence: str) -> str:
-        named = [name for name in self._speakers if holds(sentence, name)]
-        for amount in sorted(amounts(sentence)) if named else ():
-            rows = [row for row in self._rows if holds(row, amount)]
-            if not any(holds(row, name) for row in rows for name in named):
-                return amount
-        return ""

@@ -1,17 +1,19 @@
 """Putting a summary together from working memory, the new entries and the previous summary."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 
 from . import notes as kinds
 from .chat import Counter
-from .errors import find_error
+from .errors import find_error, reports_fix
+from .filler import is_filler
 from .lines import Role, speech
 from .note_cues import classify
 from .notes import Note, Notes
 from .paths import find_paths
-from .sentences import is_question, restates, sentences
-from .summary_checks import amounts, holds, references
+from .sentences import is_question, mostly_shared, sentences
+from .summary_checks import amounts, holds, references, substance
 from .summary_sections import (
     CONTEXT,
     DECISIONS,
@@ -30,15 +32,23 @@ from .transcript import Row
 from .working_memory import by_importance
 
 _NOTES_SHARE = 0.65  # of the budget goes to working memory first; the story needs the rest
+_RETOLD_SHARE = 0.6
+_FINISHED = re.compile(r"\b(?:finished|completed|delivered|done)\b")
 _MAX_QUOTATIONS = 12
+_MAX_CARRIED = 100
 _OPEN_ERROR = "Open error"
 _RULE = "Rule for"
 _ANSWERS = ("Yes to: ", "No to: ")
 
 
-def carried_over(summary: str) -> list[Entry]:
+def carried_over(summary: str, *, max_tokens: int, count: Counter) -> list[Entry]:
     """The previous summary without its copies of working memory, which may be out of date."""
-    return [entry for entry in parse(summary) if not _copies_a_note(entry)]
+    # Staff may have written more than fits, or one sentence that would leave no room for news.
+    return [
+        Entry(entry.section, clip(entry.text, max_tokens=max_tokens // 2, count=count))
+        for entry in parse(summary)[:_MAX_CARRIED]
+        if not _copies_a_note(entry)
+    ]
 
 
 def merge(
@@ -57,25 +67,30 @@ def merge(
 
     copies = {n: _copy(n, short(n.text)) for n in notes if n.kind in kinds.KINDS}
     noted = [copies[note] for note in by_importance(tuple(copies))]
-    # Working memory knows when a goal or decision has been replaced. A sentence does not.
-    settled = {entry.section for entry in noted} & {GOAL, DECISIONS}
-    new = [entry for entry in new if entry.section not in settled]
-    renewed = {entry.section for entry in new} & {GOAL, NEXT_STEPS}
-    held = write([*noted, *new])
-    quoted = _quotations(rows, held, everything=not new, short=short)
+    speakers = {row.line.name for row in rows}
+    # A model that repeats the previous summary must not make an old fact look new.
+    said = substance(" ".join(row.text for row in rows), speakers)
+    new = [e for e in new if e not in old and substance(e.text, speakers) & said]
+    told = _not_retold(new, rows, notes, speakers)
+
+    renewed = {entry.section for entry in told} & {GOAL, NEXT_STEPS}
+    if rows and any(n.kind == kinds.GOAL and n.last_line >= rows[0].line.number for n in notes):
+        renewed.add(GOAL)
+    quoted = _quotations(rows, write([*noted, *told]), speakers, everything=not new, short=short)
+    later = [substance(entry.text, speakers) for entry in [*told, *quoted, *noted]]
     old = [
         entry
         for entry in old
         if entry.section not in renewed
-        and not any(restates(entry.text, later.text) for later in [*new, *quoted])
+        and not any(mostly_shared(substance(entry.text, speakers), other) for other in later)
     ]
 
-    order = [*old, *copies.values(), *new, *sorted(quoted, key=quoted.__getitem__)]
+    order = [*old, *copies.values(), *told, *sorted(quoted, key=quoted.__getitem__)]
     first = fit(noted, order=order, max_tokens=int(max_tokens * _NOTES_SHARE), count=count)
     rules = [entry for entry in noted if entry.text.startswith(_RULE)]
     # Among older entries, those with a name or an amount outlast the rest.
-    earlier = sorted(old[::-1], key=lambda e: (e.section != CONTEXT, not references(e.text)))
-    story = filter(None, chain.from_iterable(zip_longest(new, quoted, earlier)))
+    earlier = sorted(old, key=lambda e: (e.section == CONTEXT, bool(references(e.text))))[::-1]
+    story = filter(None, chain.from_iterable(zip_longest(told, quoted, earlier)))
     wanted = [*first, *rules, *story, *noted]
     return write(fit(wanted, order=order, max_tokens=max_tokens, count=count))
 
@@ -96,29 +111,68 @@ def _copies_a_note(entry: Entry) -> bool:
     return entry.section in (GOAL, DECISIONS) or entry.text.startswith((_OPEN_ERROR, _RULE))
 
 
+def _without(sentence: str, names: set[str]) -> str:
+    for name in sorted(names):
+        sentence = sentence.replace(name, "")
+    return sentence
+
+
+def _is_tracked(sentence: str) -> bool:
+    return bool(classify(sentence) or find_error(sentence) or sentence.startswith(_ANSWERS))
+
+
+def _not_retold(
+    new: Sequence[Entry], rows: Sequence[Row], notes: Notes, speakers: set[str]
+) -> list[Entry]:
+    """Working memory drops a goal, decision or error once it is over. A retelling would stay."""
+    tracked = substance(" ".join(n.text for n in notes if n.kind != kinds.FILES), speakers)
+    others = []
+    for row in rows:
+        for sentence in sentences(row.line.text):
+            if row.line.role is not Role.NPC and _is_tracked(sentence):
+                tracked |= substance(sentence, speakers)
+            else:
+                others.append(substance(sentence, speakers))
+
+    def retells(entry: Entry) -> bool:
+        if entry.section in (FILES, NEXT_STEPS) or reports_fix(entry.text):
+            return False
+        about = substance(entry.text, speakers)
+        needed = max([len(about) * _RETOLD_SHARE, *(len(about & other) for other in others)])
+        return len(about & tracked) >= needed and not _FINISHED.search(entry.text)
+
+    return [entry for entry in new if not retells(entry)]
+
+
 def _quotations(
-    rows: Sequence[Row], held: str, *, everything: bool, short: Callable[[str], str]
+    rows: Sequence[Row],
+    held: str,
+    speakers: set[str],
+    *,
+    everything: bool,
+    short: Callable[[str], str],
 ) -> dict[Entry, int]:
     """Sentences with references that nothing else holds, weightiest first, with their lines."""
     candidates = []
     for line in (row.line for row in rows if row.line.role is not Role.NPC):
-        label = {Role.EVENT: "Event", Role.TOOL: f"Used {line.tool}"}.get(line.role, line.name)
-        label = f"{label} said" if line.role is Role.PLAYER else label
+        labels = {Role.EVENT: "Event", Role.TOOL: f"Used {line.tool}"}
+        label = labels.get(line.role, f"{line.name} said")
         for sentence in sentences(line.text):
-            # Goals, decisions and errors are working memory's, which drops those that are over.
-            tracked = classify(sentence) or find_error(sentence) or sentence.startswith(_ANSWERS)
-            if not tracked and not is_question(sentence):
-                weight = (line.role is Role.EVENT, bool(amounts(sentence) or find_paths(sentence)))
-                candidates.append(
-                    (weight, bool(references(sentence)), line.number, label, sentence)
-                )
+            if _is_tracked(sentence) or is_question(sentence):
+                continue
+            critical = references(sentence) - speakers
+            is_event, is_exact = line.role is Role.EVENT, amounts(sentence) or find_paths(sentence)
+            # A name with nothing said about it is someone being greeted.
+            if is_event or is_exact or not is_filler(_without(sentence, critical | speakers)):
+                weight = (is_event, bool(is_exact), bool(critical), line.number)
+                candidates.append((weight, label, sentence, critical))
 
     quoted: dict[Entry, int] = {}
-    for _, critical, number, label, sentence in sorted(candidates, reverse=True):
+    for weight, label, sentence, critical in sorted(candidates, key=lambda c: c[0], reverse=True):
         if len(quoted) == _MAX_QUOTATIONS:
             break
-        missing = any(not holds(held, reference) for reference in references(sentence))
-        if missing or (everything and not critical):
-            quoted[quotation(CONTEXT if critical else PROGRESS, label, short(sentence))] = number
+        if any(not holds(held, each) for each in critical) or (everything and not critical):
+            section = CONTEXT if critical else PROGRESS
+            quoted[quotation(section, label, short(sentence))] = weight[-1]
             held += f"\n{sentence}"
     return quoted

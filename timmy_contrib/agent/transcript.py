@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from .filler import confirmation, is_filler
 from .lines import Line, Role, quote
+from .notes import Notes
 from .sentences import is_question, sentences
 from .summary_checks import references
 from .text import ELLIPSIS
@@ -19,12 +20,15 @@ class Row:
     text: str
 
 
-def transcript(lines: Sequence[Line]) -> list[Row]:
+def transcript(lines: Sequence[Line], notes: Notes) -> list[Row]:
+    # The proposal that the first line answers may have been compressed already.
+    answered = {note.last_line: note.text for note in notes if len(note.lines) > 1}
     rows = []
     previous = None
     after_filler = False
     for line in lines:
-        text = confirmation(line, previous=previous) or _substance(line, previous, after_filler)
+        answer = confirmation(line, previous=previous) or answered.get(line.number)
+        text = answer or _substance(line, previous, after_filler)
         if text or line.role is Role.TOOL:
             short = replace(line, text=text, arguments=_shorten(line.arguments, _TOOL_CHARS))
             rows.append(Row(short, quote(short)))
