@@ -1,0 +1,1 @@
+"""What Timmy costs a game, beside the stock LLM NPC. The model is scripted."""

@@ -1,0 +1,75 @@
+"""Set-up and probes that run inside the game's Server."""
+
+from datetime import timedelta
+from typing import Any
+
+import evennia
+from django.db import connection, transaction
+from django.utils import timezone
+from evennia.contrib.rpg.llm.llm_npc import CmdLLMTalk
+
+from timmy_contrib import search
+from timmy_contrib.game.seats import seat_for
+from timmy_contrib.models import ArchivedLine, Conversation, ReflectionCursor
+
+LINES_A_SITTING = 30
+queries: list[str] = []
+
+
+class StockCommands(evennia.CmdSet):
+    key = "stock"
+    priority = 5
+
+    def at_cmdset_creation(self) -> None:
+        self.add(CmdLLMTalk)
+
+
+@transaction.atomic
+def fill_archive(npc: Any, character: Any, texts: list[str], *, lines: int, of: int) -> None:
+    """Add old lines, already compressed and reflected on, as months of play would leave them."""
+    seat = seat_for(npc, character)
+    first, now = seat.conversation.last_number, timezone.now()
+    rows = ArchivedLine.objects.bulk_create(
+        ArchivedLine(
+            conversation=seat.conversation,
+            number=number + 1,
+            role="npc" if number % 2 else "player",
+            speaker=seat.speaker,
+            name=npc.key if number % 2 else character.key,
+            text=texts[number % len(texts)],
+            at=now - timedelta(hours=2 * (1 + (of - number) // LINES_A_SITTING)),
+        )
+        for number in range(first, first + lines)
+    )
+    search.index_many(rows)
+    last = first + lines
+    Conversation.objects.filter(pk=seat.conversation.pk).update(
+        last_number=last, covered_through=last, noted_through=last
+    )
+    ReflectionCursor.objects.update_or_create(
+        conversation=seat.conversation, defaults={"gated_through": last, "closed_through": last}
+    )
+
+
+@transaction.atomic
+def populate(typeclass: str, *, count: int, visitor: Any) -> None:
+    """Each character gets a room's worth of company, and each Timmy a finished conversation."""
+    room = evennia.create_object(evennia.DefaultRoom, "Street")
+    for number in range(count):
+        character = evennia.create_object(typeclass, f"Villager {number}", location=room)
+        if hasattr(character, "memory"):
+            fill_archive(character, visitor, ["Good day.", "And to you."], lines=2, of=2)
+
+
+def count_queries() -> None:
+    def note(execute: Any, sql: str, *rest: Any) -> Any:
+        queries.append(sql)
+        return execute(sql, *rest)
+
+    queries.clear()
+    connection.execute_wrappers[:] = [note]
+
+
+def archived(npc: Any) -> list[tuple[str, str]]:
+    lines = ArchivedLine.objects.filter(conversation__memory__npc=npc).order_by("number")
+    return list(lines.values_list("role", "text"))
