@@ -189,7 +189,7 @@ def test_an_answer_to_a_proposal_counts(answer, meaning):
 
 def test_an_answer_counts_when_its_proposal_was_in_the_piece_before():
     lines = talk("Timmy: Shall we use oak?", "Ana: ok")
-    assert "oak" in run(lines[1:], notes=observed(lines))[0].summary
+    assert "oak" in run(lines[1:], "", notes=observed(lines))[0].summary
 
 
 def test_the_summariser_sees_a_tool_call_with_its_result():

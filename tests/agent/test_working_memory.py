@@ -113,10 +113,10 @@ def test_the_model_labels_and_the_player_supplies_the_words(answer, goal):
     assert to_plain(apply((), proposed(talk(SHIELD), FakeModel(answer))))["goal"] == goal
 
 
-@pytest.mark.parametrize("answer", ["Error: overloaded", "Once upon a time"])
-def test_an_unreadable_answer_is_not_nothing_to_note(answer):
+def test_an_unreadable_answer_is_not_nothing_to_note():
+    assert proposed(talk(SHIELD), FakeModel("Once upon a time")).notes
     with pytest.raises(ModelError):
-        proposed(talk(SHIELD), FakeModel(answer))
+        proposed(talk(SHIELD), FakeModel("Error: overloaded"))
 
 
 def test_a_newer_note_wins_over_an_older_proposal():

@@ -21,7 +21,8 @@ OWN = _cue(
 YOU = _cue("your you(?!~(?:remember|recall|know|tell|remind|still|think)) тво[йяеёию]", "你的")
 REMEMBERING = _cue(
     """(?:you|u)~(?:still~)?(?:remember|recall) ^remember~(?:what|when|where|who|how|my|the)
-    remind~me i~(?:forgot|forget|can't~remember|don't~remember)~(?:what|when|where|who|how|which|my|the)
+    remind~me
+    i~(?:forgot|forget|can't~remember|don't~remember)~(?:what|when|where|who|how|which|my|the)
     (?:did|have)~(?:i|we)~(?:ever~)?(?:say|said|tell|told|mention|mentioned|decide|agree)
     (?:what|where|who|when|which|how)~(?:\\w+~){0,2}did~(?:i|we)
     (?:what|where|who|which)~(?:was|were)~(?:the|that) again(?=\\?)
@@ -58,8 +59,10 @@ PLEASANTRY = _cue("how how's up you there ok okay right дела", "好")
 CORRECTING = _cue(
     r"""(?:^|(?<=[.,!]~))actually (?:is|was|it's|are)~actually correction i~meant i~mean,
     i~misspoke i~lied my~(?:mistake|bad) i~was~wrong (?:that's|that~was|that~is|got~\w+)~wrong
-    (?:scratch|strike|forget|ignore|cancel)~that make~(?:that|it)(?=~\w+\W*$) no,?~wait wait,?~no ^wait(?=,)
-    ^(?:oh,?~)?sorry(?=,) ^oops ^no(?=,~(?:it|he|she|they|the|my|not)) never~?mind on~second~thoughts?
+    (?:scratch|strike|forget|ignore|cancel)~that make~(?:that|it)(?=~\w+\W*$)
+    no,?~wait wait,?~no ^wait(?=,)
+    ^(?:oh,?~)?sorry(?=,) ^oops ^no(?=,~(?:it|he|she|they|the|my|not)) never~?mind
+    on~second~thoughts?
     changed renamed (?:moved|switched)~(?:it|them|the|my|to) instead no~longer any~?more
     (?:is|are|it's)~now (?<=,~)not(?=~\w+\W*$)
     вообще-то на~самом~деле точнее вернее ошибся ошиблась перепутала? поправка теперь

@@ -72,6 +72,7 @@ _FIXED_ALL = re.compile(
     r"|^[= ]{0,80}\d+ passed(?!.*(?:failed|error))",
     re.IGNORECASE,
 )
+_CALLS_IT_AN_ERROR = re.compile(r"\b(?:error|exception|bug|crash)", re.IGNORECASE)
 _VAGUE = frozenset(terms("error exception bug problem thing fixed gone works test get see"))
 
 
@@ -120,7 +121,10 @@ def fixed_by(clause: str, notes: Notes, *, speaker: int | None) -> list[Note]:
         errors = [note for note in errors if any(name in note.text for name in names)]
     errors = [note for note in errors if note in own] or (errors if names else [])
     said = set(terms(clause)) - _VAGUE
-    shared = {note: len(said.intersection(terms(note.text))) for note in errors}
+    # "My key is gone" is not about a KeyError, but "the key error is gone" is.
+    by_name = names or _CALLS_IT_AN_ERROR.search(clause)
+    texts = {note: note.text if by_name else ERROR_NAME.sub("", note.text) for note in errors}
+    shared = {note: len(said.intersection(terms(texts[note]))) for note in errors}
     if len(names) > 1:
         return errors
     if most := max(shared.values(), default=0):

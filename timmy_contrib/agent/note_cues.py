@@ -54,8 +54,10 @@ _DECISION = _cue(
     rf"{_CLAUSE}{_WE_WILL} (?:go with|use|stick (?:with|to)|switch to|take the)\b",
     rf"{_CLAUSE}(?:let'?s|let us|we'll) (?:use|go (?:with|by|via|in|through|to)|take|keep (?:the"
     r"|our|all)|switch|stick|pick|choose|hire|buy|sell|store|put|pin|meet|leave|move|build|write"
-    r"|pay|split|skip|start with|call (?:it|the)|name|set|deploy|camp|travel)\b(?! a (?:look|break))",
-    r"\b(?:that's|it's|that is) (?:settled|decided|final)\b|\w it is[.!]?$(?<!\bhow it is.)",
+    r"|pay|split|skip|start with|call (?:it|the)|name|set|deploy|camp|travel)\b"
+    r"(?! a (?:look|break))",
+    r"\b(?:that's|it's|that is) (?:settled|decided|final)\b",
+    r"^(?!.*\b(?:how|what|where|who|why|when|which|way|as|if|think|hope)\b).*\w it is[.!]?$",
     rf"{_CLAUSE}make (?:that|it) .{{1,60}}\b(?:not|instead)\b",
     r"我们?决定|(?:я|мы) решил",
 )
@@ -79,7 +81,8 @@ _LEADING_OPENER = _cue(f"^{_OPENER}")
 
 _HINTS = {
     INSTRUCTIONS: _cue(
-        rf"^{_OPENER}(?:only|speak|answer|reply|stop|avoid|no \w+ing)\b|^please |, (?:ever|please)\b",
+        rf"^{_OPENER}(?:only|speak|answer|reply|stop|avoid|no \w+ing)\b",
+        r"^please |, (?:ever|please)\b",
         r"\bI (?:want|need|expect|prefer) you to\b|\b(?:sempre|siempre|toujours|immer|всегда)\b",
     ),
     DECISIONS: _cue(
@@ -91,7 +94,8 @@ _HINTS = {
     ),
     GOAL: _cue(
         r"\b(?:I|we) (?:need|plan|hope to|should|want (?:a|an|the))\b",
-        rf"\b{_WE_ARE} (?:going to|planning|hoping|after|moving on)\b|^(?:so )?we(?:'re| are) \w+ing",
+        rf"\b{_WE_ARE} (?:going to|planning|hoping|after|moving on)\b",
+        r"^(?:so )?we(?:'re| are) \w+ing",
         r"\bI(?:'ve| have)? (?:come|came) (?:here )?(?:to|for|\w+ing)\b",
         r"\bwhat I(?:'m|'d| am)? (?:need|want|like|hop)|\bnext (?:thing|step|up)\b",
         r"\b(?:priority|the (?:plan|idea) is|quero|preciso|quiero|necesito|je veux|je dois"

@@ -125,9 +125,11 @@ def _questions(line: Line, extra_kinds: Mapping[str, str]) -> list[tuple[str, st
 
 def _ask_kind(sentence: str, model: ChatModel, budget: Budget) -> str:
     """A small model can tell what matters from small talk, but calls nearly all of it a goal."""
-    kind = _LABELS.get(_ask(_QUESTION, _EXAMPLES, sentence, model, budget), "")
-    possible = hinted(sentence)
-    return kind if not kind or kind in possible else possible[0]
+    label, possible = _ask(_QUESTION, _EXAMPLES, sentence, model, budget), hinted(sentence)
+    if label == "small talk":
+        return ""
+    # So an unreadable answer, which would be the same if asked again, leaves it to the wording.
+    return _LABELS[label] if _LABELS.get(label) in possible else possible[0]
 
 
 def _ask_extra(sentence: str, kind: str, meaning: str, model: ChatModel, budget: Budget) -> str:

@@ -76,7 +76,8 @@ def _track_errors(notes: Notes, line: Line) -> Notes:
         if fix or error
     ]
     for clause, fix, error in reports[-_MAX_ERROR_REPORTS:]:
-        if fix:
+        # "OSError: host is gone" is good news only from a player.
+        if fix and (line.role is Role.PLAYER or ": " not in error):
             notes = without(notes, errors.fixed_by(clause, notes, speaker=line.speaker))
         elif line.role is Role.PLAYER or not errors.ERROR_NAME.fullmatch(error.rstrip(":)")):
             notes = _add_error(notes, note_from(line, ERRORS, error), asked=is_question(clause))

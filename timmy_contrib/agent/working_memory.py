@@ -112,7 +112,7 @@ def _rows(notes: Notes, texts: Mapping[Note, str]) -> str:
 def _checked(data: object) -> dict[str, list[str]]:
     if not isinstance(data, Mapping):
         raise ValueError(f"Working memory must be a dict, not {type(data).__name__}.")
-    goal = data.get(GOAL) or ""
+    goal = "" if data.get(GOAL) is None else data[GOAL]
     if not isinstance(goal, str):
         raise ValueError(f"'goal' must be text, not {type(goal).__name__}.")
     checked = {}
