@@ -28,4 +28,5 @@ TIMMY = {
     "SUMMARY_TOKENS": 120,
     "REPLY_TOKENS": 60,
     "RECALL_TOKENS": 600,  # Of a window of 8192; a smaller one gets its share.
+    "TOOL_MODULES": ["world.tools"],  # Off until a profile turns them on.
 }
