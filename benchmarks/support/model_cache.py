@@ -49,6 +49,8 @@ class ModelCache(ScriptedServer):
     def answer(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:
         if not path.endswith("/completions"):
             return self.forward(path, request, headers)
+        if request.get("max_tokens") == 1:
+            return Reply(body={})  # Warming the server's cache changes no answer.
         key = hashlib.sha256(json.dumps([path, request], sort_keys=True).encode()).hexdigest()
         if stored := self._query("SELECT answer FROM answers WHERE key = ?", key):
             reply = Reply(body=json.loads(stored[0]))

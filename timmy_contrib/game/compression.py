@@ -9,6 +9,7 @@ from ..agent.chat import ChatModel
 from ..agent.context_compressor import Compression, compress, find_cut, should_compress
 from ..agent.lines import Line
 from ..agent.prompt import Prompt
+from ..llm.chain import Chain
 from ..models import Checkpoint, Conversation
 from . import checkpoints, mirror, pressure, staff
 from .editing import current_seat
@@ -22,7 +23,7 @@ SMALLEST_FUTILE_BATCH = 10
 Piece = tuple[Seat, list[Line]]
 
 
-def catch_up(conversation_id: int, prompt: Prompt, *, talker: ChatModel, worker: ChatModel) -> None:
+def catch_up(conversation_id: int, prompt: Prompt, *, talker: Chain, worker: ChatModel) -> None:
     cut, piece = on_reactor(_plan, conversation_id, prompt)
     if piece is None:
         return
@@ -36,7 +37,9 @@ def catch_up(conversation_id: int, prompt: Prompt, *, talker: ChatModel, worker:
             budget=plan_budget(seat.tuning, window=worker.window),
         )
         piece = on_reactor(_commit, seat, result, cut, prompt.demand)
-    pressure.measure(conversation_id, model=talker)
+    # The front of the prompt has changed, and the player need not wait while it is read.
+    after = pressure.measure(conversation_id, model=talker)
+    talker.warm(after.messages, after.tools)
 
 
 def _plan(conversation_id: int, prompt: Prompt) -> tuple[int, Piece | None]:

@@ -13,7 +13,7 @@ from .endpoint import DEFAULT_WINDOW, Endpoint
 from .exchange import exchange
 from .failures import Failure
 from .interruption import Interrupted, Interruption
-from .request import Request
+from .request import Request, build_body
 from .slots import Busy
 from .state import EndpointHealth, EndpointState, state_of
 from .tokens import estimate
@@ -85,6 +85,21 @@ class Chain:
             return self._complete(request)
         finally:
             self._pass_on_problems()
+
+    def warm(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> None:
+        """Have llama.cpp read a prompt into its cache. Other servers might bill for that."""
+        working = (state for state in self._states if state.health().state in ("untried", "ok"))
+        state = next(working, None)
+        if state is None or not state.traits.slots:
+            return
+        request = Request(messages=messages, max_tokens=1, tools=tools)
+        body = build_body(request, state.endpoint, set(), window=state.window, count=state.count)
+        url = f"{state.endpoint.base_url}/chat/completions"
+        with (
+            contextlib.suppress(Busy, Failure),  # The next reply will meet it, and report it.
+            state.slots.hold(background=True, seconds=FALLBACK_SECONDS),
+        ):
+            state.transport.request(url, body, seconds=BACKGROUND_SECONDS)
 
     def _complete(self, request: Request) -> Completion:
         started = time.monotonic()
