@@ -1,8 +1,10 @@
-"""Reading a text file as people really save it."""
+"""Reading a text file as people really save it, and writing one without losing another."""
 
 import codecs
+import os
 import re
-from os import PathLike
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
@@ -25,7 +27,7 @@ class FileProblem(ValueError):
     """The message names the file, the line where there is one, and what to do."""
 
 
-def read_text(path: str | PathLike[str], *, max_bytes: int) -> str:
+def read_text(path: str | os.PathLike[str], *, max_bytes: int, if_larger: str = "Split it up.") -> str:
     """The file's text, with no byte order mark, and every line ending as a newline."""
     path = Path(path)
     try:
@@ -39,8 +41,29 @@ def read_text(path: str | PathLike[str], *, max_bytes: int) -> str:
     except OSError as error:
         raise FileProblem(f"Cannot read {path}: {error.strerror}.") from error
     if size > max_bytes:
-        raise FileProblem(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+        raise FileProblem(f"{path} is larger than the limit of {max_bytes:,} bytes. {if_larger}")
     return decode(data, name=str(path))
+
+
+def write_text(path: Path, pieces: Iterable[str], *, overwrite: bool) -> None:
+    """The file appears whole or not at all, and only its owner can read it."""
+    check_writable(path, overwrite=overwrite)
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".timmy") as scratch:
+            draft = Path(scratch, path.name)
+            draft.touch(mode=0o600)
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                file.writelines(pieces)
+            draft.replace(path)
+    except OSError as error:
+        raise FileProblem(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def check_writable(path: Path, *, overwrite: bool) -> None:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise FileProblem(f"{path} is not a plain file. Give the name of one.")
+    if os.path.exists(path) and not overwrite:
+        raise FileProblem(f"{path} exists. To replace it, add --overwrite.")
 
 
 def decode(data: bytes, *, name: str) -> str:

@@ -27,11 +27,11 @@ def is_stock(thing: Any) -> bool:
     return bool(inherits_from(thing, STOCK_CLASS)) and not isinstance(thing, TimmyMixin)
 
 
-def convert(npc: Any, *, typeclass: str = TIMMY_CLASS) -> list[str]:
+def convert(npc: Any, *, typeclass: str | None = None) -> list[str]:
     """Returns a report, in sentences. After a `ValueError` nothing has changed."""
     if not is_stock(npc):
         raise ValueError(f"{plain_name(npc.key)} is not a stock LLMNPC.")
-    new_class, old_path = _timmy_class(typeclass), npc.typeclass_path
+    new_class, old_path = _timmy_class(typeclass or TIMMY_CLASS), npc.typeclass_path
     persona, logs = _persona(npc), _logs(npc)
     with transaction.atomic():
         memory = memory_of(npc)

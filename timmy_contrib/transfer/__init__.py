@@ -1,12 +1,11 @@
 """Moving an NPC's whole memory between games. docs/export-format.md describes the file."""
 
-from .contents import Contents
 from .exporting import MemoryChanged, export_lines
 from .importing import ImportRefused, import_memory
-from .reading import read_file
+from .reading import MAX_MEGABYTES, read_file
 
 __all__ = [
-    "Contents",
+    "MAX_MEGABYTES",
     "ImportRefused",
     "MemoryChanged",
     "export_lines",

@@ -20,7 +20,7 @@ def attach(speakers: Sequence[records.Speaker], chosen: Mapping[str, int]) -> di
         if not is_character(character):
             raise ValueError(f"#{character_id} is not a character in this game.")
         if character in attached.values() or speaker.id in attached:
-            raise ValueError(f"{name}=#{character_id}: a speaker and a character pair only once.")
+            raise ValueError(f"{name}={character_id}: a speaker and a character pair only once.")
         attached[speaker.id] = character
     taken = set(attached.values())
     for speaker in speakers:

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..game import mirror
-from ..game.seats import body_of, profile_of, tuning_of
+from ..game.seats import body_of, conversation_for, profile_of, tuning_of
 from ..game.threads import on_reactor
-from ..models import Memory
+from ..models import Conversation, Memory
 from . import records
 from .selection import Row, Selection
 
@@ -24,10 +24,10 @@ def export_lines(
 
     With `conversations` (rows or ids), only those and what stems from them are written.
     """
-    header = on_reactor(_header, memory.pk)
+    header, edited = on_reactor(_look_at_npc, memory.pk)
     erasures = Memory.objects.filter(pk=memory.pk).values_list("erasures", flat=True)
     erasures_before = erasures.first()
-    selection = Selection(memory, conversations, whispers=whispers)
+    selection = Selection(memory, conversations, whispers=whispers, edited=edited)
     yield _json(records.Header, header)
     yield from _Writer(selection).lines()
     if erasures.first() != erasures_before:
@@ -42,10 +42,20 @@ def own_persona(memory: Memory, npc: Any) -> str:
     return str((npc and npc.db.persona) or chosen)
 
 
-def _header(memory_id: int) -> Row:
+def _look_at_npc(memory_id: int) -> tuple[Row, Conversation | None]:
+    """The header, and the shared conversation if its Attributes hold an edit not yet adopted.
+
+    Adopting it would write Attributes, which from a shell a running game would never see.
+    """
     memory = Memory.objects.get(pk=memory_id)
+    shared = conversation_for(memory, Conversation.Kind.SHARED, None, create=False)
+    saved = (shared.summary, shared.notes)
     if npc := body_of(memory):
-        mirror.refresh(npc)
+        mirror.overlay_edits(npc, shared)
+    return _header(memory, npc), None if saved == (shared.summary, shared.notes) else shared
+
+
+def _header(memory: Memory, npc: Any) -> Row:
     return {
         "format": records.FORMAT,
         "version": records.VERSION,

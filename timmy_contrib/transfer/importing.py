@@ -110,5 +110,5 @@ def _attachments(contents: Contents, characters: Mapping[int, Any]) -> Iterator[
     if strangers := [name for name, who in pairs if not who]:
         yield (
             f"Left unattached: {', '.join(strangers)}. No player reaches their private "
-            "conversations. To attach one, import again with --replace --speaker NAME=#id."
+            "conversations. To attach one, import again with --replace --speaker NAME=ID."
         )

@@ -18,7 +18,7 @@ from .json_values import json_values
 from .message_log import arrange
 from .messages import MessageReader, messages_in
 
-MAX_FILE_BYTES = 100_000_000
+MAX_MEGABYTES = 100
 Values = Iterator[tuple[int, Any]]
 
 
@@ -27,14 +27,16 @@ def read_file(
     *,
     kind: str = "shared",
     date_order: str | None = None,
-    max_bytes: int = MAX_FILE_BYTES,
+    max_megabytes: int = MAX_MEGABYTES,
 ) -> Contents:
     """An export, or a list of chat messages for conversations of this `kind`.
 
     Raises `FileProblem`.
     """
     name, dates = str(path), DateReader(date_order)
-    values = json_values(read_text(path, max_bytes=max_bytes), name=name)
+    advice = "If the machine has memory to spare, raise it with --max-megabytes."
+    text = read_text(path, max_bytes=max_megabytes * 10**6, if_larger=advice)
+    values = json_values(text, name=name)
     if (first := next(values, None)) is None:
         raise FileProblem(f"{name} is empty.")
     if _is_record(first[1]):

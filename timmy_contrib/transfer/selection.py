@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import F, Max, QuerySet
 
-from ..models import ArchivedLine, Checkpoint, Fact, Memory, RecentConversation
+from ..models import ArchivedLine, Checkpoint, Conversation, Fact, Memory, RecentConversation
 from ..reflection.facts import Audience
 
 Row = dict[str, Any]
@@ -19,7 +19,14 @@ class Selection:
     Instead each table is read before those that it refers to, so no reference can dangle.
     """
 
-    def __init__(self, memory: Memory, chosen: Iterable[Any] | None, *, whispers: bool) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        chosen: Iterable[Any] | None,
+        *,
+        whispers: bool,
+        edited: Conversation | None,
+    ) -> None:
         own = {"conversation__memory": memory}
         self._last_checkpoint = Checkpoint.objects.filter(**own).aggregate(pk=Max("pk"))["pk"] or 0
         self.recent = _rows(RecentConversation.objects.filter(**own))
@@ -33,6 +40,8 @@ class Selection:
         cursors = {name: F(f"reflection__{name}") for name in ("gated_through", "closed_through")}
         self.conversations = _rows(memory.conversations.annotate(**cursors))
         self.speakers = _rows(memory.speakers.annotate(created=F("character__db_date_created")))
+        if edited:
+            self._overlay(edited)
         if chosen is not None or not whispers:
             self._narrow(chosen, whispers=whispers)
 
@@ -43,6 +52,13 @@ class Selection:
     def checkpoints(self, conversation: Row) -> Iterator[Row]:
         rows = Checkpoint.objects.filter(conversation=conversation["id"])
         return _paged(rows.filter(pk__lte=self._last_checkpoint), "id")
+
+    def _overlay(self, edited: Conversation) -> None:
+        row = next((row for row in self.conversations if row["id"] == edited.pk), None)
+        if row is None:  # Nothing has been said in it yet.
+            row = {**vars(edited), "id": 0, "gated_through": 0, "closed_through": 0}
+            self.conversations.append(row)
+        row.update(summary=edited.summary, notes=edited.notes)
 
     def _narrow(self, chosen: Iterable[Any] | None, *, whispers: bool) -> None:
         wanted = None if chosen is None else {getattr(each, "pk", each) for each in chosen}

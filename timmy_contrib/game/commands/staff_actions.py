@@ -135,7 +135,7 @@ def convert(order: Order) -> None:
     if not any(order.npc.access(order.caller, right) for right in ("control", "edit")):
         raise order.refusal(f"You may not change the typeclass of {order.npc.key}.")
     try:
-        report = conversion.convert(order.npc, typeclass=order.text or conversion.TIMMY_CLASS)
+        report = conversion.convert(order.npc, typeclass=order.text)
     except ValueError as error:
         raise order.refusal(str(error)) from error
     for sentence in report:

@@ -8,14 +8,18 @@ from ...models.archive import Conversation, Memory
 from ...models.facts import Fact, RecentConversation
 from ...reflection import markdown
 from ...reflection.facts import Audience, Kind
-from ...textfiles import FileProblem
+from ...textfiles import FileProblem, check_writable, write_text
 
 HISTORY_FILE = "chat-history-summary.md"
 _COLUMNS = ("Entry", "Key", "Topic tags", "Summary", "Updated", "Last updated (UTC)")
 
 
 def export_files(
-    memory: Memory, directory: str | PathLike[str], *, whispers: bool = False
+    memory: Memory,
+    directory: str | PathLike[str],
+    *,
+    whispers: bool = False,
+    overwrite: bool = False,
 ) -> list[Path]:
     """Write a file for each kind of fact, and one of the recent conversations."""
     facts = Fact.objects.current().filter(memory=memory).order_by("id")
@@ -35,11 +39,14 @@ def export_files(
     )
     try:
         Path(directory).mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            Path(directory, name).write_text(text, encoding="utf-8")
     except OSError as error:
         raise FileProblem(f"Cannot write to {directory}: {error.strerror}.") from error
-    return [Path(directory, name) for name in texts]
+    files = {Path(directory, name): text for name, text in texts.items()}
+    for path in files:  # They may hold edits that have not been imported yet.
+        check_writable(path, overwrite=overwrite)
+    for path, text in files.items():
+        write_text(path, [text], overwrite=overwrite)
+    return list(files)
 
 
 def _cells(row: RecentConversation) -> list[str]:

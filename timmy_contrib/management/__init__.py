@@ -1,0 +1,1 @@
+"""`evennia timmy`, for the shell. docs/staff.md describes it."""

@@ -1,0 +1,110 @@
+"""The arguments of `evennia timmy`, and getting Evennia ready for them."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+import evennia
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
+
+from ... import conf
+from ...textfiles import FileProblem
+from .. import doctor, installation
+
+
+class Command(BaseCommand):
+    help = "Check Timmy's installation, and move memory into and out of the game."
+    # A fault in settings is for doctor to explain, and must not stand in the way of an export.
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        # Evennia's launcher keeps --help for itself.
+        parser.epilog = "For the options of one: evennia timmy help <subcommand>"
+        subcommands = parser.add_subparsers(dest="subcommand", metavar="subcommand")
+        self._parsers = {"": parser}
+
+        def add(name: str, summary: str, *, path: str = "", npc: bool = True) -> Any:
+            added = subcommands.add_parser(name, help=summary, description=summary)
+            if npc:
+                added.add_argument("npc", help="its name, id or memory key")
+            if path:
+                added.add_argument("path", type=lambda text: Path(text).absolute(), help=path)
+            self._parsers[name] = added
+            return added.add_argument
+
+        add("doctor", "check the installation, and say how to mend it", npc=False)
+
+        option = add("export", "write an NPC's whole memory as JSON Lines", path="the file to make")
+        option("--no-whispers", action="store_true", help="leave out all that was whispered")
+        option("--overwrite", action="store_true", help="replace the file if it exists")
+
+        option = add("import", "read an export, or a list of chat messages", path="the file")
+        option("--replace", action="store_true", help="erase the memory that the NPC has")
+        option(
+            "--speaker",
+            action="append",
+            type=_pairing,
+            default=[],
+            metavar="NAME=ID",
+            help="say which character a speaker in the file is; may be repeated",
+        )
+        option("--whispered", action="store_true", help="take a list of messages for whispers")
+        option("--date-order", choices=("dmy", "mdy"), help="how to read 01/02/2025")
+        option("--max-megabytes", type=int, metavar="N", help="the largest file (default: 100)")
+
+        option = add("convert", "turn stock LLMNPCs into Timmys, with their memory", npc=False)
+        option("npc", nargs="?", help="its name or id")
+        option("--all", action="store_true", help="every stock LLMNPC in the game")
+        option("--typeclass", help="a class of your own, with TimmyMixin")
+
+        option = add("export-files", "write an NPC's facts as Markdown", path="a directory")
+        option("--whispers", action="store_true", help="include what was whispered")
+        option("--overwrite", action="store_true", help="replace files that exist")
+
+        option = add("import-files", "show or apply edits to those files", path="directory or file")
+        option("--apply", action="store_true", help="save the changes; without it, a dry run")
+
+        option = add("lore", "teach an NPC what a Markdown file says", path="the file")
+        option("--dry-run", action="store_true", help="show what it would learn")
+
+        option = add("consolidate", "merge an NPC's duplicate facts, and retire stale ones")
+        option("--undo", action="store_true", help="take back the latest consolidation")
+
+        option = add("help", "show a subcommand's options", npc=False)
+        option("topic", nargs="?", choices=list(filter(None, self._parsers)), metavar="subcommand")
+
+    def handle(self, *args: Any, subcommand: str | None, **options: Any) -> None:
+        try:
+            if subcommand in (None, "help"):
+                self.stdout.write(self._parsers[options.get("topic") or ""].format_help())
+            elif subcommand == "doctor":
+                doctor.report(self.stdout.write)
+            else:
+                self._act(str(subcommand), options)
+        except FileProblem as problem:
+            raise CommandError(f"{problem} Nothing was changed.") from problem
+        except OperationalError as error:
+            raise CommandError(
+                f"The database failed: {error}. If the game is busy, try again or stop it first."
+            ) from error
+
+    def _act(self, subcommand: str, options: dict[str, Any]) -> None:
+        if installation.pending_migrations():
+            raise CommandError("The database is not up to date. Run `evennia migrate` first.")
+        for problem in conf.problems():
+            self.stderr.write(f"Warning: {problem}")
+        # The launcher does this only for commands that it knows, and typeclasses need it.
+        evennia._init()
+        from ..subcommands import SUBCOMMANDS
+
+        for row in SUBCOMMANDS[subcommand](options):
+            self.stdout.write(row)
+
+
+def _pairing(text: str) -> tuple[str, int]:
+    name, _, character_id = text.rpartition("=")
+    pk = installation.as_id(character_id)
+    if not name.strip() or pk is None:
+        raise ArgumentTypeError("give a name in the file and a character's id, such as Ana=12")
+    return name.strip(), pk
