@@ -12,7 +12,7 @@ import argparse
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -68,7 +68,8 @@ class Meter(ModelCache):
         rendered: Any = self.forward("/apply-template", request, {}).body
         text = {"content": rendered["prompt"], "parse_special": True}
         counted: Any = self.forward("/tokenize", text, {}).body
-        shared = len(commonprefix([self._cached_prompt, counted["tokens"]]))
+        pairs = zip(self._cached_prompt, counted["tokens"], strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
         self._cached_prompt = counted["tokens"]
         return len(self._cached_prompt) - shared
 
