@@ -13,7 +13,7 @@ from django.utils.text import slugify
 from ..game import checkpoints, editing, erasure
 from ..game.seats import seat_in
 from ..models import Conversation, Memory, Speaker
-from .access import may, visible
+from ..transfer import export_lines
 from .base import TimmyAdmin, on_reactor, url
 
 
@@ -90,19 +90,16 @@ def export_conversation(_: TimmyAdmin, __: HttpRequest, conversation: Conversati
     return _download(conversation.memory, [conversation], name=str(conversation))
 
 
-def export_npc(_: TimmyAdmin, request: HttpRequest, memory: Memory) -> Any:
-    permitted = list(visible(request, memory.conversations.all()))
-    return _download(memory, None if may(request, "view_whispers") else permitted, name=memory.name)
+def export_npc(_: TimmyAdmin, __: HttpRequest, memory: Memory) -> Any:
+    return _download(memory, None, name=memory.name)
 
 
 def _download(
     memory: Memory, conversations: list[Conversation] | None, *, name: str
 ) -> StreamingHttpResponse:
-    from ..transfer import export_lines
-
     disposition = content_disposition_header(True, f"{slugify(name) or 'timmy'}.jsonl")
     return StreamingHttpResponse(
-        (line.rstrip("\n") + "\n" for line in export_lines(memory, conversations=conversations)),
+        export_lines(memory, conversations=conversations),
         content_type="application/jsonl; charset=utf-8",
         headers={"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"},
     )

@@ -42,6 +42,12 @@ class TimmyAdmin(admin.ModelAdmin):
     class Media:
         css = {"all": ("timmy/admin.css",)}
 
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return may(request, f"view_{self.opts.model_name}")
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return may(request, f"change_{self.opts.model_name}")
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 

@@ -95,8 +95,9 @@ def _archive(request: HttpRequest, conversation: Conversation) -> dict[str, Any]
         lines = sorted(rows.filter(pk__in=found), key=lambda line: found.index(line.pk))
         return {"query": query, "lines": lines, "more_matches": len(found) == MOST_MATCHES}
     marked = _number(request, "line")
-    through = marked + PAGE_LINES // 2 if marked else _number(request, "through")
-    through = max(through or conversation.last_number, PAGE_LINES)
+    through = _number(request, "through") or conversation.last_number
+    if marked:
+        through = max(marked + PAGE_LINES // 2, PAGE_LINES)
     newest_first = list(rows.filter(number__lte=through).order_by("-number")[: PAGE_LINES + 1])
     later = conversation.lines.filter(number__gt=through).order_by("number")
     return {

@@ -19,6 +19,7 @@ _RELATED = {
     "auditentry": "Guardian's log",
     "speaker": "Speakers",
 }
+_EXPORT_NEEDS = ("view_conversation", "view_fact", "view_whispers")
 
 
 @admin.register(Memory)
@@ -55,7 +56,7 @@ class MemoryAdmin(TimmyAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [
             self.route("preview", "prompts.preview", "view_conversation"),
-            self.route("export", "actions.export_npc", "view_conversation", "view_fact"),
+            self.route("export", "actions.export_npc", *_EXPORT_NEEDS),
             *super().get_urls(),
         ]
 
@@ -74,8 +75,8 @@ class MemoryAdmin(TimmyAdmin):
         }
         if may(request, "view_conversation"):
             tools["Preview a prompt"] = url("memory_preview", pk)
-            if may(request, "view_fact"):
-                tools["Export"] = url("memory_export", pk)
+        if all(may(request, each) for each in _EXPORT_NEEDS):
+            tools["Export"] = url("memory_export", pk)
         return super().render_change_form(request, {**context, "tools": tools}, **options)
 
     @admin.display(description="NPC", ordering="name")

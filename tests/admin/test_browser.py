@@ -1,0 +1,122 @@
+"""Staff at work in Chromium, against a running game, where views and the game use two threads."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.build_template import PASSWORD
+from tests.support.game import running_game
+from tests.support.model_server import ScriptedServer
+from tests.support.players import text_of
+from tests.support.stage import echo, is_reply, staged
+from tests.support.waiting import PATIENCE_SECONDS, wait_for
+
+pytestmark = [pytest.mark.external, pytest.mark.timeout(900)]
+
+MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+NO_OTHER_HOSTS = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+
+@pytest.fixture
+def model():
+    with ScriptedServer(echo, window=8192) as server:
+        yield server
+
+
+@pytest.fixture
+def stage(model):
+    timmy = {"ENDPOINTS": [model.endpoint()], "LONG_TERM_MEMORY": False, "RECENT_MESSAGES": 2}
+    with running_game(web=True, TIMMY=timmy) as game, staged(game) as stage:
+        yield stage
+
+
+@pytest.fixture
+def page(stage):
+    """Logged in. A request to elsewhere, a failed one, a script error or an alert is a fault."""
+    faults = []
+
+    def only_the_game(route):
+        if route.request.url.startswith(f"{stage.game.url}/"):
+            route.continue_()
+        else:
+            faults.append(route.request.url)
+            route.abort()
+
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium, args=[NO_OTHER_HOSTS])
+        page = browser.new_page(base_url=stage.game.url)
+        page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+        page.route("**/*", only_the_game)
+        page.on("response", lambda answer: answer.status >= 400 and faults.append(answer.url))
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        # Not by way of /admin/, where Evennia's own page loads Bootstrap from elsewhere.
+        page.goto("/admin/timmy_contrib/memory/")
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill(PASSWORD)
+        press(page, "Log in")
+        yield page
+        browser.close()
+    assert not faults
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def test_staff_look_edit_and_tune_with_nothing_loaded_from_outside(page, stage, model):
+    for line in ("The barley is in the north barn.", f"Read {MARKUP} aloud", "See world/forge.py"):
+        stage.talk(line)
+    stage.settled()
+    page.reload()
+    expect(page.locator("#endpoints .timmy-ok")).to_be_visible()
+    press(page, "Timmy, shared", "link")
+    conversation = page.url
+    expect(page.locator("#archive")).to_contain_text(MARKUP)
+    expect(page.get_by_label("Files")).to_have_value("world/forge.py")
+    expect(page.locator("#budget rect.timmy-part-turns")).to_have_css("fill", "rgb(63, 146, 207)")
+
+    press(page, "Compress now")
+    wait_for(lambda: stage.state()["summary"], "the compression")
+    page.reload()
+    expect(page.locator("#chart .timmy-compression")).to_have_count(1)
+    page.locator("#id_summary").fill("The barn burned down.")
+    press(page, "Save as a checkpoint")
+    assert stage.state()["db.summary"] == "The barn burned down."
+    press(page, "Roll back to before this")
+    assert "barley" in stage.state()["db.summary"]
+
+    press(page, "Why line 6?", "link")
+    expect(page.locator("#prompt")).to_contain_text("Ana: See world/forge.py")
+    page.goto(conversation)
+    page.get_by_label("Line", exact=True).fill("Where is the barley?")
+    press(page, "Preview")
+    expect(page.locator("details.timmy-part-recalled-lines")).to_contain_text("north barn")
+    page.goto(conversation)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export").click()
+    assert json.loads(download.value.path().read_text().splitlines()[-1]) == {"type": "end"}
+    press(page, "Redact line 1", "link")
+    press(page, "Redact line 1")
+    assert "barley" not in stage.settled()["db.summary"]
+
+    page.goto("/admin/timmy_contrib/profile/add/")
+    page.get_by_label("Generation reserve").fill("1192")
+    expect(page.locator("#timmy-budget")).to_contain_text("leaves 7,000 for the prompt")
+    page.get_by_label("Name:").fill("Smiths")
+    page.get_by_label("Persona").fill("You are a gruff smith.")
+    page.locator("#id_npcs_from").get_by_text(f"Timmy (#{stage.npc})").dblclick()
+    press(page, "Save")
+    stage.talk("hello")
+    assert "gruff smith" in text_of([*filter(is_reply, model.requests)][-1])
+
+    page.goto("/admin/timmy_contrib/fact/add/")
+    page.get_by_label("NPC:").select_option(label=f"Timmy (#{stage.npc})")
+    page.get_by_label("Text").fill("The mill is haunted.")
+    press(page, "Save and continue editing")
+    expect(page.locator("#log")).to_contain_text("by admin")

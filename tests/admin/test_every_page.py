@@ -1,0 +1,122 @@
+"""The overview and the front page, and what holds for all pages alike."""
+
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils.html import escape
+
+from tests.admin.pages import LISTED, body, every_address, panel, text, url
+from tests.support.archives import add_lines, make_conversation, make_speaker
+from tests.support.model_server import Reply
+from tests.support.players import tick
+from timmy_contrib.game import editing, long_term
+from timmy_contrib.models import Checkpoint, Conversation, Fact, Profile, Usage
+
+MARKUP = '"><script>alert(1)</script>{{ 7 }}|r$You()'
+
+
+def test_the_overview_has_the_figures_of_each_npc(staff, talk, ana, server):
+    server.respond = Reply(status=400)
+    ana.do("talk timmy = hello")
+    tick()
+    page = staff.get(url("memory_changelist"))
+    [row] = page.context["cl"].result_list
+    spent = sum(Usage.objects.values_list("tokens", flat=True))
+    assert (row.talk_count, row.compressed, row.recent_replies) == (1, 1, 1)
+    assert row.recent_failures >= 1 and row.recent_tokens == spent > 0
+    assert row.pressure == Conversation.objects.get().pressure > 0
+    assert f"Tokens today {spent:,}" in text(page)
+    assert re.search(r"Mean reply time \d+\.\d s", text(page))
+    assert "scripted" in panel(page, "endpoints") and "HTTP 400" in panel(page, "endpoints")
+
+
+def test_every_column_sorts(staff, talk):
+    for name in LISTED:
+        address = url(f"{name}_changelist")
+        for column in range(len(staff.get(address).context["cl"].list_display)):
+            assert staff.get(address, {"o": column}).status_code == 200
+
+
+def test_evennias_front_page_links_to_timmy(staff, make_staff):
+    page = body(staff.get("/admin/"))
+    assert url("memory_changelist") in page and "/admin/accounts/accountdb/" in page
+    page = body(make_staff("view_fact").get("/admin/"))
+    assert url("fact_changelist") in page and url("memory_changelist") not in page
+    assert "timmy_contrib" not in body(make_staff("none of Timmy's").get("/admin/"))
+
+
+@pytest.mark.parametrize("timmy", [{}, {"ENDPOINTS": "x"}, {"STRATEGY": "x"}, "x"], ids=str)
+def test_faulty_settings_break_no_page(staff, talk, settings, timmy):
+    settings.TIMMY = timmy
+    for address in every_address():
+        assert staff.get(address, follow=True).status_code == 200, address
+    assert "TIMMY" in text(staff.get(url("memory_changelist")))
+
+
+def test_markup_stays_text(staff, make_npc, make_player, server):
+    npc, player = make_npc(f"Timmy {MARKUP}"), make_player(f"Ana {MARKUP}")
+    npc.aliases.add("smith")
+    Profile.objects.create(name=MARKUP, is_default=True, persona=MARKUP, extra_kinds={"a": MARKUP})
+    for server.respond in (MARKUP, Reply(MARKUP, status=400)):
+        player.do(f"talk smith = {MARKUP}")
+    talk = Conversation.objects.get()
+    editing.edit(talk.pk, summary=MARKUP, notes={"goal": MARKUP, MARKUP: [MARKUP]})
+    Checkpoint.objects.update(problems=[MARKUP])
+    long_term.add_lore(talk.memory, MARKUP).sources.add(*talk.lines.all())
+    address = url("conversation_change", talk)
+    pages = [staff.get(each) for each in every_address() if not each.endswith("/export/")]
+    pages.append(staff.get(address, {"q": MARKUP}))
+    asked = {"character": player.character.dbref, "text": MARKUP}
+    pages.append(staff.post(url("memory_preview", talk.memory), asked))
+    pages.append(staff.post(url("conversation_compress", talk), follow=True))
+    for page in pages:
+        assert page.status_code == 200 and "<script>alert" not in body(page), page.request
+    assert panel(staff.get(address), "archive").count(f">{escape(MARKUP)}</div>") == 3
+
+
+def test_no_page_shows_a_key_or_an_address(staff, npc, ana, server, configure, monkeypatch):
+    key = "sk-not-a-real-key-0123456789"
+    monkeypatch.setenv("WORKSHOP_KEY", key)
+    configure(ENDPOINTS=[server.endpoint(api_key_env="WORKSHOP_KEY")])
+    Profile.objects.create(name="Smiths")
+    for server.respond in ("Very well.", Reply(f"Bad key {key} at {server.base_url}", status=401)):
+        ana.do("talk timmy = hello")
+    assert key in server.headers[-1]["authorization"]
+    assert "Bad key" in text(staff.get(url("memory_changelist")))
+    for address in every_address():
+        page = body(staff.get(address))
+        assert key not in page and f":{server.port}" not in page, address
+
+
+def test_query_counts_stay_flat_as_everything_grows(staff, talk):
+    fact = long_term.add_lore(talk.memory, "The mill is haunted.")
+    page = url("conversation_change", talk)
+    addresses = [url(f"{name}_changelist") for name in LISTED]
+    addresses += [page, f"{page}?q=barley", f"{page}?line=5", url("conversation_why", talk, 22)]
+    addresses += [url("fact_change", fact), url("memory_change", talk.memory), url("profile_add")]
+
+    def grow(size):
+        talk.refresh_from_db()
+        speaker = make_speaker(talk, "Bo")
+        fact.sources.add(*add_lines(talk, ["More barley."] * size * 50, speaker=speaker)[:size])
+        for number in range(size):
+            editing.edit(talk.pk, summary=f"Edit {number}.", notes={})
+            other = make_conversation()
+            details = {"kind": "user", "text": "A fact.", "speaker": make_speaker(other, "Cy")}
+            long_term.editing.add_fact(other.memory, by="test", **details)
+            other.memory.profile = Profile.objects.create(name=f"{size}, {number}")
+            other.memory.save()
+
+    def queries(address):
+        staff.get(address)  # fills Evennia's and Django's caches
+        with CaptureQueriesContext(connection) as made:
+            assert staff.get(address).status_code == 200
+        return len(made)
+
+    grow(1)
+    few = {address: queries(address) for address in addresses}
+    grow(40)
+    assert Fact.objects.count() > 40
+    assert {address: queries(address) for address in addresses} == few
