@@ -51,6 +51,10 @@ def test_a_window_is_one_call_and_keeps_only_the_lasting_sentences():
     assert len(model.requests) == 1
 
 
+def test_a_story_of_the_speakers_own_is_no_fact_about_the_world():
+    assert run(FakeModel(), "On Friday we had a picnic.", "Not only for the gold.") == []
+
+
 def test_small_talk_costs_no_call():
     chatter = ["hi", "Thanks, Timmy!", "I'm so tired.", "Pass the salt.", "Who am I?", "你好"]
     assert run(FakeModel(), *chatter, "I won't give up!", "I'm a duke. Just kidding.") == []

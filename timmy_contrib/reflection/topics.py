@@ -58,7 +58,8 @@ PLAIN_TOPICS = ("name", "health", "money", "family", "tools")
 _ABOUT_THE_WORLD = {
     "decision": r"\bwe(?:'ve| have)? (?:all )?(?:agreed|decided|settled|voted|promised|chose)\b"
     r"|\b(?:turns|turned) out\b|\blesson\b",
-    "world": r"^(?!(?:we|our|always|never|[a-z]{3,}ing)\b|.*\b(?:me|us)\b|there's always)(?:"
+    # With "we" in it, a sentence tells of the speaker's doings, not of the world.
+    "world": r"^(?!(?:our|not|always|never|[a-z]{3,}ing)\b|.*\b(?:me|us|we)\b|there's always)(?:"
     rf"(?=.*\w {_NAME}|.*\d|.*\b(?:only|every|always|never|must|secretly|password)\b)\S+ \S+ \S"
     r"|the (?:\w+ ){1,3}(?:(?:is|are|lies?) (?:\w+ )?(?:in|at|on|under|behind|near|beyond)\b"
     r"|(?!was\b|looks\b|seems\b|sounds\b|is\b)\w+s (?:an?|the|at|in|on|to|from)\b))",
