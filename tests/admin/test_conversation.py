@@ -45,6 +45,12 @@ def test_an_edit_is_a_checkpoint_and_reaches_the_next_prompt(staff, address, npc
     assert "<del> barley</del><ins> rye</ins>" in panel(page, "checkpoints")
 
 
+def test_a_diff_takes_a_dropped_line_out_whole(staff, address):
+    submit(staff, address, summary="- Bo said: mind the ladder\n- Bo said: the beam sags")
+    page = submit(staff, address, summary="- Bo said: the beam sags")
+    assert "<del>- Bo said: mind the ladder\n</del>- Bo" in panel(page, "checkpoints")
+
+
 def test_saving_an_untouched_form_makes_no_checkpoint(staff, talk, address):
     assert "no change to save" in text(submit(staff, address))
     assert talk.checkpoints.count() == 1

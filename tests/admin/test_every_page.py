@@ -32,6 +32,14 @@ def test_the_overview_has_the_figures_of_each_npc(staff, talk, ana, server):
     assert "scripted" in panel(page, "endpoints") and "HTTP 400" in panel(page, "endpoints")
 
 
+def test_an_npcs_page_leads_to_its_own_rows(staff, talk):
+    make_conversation()
+    links = staff.get(url("memory_change", talk.memory)).context["tools"]
+    assert all(staff.get(address).status_code == 200 for address in links.values())
+    listing = staff.get(links["Conversations"])
+    assert list(listing.context["cl"].result_list) == [talk] and "By memory" not in text(listing)
+
+
 def test_every_column_sorts(staff, talk):
     for name in LISTED:
         address = url(f"{name}_changelist")
@@ -59,7 +67,8 @@ def test_markup_stays_text(staff, make_npc, make_player, server):
     npc, player = make_npc(f"Timmy {MARKUP}"), make_player(f"Ana {MARKUP}")
     npc.aliases.add("smith")
     Profile.objects.create(name=MARKUP, is_default=True, persona=MARKUP, extra_kinds={"a": MARKUP})
-    for server.respond in (MARKUP, Reply(MARKUP, status=400)):
+    for answer in (MARKUP, Reply(MARKUP, status=400)):
+        server.respond = answer
         player.do(f"talk smith = {MARKUP}")
     talk = Conversation.objects.get()
     editing.edit(talk.pk, summary=MARKUP, notes={"goal": MARKUP, MARKUP: [MARKUP]})
@@ -81,7 +90,8 @@ def test_no_page_shows_a_key_or_an_address(staff, npc, ana, server, configure, m
     monkeypatch.setenv("WORKSHOP_KEY", key)
     configure(ENDPOINTS=[server.endpoint(api_key_env="WORKSHOP_KEY")])
     Profile.objects.create(name="Smiths")
-    for server.respond in ("Very well.", Reply(f"Bad key {key} at {server.base_url}", status=401)):
+    for answer in ("Very well.", Reply(f"Bad key {key} at {server.base_url}", status=401)):
+        server.respond = answer
         ana.do("talk timmy = hello")
     assert key in server.headers[-1]["authorization"]
     assert "Bad key" in text(staff.get(url("memory_changelist")))

@@ -34,6 +34,15 @@ def link(address: str, label: object) -> SafeString:
     return format_html('<a href="{}">{}</a>', address, label)
 
 
+class NpcFilter(admin.RelatedFieldListFilter):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.title = "NPC"
+
+
+BY_NPC = ("memory", NpcFilter)
+
+
 class TimmyAdmin(admin.ModelAdmin):
     """Nothing is added or deleted by Django's own views: erasing is `game.erasure`'s job."""
 
@@ -59,8 +68,8 @@ class TimmyAdmin(admin.ModelAdmin):
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         """Django would also filter by relations, which can lead to whispered rows."""
-        offered = lookup.split("__")[0] in self.list_filter
-        return offered and super().lookup_allowed(lookup, value, request)
+        offered = {each if isinstance(each, str) else each[0] for each in self.list_filter}
+        return lookup.split("__")[0] in offered and super().lookup_allowed(lookup, value, request)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         view = super().changeform_view

@@ -6,7 +6,7 @@ from datetime import datetime
 from ..models import Checkpoint, Conversation
 
 LINES_SHOWN = 400
-LEFT, RIGHT, TOP, BOTTOM = 46, 592, 14, 176  # the plot within the template's viewBox
+LEFT, RIGHT, TOP, BOTTOM = 46, 472, 14, 176  # the plot within the template's viewBox
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,7 @@ class Chart:
         return f"{LEFT},{BOTTOM} {self.outline} {RIGHT},{BOTTOM}"
 
 
-def of(
-    conversation: Conversation, *, now: int, allowance: int, threshold: int | None
-) -> Chart | None:
+def of(conversation: Conversation, *, now: int, threshold: int | None) -> Chart | None:
     """None until there is a generated reply or a compression to draw."""
     last = conversation.last_number
     replies = conversation.lines.filter(number__gt=last - LINES_SHOWN, prompt_tokens__isnull=False)
@@ -51,8 +49,9 @@ def of(
         return None
     sizes = [*sorted(sizes, key=lambda size: size[0]), (last, now, conversation.last_at)]
     first, peak = min(sizes[0][0], last - 1), max(size[1] for size in sizes)
-    # A short talk in a large window would lie flat along the bottom.
-    top = max(peak, allowance if peak * 3 > allowance else (peak // 100 + 1) * 200)
+    # Under a distant threshold, a short talk would lie flat along the bottom.
+    highest = max(peak, threshold if threshold and threshold < peak * 3 else 0)
+    top = (highest // 200 + 1) * 200
 
     def y(tokens: int) -> int:
         return round(BOTTOM - (BOTTOM - TOP) * tokens / top)

@@ -80,9 +80,7 @@ def _context_in_use(seat: Seat) -> dict[str, Any]:
             reserve=budget.reserve,
             threshold=threshold,
         ),
-        "chart": chart.of(
-            seat.conversation, now=prompt.tokens, allowance=prompt.allowance, threshold=threshold
-        ),
+        "chart": chart.of(seat.conversation, now=prompt.tokens, threshold=threshold),
         "budget": budget,
     }
 

@@ -9,7 +9,7 @@ from django.urls import URLPattern
 from django.utils.text import Truncator
 
 from ..models import Checkpoint, Conversation
-from .base import TimmyAdmin
+from .base import BY_NPC, TimmyAdmin
 from .columns import for_each_row, gauge
 
 _CHANGE = "change_conversation"
@@ -18,7 +18,7 @@ _CHANGE = "change_conversation"
 @admin.register(Conversation)
 class ConversationAdmin(TimmyAdmin):
     list_display = ("__str__", "context", "lines_said", "compressions", "trouble", "last_line")
-    list_filter = ("memory", "kind")
+    list_filter = (BY_NPC, "kind")
     search_fields = ("memory__name", "speaker__name")
     search_help_text = "By NPC or player. Each conversation's page searches its lines."
     ordering = ("-last_at",)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from ..models import AuditEntry, Fact
 from .access import may, visible
-from .base import TimmyAdmin, link, url
+from .base import BY_NPC, TimmyAdmin, link, url
 
 MOST_SHOWN = 20  # of a fact's sources, and of its log entries
 
@@ -20,6 +20,7 @@ class FactForm(forms.ModelForm):
 
     class Meta:
         labels = {"memory": "NPC"}
+        help_texts = {"trusted": "Whether it came from staff."}
         widgets = {"text": forms.Textarea({"rows": 3, "class": "vLargeTextField"})}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -42,7 +43,7 @@ class FactForm(forms.ModelForm):
 class FactAdmin(TimmyAdmin):
     form = FactForm
     list_display = ("text", "npc", "kind", "speaker", "audience", "status", "confirmed_at")
-    list_filter = ("memory", "status", "kind", "audience")
+    list_filter = (BY_NPC, "status", "kind", "audience")
     list_select_related = ("memory", "speaker")
     search_fields = ("text", "topic", "speaker__name")
     ordering = ("-pk",)
@@ -91,12 +92,12 @@ class FactAdmin(TimmyAdmin):
 
 @admin.register(AuditEntry)
 class AuditEntryAdmin(TimmyAdmin):
-    list_display = ("at", "npc", "outcome", "reason", "text", "kind", "speaker", "about")
-    list_filter = ("memory", "outcome", "kind")
+    list_display = ("at", "npc", "outcome", "reason", "text", "speaker", "about")
+    list_filter = (BY_NPC, "outcome", "kind")
     list_select_related = ("memory", "speaker", "line")
     search_fields = ("text", "reason", "speaker__name")
     ordering = ("-pk",)
-    fields = (*list_display, "audience")
+    fields = (*list_display, "kind", "audience")
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

@@ -1,12 +1,14 @@
 """A conversation's checkpoints, each with what it changed."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from ..models import Checkpoint, Conversation
 
 PAGE_CHECKPOINTS = 8
+REWORDED_LIKENESS = 0.6
 VERDICTS = {
     "accepted": "The model's first summary passed every check.",
     "retried": "The model's first summary failed a check, and a later one passed.",
@@ -56,17 +58,22 @@ def page_of(conversation: Conversation, *, before: int | None) -> Page:
 
 
 def diff(old: str, new: str) -> list[Piece]:
-    """Word by word."""
+    """Line by line, and word by word where a line was only reworded."""
     if old == new:
         return []
-    before, after = (re.findall(r"\n|[^\S\n]*\S+|[^\S\n]+", text) for text in (old, new))
     pieces = []
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
-        pieces += (
-            [Piece("same", now)] if tag == "equal" else [Piece("removed", was), Piece("added", now)]
-        )
+    for was, now in _runs(*([f"{row}\n" for row in text.splitlines()] for text in (old, new))):
+        words = [re.findall(r"\n|[^\S\n]*\S+|[^\S\n]+", text) for text in (was, now)]
+        is_reworded = SequenceMatcher(None, *words).ratio() > REWORDED_LIKENESS
+        for before, after in _runs(*words) if is_reworded else [(was, now)]:
+            changed = [Piece("removed", before), Piece("added", after)]
+            pieces += [Piece("same", after)] if before == after else changed
     return [piece for piece in pieces if piece.text]
+
+
+def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    for _, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        yield "".join(old[start:end]), "".join(new[new_start:new_end])
 
 
 def _note_changes(previous: Checkpoint, this: Checkpoint) -> list[Piece]:

@@ -12,7 +12,7 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from .. import conf
-from ..agent.budget import plan_budget
+from ..agent.budget import FULL_WINDOW, plan_budget
 from ..llm import Chain
 from ..models import Memory, Profile
 from .access import may
@@ -128,4 +128,5 @@ def _budget(form: ProfileForm) -> dict[str, Any]:
     window = Chain(conf.endpoints(form.instance.endpoints)).known_window
     budget = plan_budget(tuning, window=window)
     schemas = [tool.schema for name, tool in tools.available().items() if name in tuning.tools]
-    return {"tuning": tuning, "budget": budget, "bar": bars.of_tuning(tuning, budget, schemas)}
+    bar = bars.of_tuning(tuning, budget, schemas)
+    return {"tuning": tuning, "budget": budget, "bar": bar, "is_scaled": window < FULL_WINDOW}

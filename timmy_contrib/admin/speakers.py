@@ -6,13 +6,13 @@ from django.http import HttpRequest
 from django.urls import URLPattern
 
 from ..models import Speaker
-from .base import TimmyAdmin, on_reactor
+from .base import BY_NPC, TimmyAdmin, on_reactor
 
 
 @admin.register(Speaker)
 class SpeakerAdmin(TimmyAdmin):
     list_display = ("name", "dbref", "npc", "is_muted")
-    list_filter = ("memory", "muted")
+    list_filter = (BY_NPC, "muted")
     list_select_related = ("memory",)
     search_fields = ("name",)
     ordering = ("name",)
