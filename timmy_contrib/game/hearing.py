@@ -16,6 +16,8 @@ from .seats import is_timmy, seat_for
 _QUOTED = re.compile(r'["“„«「](?:\|n)?(.*?)(?:\|n)?["”“»」][^"”“»」]*$', re.DOTALL)
 # rpsystem wraps a whisper for an emote, which Evennia's whisper command then quotes again.
 _RPSYSTEM_WHISPER = re.compile(r'/Me whispers "(.*)"', re.DOTALL)
+# The colours that rpsystem gives to names and quotations within speech. `||` is a typed pipe.
+_RPSYSTEM_COLOUR = re.compile(r"(\|\|)|\|[nwWbm]")
 # A letter or digit, except from the scripts that put no spaces between words.
 _WORD_CHAR = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 
@@ -40,10 +42,14 @@ def overhear(npc: Any, message: Any, character: Any) -> None:
     if kind not in ("say", "whisper") or character == npc:
         return
     text = printable(npc.get_heard_speech(str(rendered), character))
+    if hasattr(character, "recog"):
+        text = _RPSYSTEM_COLOUR.sub(r"\1", text)
     if addressee := _addressed.get(character.pk):
         text, for_npc = markup.unescape(text), addressee == npc
     else:
-        for_npc = kind == "whisper" or (_names(npc, text) and not limits.is_runaway(character))
+        for_npc = kind == "whisper" or (
+            _names(npc, text, character) and not limits.is_runaway(character)
+        )
     if for_npc and text.strip():
         hear(npc, character, text.strip(), whisper=kind == "whisper")
 
@@ -79,6 +85,9 @@ def _can_speak(character: Any) -> bool:
     return is_object and (character.has_account or not is_timmy(character))
 
 
-def _names(npc: Any, text: str) -> bool:
-    names = "|".join(re.escape(strip_ansi(name)) for name in (npc.key, *npc.aliases.all()) if name)
-    return bool(re.search(f"(?<!{_WORD_CHAR})(?:{names})(?!{_WORD_CHAR})", text, re.IGNORECASE))
+def _names(npc: Any, text: str, speaker: Any) -> bool:
+    """With rpsystem, the name that the speaker sees may be the only one that they know."""
+    known = map(strip_ansi, (npc.key, npc.get_display_name(speaker), *npc.aliases.all()))
+    names = "|".join(re.escape(name) for name in known if name)
+    whole_word = f"(?<!{_WORD_CHAR})(?:{names})(?!{_WORD_CHAR})"
+    return bool(re.search(whole_word, strip_ansi(text), re.IGNORECASE))

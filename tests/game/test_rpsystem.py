@@ -1,0 +1,95 @@
+"""With rpsystem, everyone knows a character by a description, or by a name of their own choice."""
+
+import pytest
+from evennia.contrib.rpg.rpsystem import ContribRPCharacter, RPSystemCmdSet
+
+from tests.support.players import text_of
+from timmy_contrib import TimmyMixin
+from timmy_contrib.models import ArchivedLine
+
+
+class RPTimmy(TimmyMixin, ContribRPCharacter):
+    pass
+
+
+@pytest.fixture
+def make_stranger(make_player):
+    def make(key, sdesc):
+        player = make_player(key, ContribRPCharacter)
+        player.character.cmdset.add(RPSystemCmdSet)
+        player.character.sdesc.add(sdesc)
+        return player
+
+    return make
+
+
+@pytest.fixture
+def npc(make_npc):
+    npc = make_npc("Marta", RPTimmy)
+    npc.sdesc.add("a sooty smith")
+    return npc
+
+
+@pytest.fixture
+def zed(make_stranger):
+    return make_stranger("Zed", "a tall man")
+
+
+@pytest.fixture
+def yva(make_stranger):
+    return make_stranger("Yva", "a pale woman")
+
+
+def said():
+    rows = ArchivedLine.objects.filter(role="player").order_by("pk")
+    return list(rows.values_list("name", "text"))
+
+
+@pytest.mark.parametrize("speech", ["talk smith = {}", "talk {}", "whisper smith = {}"])
+def test_it_is_addressed_by_its_description(npc, zed, yva, server, speech):
+    assert "Very well." in zed.do(speech.format("Is the forge hot?"))
+    assert said() == [("a tall man", "Is the forge hot?")]
+    assert "Zed" not in text_of(server.requests[0]) + yva.screen
+    assert "Marta" not in zed.screen + yva.screen
+
+
+def test_a_say_may_name_it_as_the_speaker_knows_it(npc, zed):
+    assert "Very well." not in zed.do("say The smith is out.")
+    assert "Very well." in zed.do("say Are you a sooty smith?")
+    zed.character.recog.add(npc, "Granny")
+    assert "Very well." in zed.do("say Morning, Granny.")
+
+
+def test_the_npc_uses_the_name_that_it_has_for_someone(npc, zed, server):
+    npc.recog.add(zed.character, "Lanky")
+    zed.do("talk hello")
+    assert "Lanky: hello" in text_of(server.requests[0])
+
+
+def test_each_listener_gets_the_names_that_they_would_see(npc, zed, yva):
+    yva.character.recog.add(zed.character, "Lanky")
+    yva.character.recog.add(npc, "Granny")
+    assert "sooty smith says" in zed.do("talk hello")
+    assert "Granny says" in yva.screen
+    history = yva.do("history")
+    assert "Lanky: hello" in history and "Granny: Very well." in history
+    for command in ("history", "recall", "history/search hello", "history/recent"):
+        assert "Marta" not in zed.do(command) and "Zed" not in yva.do(command)
+
+
+@pytest.mark.parametrize(
+    ("speech", "heard"),
+    [
+        ('talk Call it "the anvil!" now.', 'Call it "the anvil!" now.'),
+        ("talk a {b} |w |lcx", "a {b} |w |lcx"),
+        ("say Is /pale with you, /smith?", "Is a pale woman with you, Marta?"),
+    ],
+)
+def test_it_hears_the_words_without_rpsystems_colours(npc, zed, yva, speech, heard):
+    zed.do(speech)
+    assert said() == [("a tall man", heard)]
+
+
+def test_a_reply_is_not_read_as_an_emote(npc, zed, server):
+    server.respond = 'Ask /tall about {x} and "it".'
+    assert server.respond in zed.do("talk hello")
