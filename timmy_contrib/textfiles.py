@@ -20,6 +20,7 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _NOT_WESTERN = re.compile(
     "[\xa1-\xff]{4}|[A-Za-z][\u017d\u02c6\u2021\u0192\u2030\u201a\u201e]|[a-z][\u0160\u0178]"
 )
+_FENCE = re.compile(r"```(?:jsonl?|markdown|md)?[ \t]*(?=\n)")
 _UTF8_SEQUENCE = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
@@ -27,7 +28,9 @@ class FileProblem(ValueError):
     """The message names the file, the line where there is one, and what to do."""
 
 
-def read_text(path: str | os.PathLike[str], *, max_bytes: int, if_larger: str = "Split it up.") -> str:
+def read_text(
+    path: str | os.PathLike[str], *, max_bytes: int, if_larger: str = "Split it up."
+) -> str:
     """The file's text, with no byte order mark, and every line ending as a newline."""
     path = Path(path)
     try:
@@ -42,7 +45,15 @@ def read_text(path: str | os.PathLike[str], *, max_bytes: int, if_larger: str = 
         raise FileProblem(f"Cannot read {path}: {error.strerror}.") from error
     if size > max_bytes:
         raise FileProblem(f"{path} is larger than the limit of {max_bytes:,} bytes. {if_larger}")
-    return decode(data, name=str(path))
+    return _unfenced(decode(data, name=str(path)))
+
+
+def _unfenced(text: str) -> str:
+    """What is copied from a chat or a web page comes in a code fence. Line numbers stay true."""
+    opening = _FENCE.match(text)
+    if opening and (body := text.rstrip()).endswith("\n```") and body.count("\n```") == 1:
+        return body[opening.end() : -3]
+    return text
 
 
 def write_text(path: Path, pieces: Iterable[str], *, overwrite: bool) -> None:

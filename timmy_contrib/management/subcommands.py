@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.core.management.base import CommandError
+from django.db import connection
 from tqdm import tqdm
 
 from .. import transfer
@@ -15,6 +16,8 @@ from . import finding
 from .installation import game_is_running
 
 Options = dict[str, Any]
+# SQLite has one writer at a time, and the game gives up on a write after five seconds.
+SQLITE_CHANGES_BESIDE_A_GAME = 300
 
 
 def export(options: Options) -> Iterator[str]:
@@ -82,7 +85,9 @@ def export_files(options: Options) -> Iterator[str]:
 
 def import_files(options: Options) -> Iterator[str]:
     memory = finding.find_memory(options["npc"])
-    report = long_term.import_files(memory, options["path"], dry_run=not options["apply"])
+    report = long_term.import_files(
+        memory, options["path"], dry_run=not options["apply"], max_changes=_max_changes()
+    )
     yield str(report)
     if report.dry_run and (report.added or report.changed or report.retired):
         yield "To save these changes, add --apply."
@@ -90,7 +95,10 @@ def import_files(options: Options) -> Iterator[str]:
 
 def lore(options: Options) -> Iterator[str]:
     memory = finding.find_memory(options["npc"])
-    yield str(long_term.import_lore(memory, options["path"], dry_run=options["dry_run"]))
+    report = long_term.import_lore(
+        memory, options["path"], dry_run=options["dry_run"], max_changes=_max_changes()
+    )
+    yield str(report)
 
 
 def consolidate(options: Options) -> Iterator[str]:
@@ -101,6 +109,11 @@ def consolidate(options: Options) -> Iterator[str]:
         yield f"Undone: {run}."
     else:
         yield "There is no consolidation to undo."
+
+
+def _max_changes() -> int | None:
+    is_contended = connection.vendor == "sqlite" and game_is_running()
+    return SQLITE_CHANGES_BESIDE_A_GAME if is_contended else None
 
 
 def _require_stopped_game(advice: str) -> None:

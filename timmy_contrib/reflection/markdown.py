@@ -13,13 +13,15 @@ from .facts import MAX_FACT_CHARACTERS, Audience, Kind, Known
 AUDIENCE_NOTES = {Audience.SPEAKER: " (private)", Audience.WHISPER: " (whispered)"}
 
 _PARSER = MarkdownIt("commonmark").enable("table")
-_SPECIAL = re.compile(r"[\\`*_\[\]<>&|#~]|^[-+=]|(?<=\d)[.)](?= |$)")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&|#~]|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 _HEADER = re.compile(r"<!--\s*timmy memory:(\d{1,18}) facts:([\d,\s]*)-->")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])(?=.)")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _ID = re.compile(r"\s*<!--\s*(?:fact|speaker):(\d{1,18})\s*-->")
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n)(?:.*\n)*?---\n")
-_PASTED_BULLET = re.compile(r"(?m)^([ \t]*)(?:[•·▪◦–][ \t\xa0]+|[-*]\xa0)")
+_PASTED_BULLET = re.compile(r"(?m)^([ \t]*)(?:[•·▪◦–][ \t\xa0]+|[-*]\xa0|-(?=[A-Z]))")
+_TIGHT_HEADING = re.compile(r"(?m)^#{1,6}(?=[A-Z])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +45,7 @@ def file_name(kind: Kind) -> str:
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", one_line(text))
+    return _LIST_NUMBER.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", one_line(text)))
 
 
 def write(kind: Kind, facts: Iterable[Known], *, memory: int) -> str:
@@ -61,7 +63,8 @@ def write(kind: Kind, facts: Iterable[Known], *, memory: int) -> str:
 def read(text: str) -> Document:
     """Each bullet, paragraph or table row is an entry."""
     text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), printable(text))
-    entries = tuple(_entries(_PARSER.parse(_PASTED_BULLET.sub(r"\1- ", text))))
+    tidy = _TIGHT_HEADING.sub(r"\g<0> ", _PASTED_BULLET.sub(r"\1- ", text))
+    entries = tuple(_entries(_PARSER.parse(tidy)))
     if header := _HEADER.search(text):
         exported = frozenset(map(int, re.findall(r"\d{1,18}", header[2])))
         return Document(entries=entries, memory=int(header[1]), exported=exported)
@@ -120,10 +123,19 @@ def _blocks(tokens: list[Token]) -> Iterator[tuple[str, int, str, int | None]]:
 
 def _text(children: list[Token]) -> tuple[str, int | None]:
     parts, marked = [], None
-    for child in children:
+    for position, child in enumerate(children):
         if child.type == "html_inline" and child.content.startswith("<!--"):
             if match := _ID.match(child.content):
                 marked = int(match[1])
+        elif child.markup == "*" and _is_between_digits(children, position):
+            parts.append("*")  # 2*3*4 is a size, and as emphasis it would become 234.
         else:
             parts.append(" " if child.type.endswith("break") else child.content)
     return one_line("".join(parts)), marked
+
+
+def _is_between_digits(children: list[Token], position: int) -> bool:
+    if not 0 < position < len(children) - 1:
+        return False
+    before, after = children[position - 1].content, children[position + 1].content
+    return before[-1:].isdigit() and after[:1].isdigit()

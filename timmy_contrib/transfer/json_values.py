@@ -23,6 +23,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, strict=False)
 
 
+def _cause(error: json.JSONDecodeError) -> str:
+    before = error.doc[max(0, error.pos - 200) : error.pos].rstrip()
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "JSON has no comments"
+    if "trailing comma" in error.msg or (
+        before.endswith(",") and error.doc.startswith(("]", "}"), error.pos)
+    ):
+        return "no comma may follow the last item"
+    return error.msg.removesuffix(" at")
+
+
 def json_values(text: str, *, name: str) -> Iterator[tuple[int, Any]]:
     """Each value, after the number of the line on which it starts."""
     line, counted, end = 1, 0, 0
@@ -35,7 +46,7 @@ def json_values(text: str, *, name: str) -> Iterator[tuple[int, Any]]:
             begun = f", in what begins on line {line}" if error.lineno != line else ""
             raise FileProblem(
                 f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON "
-                f"({error.msg.removesuffix(' at')}{begun})."
+                f"({_cause(error)}{begun})."
             ) from error
         except RecursionError as error:
             raise FileProblem(f"{name}, line {line}: this is nested too deeply.") from error

@@ -66,7 +66,8 @@ class MessageReader:
         message = _fields(value)
         role = _ROLES.get(str(message.get("role")).strip().lower())
         if role is None:
-            raise ValueError('a message needs a "role": user, assistant, system or tool.')
+            given = f", not {message['role']!r:.30}" if "role" in message else ""
+            raise ValueError(f'a message needs a "role": user, assistant, system or tool{given}.')
         calls = message.get("tool_calls") or message.get("function_call") or []
         if not calls and "content" not in message:
             raise ValueError('a message needs "content".')

@@ -39,6 +39,10 @@ def read_file(
     values = json_values(text, name=name)
     if (first := next(values, None)) is None:
         raise FileProblem(f"{name} is empty.")
+    line, value = first
+    if isinstance(value, list) and value and _is_record(value[0]):  # as `jq --slurp` leaves it
+        values = chain(((line, each) for each in value[1:]), values)
+        first = (line, value[0])
     if _is_record(first[1]):
         contents = _read_export(name, first, values, dates)
     else:

@@ -80,7 +80,9 @@ class Order:
         if len(known) == 1:
             return known[0]
         found = [each for each in _search(name) if is_character(each)]
-        if len(found) != 1:
+        if not found:
+            raise self.refusal(f"There is no character called {name}.")
+        if len(found) > 1:
             raise self.refusal(f"{len(found)} characters are called {name}. Give their #id.")
         return speaker_for(memory, self.npc, found[0], create=create)
 

@@ -4,6 +4,8 @@ from datetime import UTC
 from os import PathLike
 from pathlib import Path
 
+from django.utils.crypto import salted_hmac
+
 from ...models.archive import Conversation, Memory
 from ...models.facts import Fact, RecentConversation
 from ...reflection import markdown
@@ -29,7 +31,7 @@ def export_files(
         rows = rows.exclude(conversation__kind=Conversation.Kind.WHISPER)
     texts = {
         markdown.file_name(kind): markdown.write(
-            kind, facts.filter(kind=kind).known(), memory=memory.pk
+            kind, facts.filter(kind=kind).known(), memory=stamp(memory)
         )
         for kind in Kind
     }
@@ -47,6 +49,11 @@ def export_files(
     for path, text in files.items():
         write_text(path, [text], overwrite=overwrite)
     return list(files)
+
+
+def stamp(memory: Memory) -> int:
+    """Marks whose files these are. The id would not do: it recurs in every other game."""
+    return int(salted_hmac("timmy.files", str(memory.pk), algorithm="sha256").hexdigest()[:10], 16)
 
 
 def _cells(row: RecentConversation) -> list[str]:

@@ -79,7 +79,7 @@ class Command(BaseCommand):
             if subcommand in (None, "help"):
                 self.stdout.write(self._parsers[options.get("topic") or ""].format_help())
             elif subcommand == "doctor":
-                doctor.report(self.stdout.write)
+                doctor.report(self._print)
             else:
                 self._act(str(subcommand), options)
         except FileProblem as problem:
@@ -99,7 +99,12 @@ class Command(BaseCommand):
         from ..subcommands import SUBCOMMANDS
 
         for row in SUBCOMMANDS[subcommand](options):
-            self.stdout.write(row)
+            self._print(row)
+
+    def _print(self, text: str) -> None:
+        """Output sent to a file on Windows cannot hold every character."""
+        encoding = getattr(self.stdout, "encoding", None) or "utf-8"
+        self.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _pairing(text: str) -> tuple[str, int]:

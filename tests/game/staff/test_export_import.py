@@ -1,0 +1,234 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from django.db import OperationalError
+from evennia.typeclasses.attributes import Attribute
+
+from tests.support.players import chatter, text_of
+from timmy_contrib import transfer
+from timmy_contrib.game import erasure
+from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Fact, Memory, Speaker
+from timmy_contrib.transfer import writing
+
+# Written by the first release. It is never edited: whatever it holds must always open.
+V1 = Path(__file__).with_name("memory-v1.jsonl")
+V1_TEXT = V1.read_text(encoding="utf-8")
+
+
+def records(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def exported(**options):
+    return "".join(transfer.export_lines(Memory.objects.get(), **options))
+
+
+def v1_as_exported():
+    """Its Ana was a character of another game."""
+    expected = records(V1_TEXT)
+    del expected[1]["character"]
+    return expected
+
+
+def test_version_1_opens(npc, ana, shell, configure):
+    configure(LONG_TERM_MEMORY=True)
+    report = shell("import", "Timmy", V1, "--speaker", f"ana=#{ana.character.pk}")
+    assert "Conversations: 2, lines: 7, facts: 4." in report and "unattached: Zoë." in report
+    assert (npc.db.persona, npc.db.summary) == ("You mend clocks.", "Ana joined Blue.")
+    assert npc.db.working_memory["files"] == ["world/forge.py"]
+    aloud, whispered = (
+        text_of(npc.memory.preview(ana.character, "My code? Anything rude?", whisper=each))
+        for each in (False, True)
+    )
+    assert "4417" in whispered and "4417" not in aloud and "Something rude" not in aloud
+    assert "I serve Red." in ana.do("history/search serve")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        V1_TEXT.encode(),
+        V1_TEXT.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+        V1_TEXT.rstrip().encode("utf-16"),
+        V1_TEXT.encode("cp1252"),
+        V1_TEXT.replace("2025-03-31T14:00:00Z", "31 March 2025 4:00 pm +02:00").encode(),
+        "\n".join(json.dumps(row, indent=2, sort_keys=True) for row in records(V1_TEXT)).encode(),
+        json.dumps(records(V1_TEXT)).encode(),
+        f"```jsonl\n{V1_TEXT}```\n".encode(),
+    ],
+    ids=["clean", "windows", "utf-16", "western", "dates", "pretty", "one list", "fenced"],
+)
+def test_it_reads_the_same_however_it_was_saved(npc, shell, tmp_path, saved):
+    (tmp_path / "saved").write_bytes(saved)
+    shell("import", "Timmy", tmp_path / "saved")
+    assert records(exported()) == v1_as_exported()
+
+
+def test_neither_a_name_nor_an_id_gives_anyone_anothers_whispers(npc, ana, shell, tmp_path):
+    path = tmp_path / "other-game"
+    path.write_text(V1_TEXT.replace('"id": 3, "c', f'"id": {ana.character.pk}, "c'), "utf-8")
+    assert "Left unattached: Ana, Zoë." in shell("import", "Timmy", path)
+    assert "4417" not in text_of(npc.memory.preview(ana.character, "My code?", whisper=True))
+
+
+@pytest.mark.parametrize(
+    ("pairing", "problem"),
+    [("Cy={ana}", "Its speakers: Ana, Zoë"), ("Ana={room}", "not a character"), ("Ana", "Ana=12")],
+)
+def test_a_wrong_pairing(npc, ana, room, shell, pairing, problem):
+    pairing = pairing.format(ana=ana.character.pk, room=room.pk)
+    assert problem in shell.refusal("import", "Timmy", V1, "--speaker", pairing)
+    assert not Speaker.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ('"version": 1', '"version": 2, "new": 1', "line 1: this is timmy-memory version 2"),
+        ('{"type": "end"}', "", "line 20: the file is cut short"),
+        ('{"type": "end"}', '{"type": "end"}\n{"type": "end"}', "line 22: a file holds one"),
+        ('"text": "I serve Red.",', '"text": "I serve Red."', "line 5, column 120: this is not"),
+        ('"redacted"', '"redcated"', 'line 10: "redcated"'),
+        ('"number": 2,', '"number": 1,', "line 6: line 1 of conversation 1 is in the file twice"),
+        ('"number": 2,', '"number": 7,', "line 6: number is 7"),
+        ('"speaker": 2,', '"speaker": 9,', "line 10: it refers to speaker 9"),
+        ('"whisper", "speaker": 1', '"whisper"', "line 12: a private conversation needs a"),
+        ('"replaced_by": 2', '"replaced_by": 9', "line 16: it is replaced by fact 9"),
+        ("2025-03-31T14:01:00Z", "01/02/2025", "--date-order"),
+        ("2025-03-31T14:01:00Z", "soon", "line 6: \"at\": 'soon' is not a date"),
+        ('"tokens_before": 300', f'"tokens_before": {2**70}', 'line 11: "tokens_before"'),
+        ('"tags": [', '"tags": ' + "[" * 100_000, "line 14: this is nested too deeply"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_fault_names_line_and_cause_and_changes_nothing(
+    npc, ana, shell, tmp_path, old, new, problem
+):
+    npc.memory.record(ana.character, "Keep me.")
+    assert old in V1_TEXT
+    (tmp_path / "bad").write_text(V1_TEXT.replace(old, new, 1), "utf-8")
+    assert problem in shell.refusal("import", "Timmy", tmp_path / "bad", "--replace")
+    assert ArchivedLine.objects.get().text == "Keep me."
+
+
+def test_a_memory_is_replaced_only_when_asked(npc, ana, shell):
+    npc.memory.record(ana.character, "Keep me.")
+    assert "--replace" in shell.refusal("import", "Timmy", V1)
+    assert ArchivedLine.objects.get().text == "Keep me."
+    shell("import", "Timmy", V1, "--replace")
+    assert records(exported()) == v1_as_exported()
+
+
+def test_a_failure_halfway_leaves_the_old_memory(npc, ana, shell, monkeypatch):
+    npc.memory.record(ana.character, "Read world/keep.py")
+    before = exported()
+
+    def fail(*_):
+        raise OperationalError("database or disk is full")
+
+    monkeypatch.setattr(writing.Writer, "_write_facts", fail)
+    assert "disk is full" in shell.refusal("import", "Timmy", V1, "--replace")
+    assert exported() == before and npc.db.working_memory["files"] == ["world/keep.py"]
+    assert "keep.py" in ana.do("history/search keep")
+
+
+def test_a_terminal_gets_a_progress_bar_that_ends_full(npc, shell, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    shell("import", "Timmy", V1)
+    assert "100%" in terminal.getvalue() and "19/19" in terminal.getvalue()
+
+
+def test_an_oversized_file_is_refused(npc, shell, tmp_path):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(100_000_001)
+    assert "--max-megabytes" in shell.refusal("import", "Timmy", tmp_path / "huge")
+    lowered = shell.refusal("import", "Timmy", tmp_path / "huge", "--max-megabytes=2")
+    assert "limit of 2,000,000 bytes" in lowered
+
+
+def test_import_waits_for_a_running_game_but_not_a_crashed_one(npc, shell):
+    shell.pretend_game_runs()
+    assert "evennia stop" in shell.refusal("import", "Timmy", V1)
+    assert not Fact.objects.exists()
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        shell.pretend_game_runs(ended.pid)
+    assert "Imported" in shell("import", "Timmy", V1)
+
+
+def test_a_per_player_memory_stays_so_in_a_game_that_shares(
+    npc, make_npc, ana, bo, shell, configure, tmp_path
+):
+    configure(SCOPE="player")
+    npc.memory.record(ana.character, "My horse is Biscuit.")
+    shell("export", "Timmy", tmp_path / "file")
+    configure(SCOPE="shared")
+    tock = make_npc("Tock")
+    assert "kept per player" in shell("import", "Tock", tmp_path / "file")
+    assert "Biscuit" in text_of(tock.memory.preview(ana.character, "My horse?"))
+    assert "Biscuit" not in text_of(tock.memory.preview(bo.character, "Her horse?"))
+
+
+def test_part_of_a_memory_leaves_whispers_out_and_still_opens(npc, shell, tmp_path):
+    shell("import", "Timmy", V1)
+    shell("export", "Timmy", tmp_path / "open", "--no-whispers")
+    shared = Conversation.objects.filter(kind="shared")
+    (tmp_path / "one").write_text(exported(conversations=shared), "utf-8")
+    for name, facts in (("open", 3), ("one", 2)):
+        assert "4417" not in (tmp_path / name).read_text("utf-8")
+        report = shell("import", "Timmy", tmp_path / name, "--replace")
+        assert f"lines: 6, facts: {facts}." in report
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_export_holds_a_pending_edit_and_writes_nothing(npc, ana, shell, tmp_path, turns):
+    chatter(npc, ana.character, turns)
+    npc.db.summary = "Just edited."
+    attributes = list(Attribute.objects.order_by("pk").values_list("pk", "db_value"))
+    shell.pretend_game_runs()
+    shell("export", "Timmy", tmp_path / "file")
+    assert list(Attribute.objects.order_by("pk").values_list("pk", "db_value")) == attributes
+    assert not Checkpoint.objects.exists()
+    contents = transfer.read_file(tmp_path / "file")
+    assert [each.summary for each in contents.all(transfer.records.Conversation)] == [
+        "Just edited."
+    ]
+
+
+def test_talk_during_an_export_is_harmless_but_forgetting_stops_it(npc, ana, bo, tmp_path):
+    chatter(npc, ana.character, 1)
+    lines = transfer.export_lines(Memory.objects.get())
+    begun = next(lines)
+    chatter(npc, bo.character, 1)
+    (tmp_path / "file").write_text(begun + "".join(lines), "utf-8")
+    assert len(transfer.read_file(tmp_path / "file").all(transfer.records.Line)) == 2
+
+    lines = transfer.export_lines(Memory.objects.get())
+    next(lines)
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    with pytest.raises(transfer.MemoryChanged):
+        list(lines)
+
+
+def test_export_spares_files_that_exist(npc, shell, tmp_path, monkeypatch):
+    path = tmp_path / "file"
+    path.write_text("precious")
+    assert "--overwrite" in shell.refusal("export", "Timmy", path)
+    assert "not a plain file" in shell.refusal("export", "Timmy", tmp_path, "--overwrite")
+    assert "Cannot write" in shell.refusal("export", "Timmy", tmp_path / "no" / "such")
+
+    def interrupted(*_, **__):
+        yield "half"
+        raise transfer.MemoryChanged("Export again.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(transfer, "export_lines", interrupted)
+        assert "Export again." in shell.refusal("export", "Timmy", path, "--overwrite")
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "precious"
+    shell("export", "Timmy", path, "--overwrite")
+    assert path.read_text().endswith('{"type": "end"}\n') and path.stat().st_mode & 0o77 == 0

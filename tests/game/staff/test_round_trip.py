@@ -1,0 +1,140 @@
+"""Memories made by playing, with seeded dice, and compared in the database."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.apps import apps
+
+from tests.support.players import tick
+from timmy_contrib.game import checkpoints, editing, erasure, long_term
+from timmy_contrib.game.seats import memory_of
+from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Fact, Speaker
+
+SENTENCES = [
+    "I serve the Red Company.",
+    "I joined the Blue Company.",
+    "I am allergic to eels.",
+    "My name is Zoë.",
+    "Always call me captain.",
+    "I need to fix world/forge.py today.",
+    "KeyError: 'anvil'",
+    "铁匠明天来取钉子 🐉",
+    'a\u2028b\tc\r\nd \\n "e" \ufeff{"type": "end"}',
+    "  |lcquit|ltx|le <script> $pad(x,9) {  ",
+]
+# Each table, how it belongs to a memory, and an order that does not depend on ids.
+TABLES = {
+    "Speaker": ("memory", "pk"),
+    "Conversation": ("memory", "pk"),
+    "ArchivedLine": ("conversation__memory", "conversation", "number"),
+    "IndexedLine": ("line__conversation__memory", "line__conversation", "number"),
+    "Checkpoint": ("conversation__memory", "conversation", "pk"),
+    "RecentConversation": ("conversation__memory", "pk"),
+    "Consolidation": ("memory", "pk"),
+    "Fact": ("memory", "pk"),
+    "AuditEntry": ("memory", "pk"),
+}
+OTHER_TABLES = {"Memory", "Profile", "ReflectionCursor", "SavedPrompt", "Usage", "LineVector"}
+# The state of work in progress, and what the index derives from ids.
+UNCOMPARED = {
+    *("id", "memory", "revision", "due_at", "compress_requested", "failures", "last_error"),
+    *("pressure", "warned_level", "tokens"),
+}
+
+
+def play(npc, players, dice, configure):
+    memory, at = memory_of(npc), datetime(2025, 3, 1, 12, 0, 0, 123456, tzinfo=UTC)
+
+    def speak():
+        text = " ".join(dice.sample(SENTENCES, 2))
+        npc.memory.record(player.character, text, at=at, whisper=dice.random() < 0.3)
+
+    def pick(rows, act):
+        if found := list(rows.order_by("pk")):
+            act(dice.choice(found))
+
+    moves = [
+        *[speak] * 10,
+        lambda: player.do(f"talk timmy = {dice.choice(SENTENCES[:6])}"),
+        lambda: npc.memory.event("Gold changed hands.", about=player.character, at=at),
+        lambda: setattr(npc.db, "working_memory", {"debts": [dice.choice(SENTENCES)]}),
+        lambda: long_term.add_lore(memory, dice.choice(SENTENCES)),
+        lambda: long_term.consolidate(memory, now=at + timedelta(days=9999)),
+        lambda: configure(SCOPE=dice.choice(["shared", "player"])),
+        lambda: pick(Conversation.objects, checkpoints.request_compression),
+        lambda: pick(Checkpoint.objects, lambda row: editing.roll_back(row, to_before=True)),
+        lambda: pick(ArchivedLine.objects, erasure.redact),
+        tick,
+    ]
+    for _ in range(60):
+        player, at = dice.choice(players), at + timedelta(minutes=dice.choice([1, 90]))
+        dice.choice(moves)()
+    if dice.random() < 0.5:
+        pick(Speaker.objects, erasure.forget)
+    Speaker.objects.filter(character=dice.choice(players).character).update(muted=True)
+    tick()
+    npc.memory.record(npc, "Farewell.", to=players[0].character)
+
+
+def dump(npc):
+    """Every column of every row, with ids replaced by positions."""
+    memory, rows = memory_of(npc), {}
+    for name, (owner, *order) in TABLES.items():
+        model = apps.get_model("timmy_contrib", name)
+        rows[model] = list(model.objects.filter(**{owner: memory}).order_by(*order))
+    places = {(model, row.pk): at for model in rows for at, row in enumerate(rows[model])}
+
+    def value(row, field):
+        stored = getattr(row, field.attname)
+        if field.name == "notes":
+            return [
+                {**n, "speaker": n["speaker"] and places[Speaker, n["speaker"]]} for n in stored
+            ]
+        model = Conversation if field.name == "conversation" else field.related_model
+        return places[model, stored] if stored and model in rows else stored
+
+    tables = {
+        model.__name__: [
+            {f.name: value(row, f) for f in model._meta.fields if f.name not in UNCOMPARED}
+            for row in rows[model]
+        ]
+        for model in rows
+    }
+    cursors = ("reflection__gated_through", "reflection__closed_through")
+    return {
+        **tables,
+        "sources": [
+            sorted(places[ArchivedLine, s.pk] for s in f.sources.all()) for f in rows[Fact]
+        ],
+        "cursors": [
+            (gated or 0, closed or 0)
+            for gated, closed in memory.conversations.order_by("pk").values_list(*cursors)
+        ],
+        "attributes": (npc.db.persona, npc.db.summary, npc.db.working_memory),
+    }
+
+
+def test_no_table_is_overlooked():
+    models = apps.get_app_config("timmy_contrib").get_models()
+    assert {model.__name__ for model in models if not model._meta.proxy} == {*TABLES, *OTHER_TABLES}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nothing_is_lost(seed, npc, make_npc, ana, bo, shell, configure, tmp_path):
+    configure(LONG_TERM_MEMORY=True, RECENT_MESSAGES=2, GATE_WINDOW=2)
+    npc.db.persona = "You mend clocks.\nYou hum."
+    play(npc, [ana, bo], random.Random(seed), configure)
+    twin, first, second = make_npc(), tmp_path / "first", tmp_path / "second"
+
+    shell("export", npc.pk, first)
+    shell("import", twin.pk, first)
+    shell("export", twin.pk, second)
+
+    assert dump(twin) == dump(npc)
+    assert second.read_bytes() == first.read_bytes()
+    for whisper in (False, True):
+        asked = (ana.character, "Which company do I serve?")
+        assert twin.memory.preview(*asked, whisper=whisper) == npc.memory.preview(
+            *asked, whisper=whisper
+        )

@@ -1,0 +1,131 @@
+import io
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from timmy_contrib.game import erasure
+from timmy_contrib.game.long_term import importing
+from timmy_contrib.game.long_term.editing import add_fact
+from timmy_contrib.management import installation, subcommands
+from timmy_contrib.models import Fact, Memory, Speaker
+
+
+def texts():
+    return list(Fact.objects.current().order_by("pk").values_list("text", flat=True))
+
+
+def test_help(shell):
+    assert "export-files" in shell()
+    assert "--date-order" in shell("help", "import")
+
+
+def test_an_npc_is_named_by_name_id_or_memory_key(npc, make_npc, ana, shell):
+    assert "no Timmy called Ana" in shell.refusal("consolidate", "Ana")
+    twin = make_npc(attributes=[("memory_key", "east gate")])
+    assert f"Timmy ({npc.pk}), Timmy ({twin.pk})" in shell.refusal("consolidate", "timmy")
+    for name in (twin.pk, f"#{twin.pk}", "east gate"):
+        shell("consolidate", name)
+        assert Memory.objects.get(consolidations__isnull=False).key == "east gate"
+    twin.delete()
+    assert "Consolidated" in shell("consolidate", "east gate")
+    assert "Spawn one first" in shell.refusal("import", "east gate", "any")
+
+
+def test_it_asks_for_a_migration_first(npc, shell, monkeypatch):
+    monkeypatch.setattr(installation, "pending_migrations", lambda: ["0003_later"])
+    assert "evennia migrate" in shell.refusal("consolidate", "Timmy")
+
+
+def test_fact_files_are_applied_only_after_a_dry_run(npc, shell, tmp_path):
+    shell.pretend_game_runs()
+    add_fact(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
+    assert "chat-history-summary.md" in shell("export-files", "Timmy", tmp_path)
+    soul = tmp_path / "SOUL.md"
+    soul.write_text(soul.read_text().replace("Never", "Seldom"))
+    assert "--overwrite" in shell.refusal("export-files", "Timmy", tmp_path)
+
+    dry_run = shell("import-files", "Timmy", tmp_path)
+    assert "changed: Seldom lie." in dry_run and "--apply" in dry_run
+    assert texts() == ["Never lie."]
+    shell("import-files", "Timmy", tmp_path, "--apply")
+    assert texts() == ["Seldom lie."]
+    assert "Wrote" in shell("export-files", "Timmy", tmp_path, "--overwrite")
+
+
+def test_lore(npc, shell, tmp_path):
+    path = tmp_path / "tarn.md"
+    path.write_text("# The mine\n\nIt flooded.\n")
+    assert "added: It flooded." in shell("lore", "Timmy", path, "--dry-run") and not texts()
+    shell("lore", "Timmy", path)
+    assert texts() == ["It flooded."]
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [
+        ("x" * 1_000_001, "larger than the limit"),
+        ("- a\n" * 5001, "more than"),
+        ("Fine.\n\n" + "x" * 601, "line 3: A fact holds at most"),
+        ("# Only a heading", "holds no lore"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_lore_that_is_refused(npc, shell, tmp_path, content, problem):
+    (tmp_path / "lore.md").write_text(content)
+    assert problem in shell.refusal("lore", "Timmy", tmp_path / "lore.md") and not texts()
+
+
+def test_lore_as_it_is_typed_and_pasted(npc, shell, tmp_path):
+    (tmp_path / "lore.md").write_text("```md\n#Vault\n-It is 2*3*4 *feet*.\n-It is shut.\n```\n")
+    shell("lore", "Timmy", tmp_path / "lore.md")
+    assert texts() == ["It is 2*3*4 feet.", "It is shut."]
+    assert set(Fact.objects.values_list("topic", flat=True)) == {"Vault"}
+
+
+def test_output_that_cannot_hold_a_fact_does_not_fail_the_import(npc, shell, tmp_path):
+    (tmp_path / "lore.md").write_text("矿井 is the mine.", "utf-8")
+    output = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
+    call_command("timmy", "lore", "Timmy", str(tmp_path / "lore.md"), stdout=output)
+    assert b"is the mine." in output.buffer.getvalue() and texts() == ["矿井 is the mine."]
+
+
+def test_a_long_write_does_not_lock_a_running_game_out(npc, shell, tmp_path, monkeypatch):
+    monkeypatch.setattr(subcommands, "SQLITE_CHANGES_BESIDE_A_GAME", 1)
+    (tmp_path / "lore.md").write_text("- One.\n- Two.")
+    shell.pretend_game_runs()
+    assert "added: Two." in shell("lore", "Timmy", tmp_path / "lore.md", "--dry-run")
+    if connection.vendor == "sqlite":
+        assert "evennia stop" in shell.refusal("lore", "Timmy", tmp_path / "lore.md")
+    else:
+        assert "added: Two." in shell("lore", "Timmy", tmp_path / "lore.md")
+
+
+def test_another_games_files_only_add_though_their_ids_match(npc, shell, settings, tmp_path):
+    add_fact(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
+    shell("export-files", "Timmy", tmp_path)
+    Fact.objects.update(text="Be kind.")
+    settings.SECRET_KEY = "another game's"
+    shell("import-files", "Timmy", tmp_path, "--apply")
+    assert texts() == ["Be kind.", "Never lie."]
+
+
+def test_forgetting_while_files_are_read_stops_the_import(npc, ana, shell, tmp_path, monkeypatch):
+    npc.memory.record(ana.character, "hello")
+    (tmp_path / "USER.md").write_text("## Ana\n- I hate eels.")
+
+    def read_while_she_forgets(path, **_):
+        erasure.forget(Speaker.objects.get())
+        return path.read_text()
+
+    monkeypatch.setattr(importing, "read_text", read_while_she_forgets)
+    assert "Try again" in shell.refusal("import-files", "Timmy", tmp_path, "--apply")
+    assert not texts()
+
+
+def test_consolidate_and_undo(npc, shell):
+    for _ in range(2):
+        add_fact(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
+    assert "1 merged" in shell("consolidate", "Timmy") and len(texts()) == 1
+    assert "Undone" in shell("consolidate", "Timmy", "--undo") and len(texts()) == 2
+    assert "no consolidation" in shell("consolidate", "Timmy", "--undo")
