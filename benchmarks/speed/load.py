@@ -33,7 +33,7 @@ class Player:
 def run(dialogues: Sequence[Dialogue], *, scale: float) -> None:
     lines, count = speech(dialogues), max(1, round(LINES_EACH * scale))
     with game_with(Model(lines[1::2], seconds=1)) as game:
-        players = []
+        players: list[Player] = []
         for _ in tqdm(range(ROOMS), "Connecting", leave=False):
             room = game.create_room()
             npc = game.create_npc(room)

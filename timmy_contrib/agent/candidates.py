@@ -76,8 +76,8 @@ def gather(intent: Intent, index: Index, *, max_lines: int, similar: Mapping[int
         for place in matches[key]:
             held[place].add(key)
     narrower = _narrower_probes(intent, weights, matches)
-    for probe, places in zip(narrower, index.newest(narrower, limit=40), strict=True):
-        for place in places:
+    for probe, newest in zip(narrower, index.newest(narrower, limit=40), strict=True):
+        for place in newest:
             held[place].update(probe)
 
     bonus = max(weights.values(), default=1.0) / 2

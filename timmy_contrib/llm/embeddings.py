@@ -60,7 +60,7 @@ class LocalEmbedder:
         from tokenizers import Tokenizer
 
         described = json.loads(Path(_fetch("tokenizer.json")).read_text(encoding="utf-8"))
-        tokenizer = Tokenizer.from_str(
+        tokenizer: Any = Tokenizer.from_str(
             json.dumps(described | {"padding": None, "truncation": None})
         )
         if hasattr(tokenizer, "compile"):  # from tokenizers 1.0

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import OperationalError, migrations, models, transaction
 
@@ -31,7 +33,7 @@ _POSTGRESQL = (
 )
 
 
-def add_full_text_index(apps, schema_editor):
+def add_full_text_index(apps: Any, schema_editor: Any) -> None:
     connection = schema_editor.connection
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -52,14 +54,14 @@ def add_full_text_index(apps, schema_editor):
                 )
 
 
-def drop_full_text_index(apps, schema_editor):
+def drop_full_text_index(apps: Any, schema_editor: Any) -> None:
     if schema_editor.connection.vendor == "sqlite":
         for event in _TRIGGERS:
             schema_editor.execute(f"DROP TRIGGER IF EXISTS timmy_fulltext_{event}")
         schema_editor.execute("DROP TABLE IF EXISTS timmy_contrib_fulltext")
 
 
-def _line(related_name):
+def _line(related_name: str) -> Any:
     return models.OneToOneField(
         on_delete=django.db.models.deletion.CASCADE,
         primary_key=True,
