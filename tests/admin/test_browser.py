@@ -10,7 +10,7 @@ from tests.support.build_template import PASSWORD
 from tests.support.game import running_game
 from tests.support.model_server import ScriptedServer
 from tests.support.players import text_of
-from tests.support.stage import echo, is_reply, staged
+from tests.support.stage import Stage, echo, is_reply
 from tests.support.waiting import PATIENCE_SECONDS, wait_for
 
 pytestmark = [pytest.mark.external, pytest.mark.timeout(900)]
@@ -28,8 +28,11 @@ def model():
 @pytest.fixture
 def stage(model):
     timmy = {"ENDPOINTS": [model.endpoint()], "LONG_TERM_MEMORY": False, "RECENT_MESSAGES": 2}
-    with running_game(web=True, TIMMY=timmy) as game, staged(game) as stage:
-        yield stage
+    with running_game(web=True, TIMMY=timmy) as game:
+        room = game.create_room()
+        with game.connect(game.create_player("Ana", room)) as ana:
+            yield Stage(game, room, game.create_npc(room), ana, bo=None)
+        assert "Traceback" not in game.log(), game.log()
 
 
 @pytest.fixture

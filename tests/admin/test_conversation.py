@@ -36,9 +36,10 @@ def test_looking_calls_no_model_and_changes_nothing(staff, talk, address, server
 
 
 def test_an_edit_is_a_checkpoint_and_reaches_the_next_prompt(staff, address, npc, ana):
-    edits = {"summary": SUMMARY.replace("barley", "rye"), "notes-decisions": "Pay in tin\r\n\r\n"}
+    reworded = npc.db.summary.replace("barley", "rye", 1)
+    edits = {"summary": reworded, "notes-decisions": "Pay in tin\r\n\r\n"}
     page = submit(staff, address, **edits)
-    assert npc.db.summary == "Wagons carried rye to the mill."
+    assert npc.db.summary == reworded
     assert list(npc.db.working_memory["decisions"]) == ["Pay in tin"]
     assert list(npc.db.working_memory["files"]) == ["world/forge.py"]
     assert "Pay in tin" in text_of(npc.memory.preview(ana.character, "hello"))
