@@ -13,6 +13,7 @@ from tqdm import tqdm
 from .support.scratch_game import boot_scratch_game
 
 TOOLS = ["look", "take", "give", "move"]
+STEPS = 5  # one more than the longest errand needs
 # What Ana asks, and what should then be somewhere new.
 ERRANDS = {
     "Pick up the hammer.": {"hammer": "Timmy"},
@@ -67,9 +68,8 @@ def main() -> None:
     parser.add_argument("--model", default="smollm2")
     options = parser.parse_args()
     endpoint = {"base_url": options.base_url, "model": options.model, "timeout": 300}
-    boot_scratch_game(
-        TIMMY={"ENDPOINTS": [endpoint], "TOOL_MODULES": ["world.tools"], "TOOLS": TOOLS}
-    )
+    tools = {"TOOL_MODULES": ["world.tools"], "TOOLS": TOOLS, "MAX_STEPS": STEPS}
+    boot_scratch_game(TIMMY={"ENDPOINTS": [endpoint], **tools})
     build_workshop()
     done = 0
     for request, wanted in tqdm(ERRANDS.items(), unit="errand", disable=None):

@@ -133,3 +133,11 @@ def test_an_endpoint_without_tools_still_talks(npc, ana, server):
     refusal = Reply("this model does not support tools", status=400)
     server.respond = lambda request: refusal if "tools" in request else "Just words."
     assert "Just words." in ana.do("talk hello")
+
+
+@pytest.mark.parametrize(("page", "made"), [(-1, 2), (1, 8)])
+def test_the_same_failure_twice_running_ends_the_task(npc, ana, server, page, made):
+    call = Reply(tool_calls=[("read_ledger", {"page": page})])
+    server.respond = lambda request: call if request.get("tools") else "I give up."
+    assert "I give up." in ana.do("talk read it")
+    assert len(results()) == made

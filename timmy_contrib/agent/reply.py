@@ -1,14 +1,16 @@
 """From a line to its answer: ask the model, run the tools it calls, tidy what it says."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from .budget import Budget, plan_budget
 from .chat import ChatModel, Completion, Counter, ModelError, ToolCall, WindowShrank
+from .lines import Line
 from .prompt import Prompt, build_prompt
 from .scene import Scene
 from .text import ELLIPSIS, clip, one_line
+from .tools import FAILED
 
 TOOL_CALL_TOKENS = 400
 MAX_REBUILDS = 4
@@ -30,7 +32,7 @@ def answer(
     rebuilds = 0
     while True:
         scene = look()
-        if steps <= 0:
+        if steps <= 0 or _is_stuck(scene.steps):
             scene = replace(scene, tools=())
         budget = plan_budget(scene.tuning, window=model.window)
         prompt = build_prompt(scene, budget=budget, count=model.count)
@@ -52,6 +54,12 @@ def answer(
         for call in completion.tool_calls[:steps]:
             act(call)
         steps -= len(completion.tool_calls)
+
+
+def _is_stuck(steps: Sequence[Line]) -> bool:
+    """A small model that has made one mistake twice running will make it until its steps end."""
+    last = [(step.tool, step.arguments, step.text) for step in steps[-2:]]
+    return len(last) == 2 and last[0] == last[1] and steps[-1].text.startswith(FAILED)
 
 
 def _generation_cap(budget: Budget, *, with_tools: bool) -> int:

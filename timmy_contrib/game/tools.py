@@ -12,13 +12,13 @@ from ..agent import working_memory
 from ..agent.chat import ToolCall
 from ..agent.lines import Role
 from ..agent.text import one_line, printable
-from ..agent.tools import REGISTRY, Tool, ToolError
+from ..agent.tools import FAILED, REGISTRY, Tool, ToolError
 from . import archive, staff
 from .seats import Seat
 
 MAX_RESULT_CHARS = 100_000
 MAX_ARGUMENT_CHARS = 4000
-INTERRUPTED = "Error: the game restarted during this call, so it may or may not have worked."
+INTERRUPTED = f"{FAILED} the game restarted during this call, so it may or may not have worked."
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ def run(seat: Seat, call: ToolCall, *, answers: int) -> None:
     try:
         result = _result(seat, call)
     except ToolError as error:
-        result = f"Error: {error}"
+        result = f"{FAILED} {error}"
     except Exception:
         logger.log_trace(f"Timmy: tool {row.tool} failed.")
-        result = "Error: that did not work."
+        result = f"{FAILED} that did not work."
     archive.set_result(seat, row, result[:MAX_RESULT_CHARS])
 
 
