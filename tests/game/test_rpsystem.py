@@ -82,6 +82,7 @@ def test_each_listener_gets_the_names_that_they_would_see(npc, zed, yva):
     [
         ('talk Call it "the anvil!" now.', 'Call it "the anvil!" now.'),
         ("talk a {b} |w |lcx", "a {b} |w |lcx"),
+        ("whisper smith = Read world/forge.py", "Read world/forge.py"),
         ("say Is /pale with you, /smith?", "Is a pale woman with you, Marta?"),
     ],
 )

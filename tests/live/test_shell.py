@@ -5,6 +5,7 @@ import pytest
 from tests.support.stage import is_reply
 
 
+@pytest.mark.timeout(900)
 def test_the_shell_and_the_game_agree(stage, model, tmp_path):
     game, npc = stage.game, str(stage.npc)
     stage.talk("hello")

@@ -10,7 +10,6 @@ from tqdm import tqdm
 from .. import transfer
 from ..game import conversion, long_term
 from ..game.seats import memory_of, plain_name, profile_of, tuning_of
-from ..models import Conversation
 from ..textfiles import write_text
 from . import finding
 from .installation import game_is_running
@@ -34,9 +33,10 @@ def import_(options: Options) -> Iterator[str]:
     _require_stopped_game("Run `evennia stop`, import, then `evennia start`.")
     npc = finding.find_timmy(options["npc"])
     scope = tuning_of(profile_of(memory_of(npc, create=False), npc), npc).scope
+    yield f"Checking {options['path']} ..."
     contents = transfer.read_file(
         options["path"],
-        kind=Conversation.Kind.WHISPER.value if options["whispered"] else scope,
+        kind="whisper" if options["whispered"] else scope,
         date_order=options["date_order"],
         max_megabytes=options["max_megabytes"] or transfer.MAX_MEGABYTES,
     )
