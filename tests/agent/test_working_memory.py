@@ -152,3 +152,8 @@ def test_a_builders_kind():
     assert worth_noting(lines, extra_kinds=kinds)
     notes = apply((), proposed(lines, FakeModel("Yes"), extra_kinds=kinds))
     assert to_plain(notes)["debts"] == ["I owe the smith 40 gold"]
+
+
+@pytest.mark.parametrize("text", ["Please read world/forge.py", "Pass the salt, please."])
+def test_a_polite_request_is_no_standing_instruction(text):
+    assert not worth_noting(talk(f"Ana: {text}"))

@@ -82,7 +82,7 @@ _LEADING_OPENER = _cue(f"^{_OPENER}")
 _HINTS = {
     INSTRUCTIONS: _cue(
         rf"^{_OPENER}(?:only|speak|answer|reply|stop|avoid|no \w+ing)\b",
-        r"^please |, (?:ever|please)\b",
+        r"^please (?:keep|use|be|address|refer|write in|talk)\b|, ever\b",
         r"\bI (?:want|need|expect|prefer) you to\b|\b(?:sempre|siempre|toujours|immer|всегда)\b",
     ),
     DECISIONS: _cue(
