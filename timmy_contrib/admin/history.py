@@ -64,7 +64,7 @@ def diff(old: str, new: str) -> list[Piece]:
     pieces = []
     for was, now in _runs(*([f"{row}\n" for row in text.splitlines()] for text in (old, new))):
         words = [re.findall(r"\n|[^\S\n]*\S+|[^\S\n]+", text) for text in (was, now)]
-        is_reworded = SequenceMatcher(None, *words).ratio() > REWORDED_LIKENESS
+        is_reworded = SequenceMatcher(a=words[0], b=words[1]).ratio() > REWORDED_LIKENESS
         for before, after in _runs(*words) if is_reworded else [(was, now)]:
             changed = [Piece("removed", before), Piece("added", after)]
             pieces += [Piece("same", after)] if before == after else changed

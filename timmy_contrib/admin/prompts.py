@@ -42,7 +42,7 @@ class PreviewForm(forms.Form):
         given = self.cleaned_data["character"]
         dbref = re.search(r"#(\d{1,9})$", given)
         rows = ObjectDB.objects.filter(**{"pk": dbref[1]} if dbref else {"db_key__iexact": given})
-        found = on_reactor(list, rows.order_by("pk")[:10])
+        found: list[Any] = on_reactor(list, rows.order_by("pk")[:10])
         if not found:
             raise forms.ValidationError("Nobody in the game has this name or #id.")
         if len(found) > 1:
