@@ -34,7 +34,7 @@ class Telnet:
         self._socket.close()
 
     def log_in(self, account, password):
-        self.expect("connect <username>")
+        self.expect(re.compile("connect .{1,4}username"))  # Under MXP, "<" may come as "&lt;".
         self.send(f"connect {account} {password}")
         self.expect("You become")
         self.catch_up()
