@@ -36,6 +36,7 @@ def attempt(request: str) -> tuple[dict[str, str], list[str]]:
 
     from tests.support.boot import flush_idmapper
     from timmy_contrib.game import hearing
+    from timmy_contrib.game.seats import seat_for
     from timmy_contrib.models import ArchivedLine
 
     def places() -> set[tuple[Any, ...]]:
@@ -43,7 +44,7 @@ def attempt(request: str) -> tuple[dict[str, str], list[str]]:
 
     with transaction.atomic():
         before, ana = places(), DefaultCharacter.objects.get(db_key="Ana")
-        hearing.hear(ObjectDB.objects.get(db_key="Timmy"), ana, request, whisper=False)
+        hearing.hear(seat_for(ObjectDB.objects.get(db_key="Timmy"), ana), ana, request)
         calls = ArchivedLine.objects.filter(role="tool").order_by("number")
         outcome = dict(places() - before), [f"{call.tool} {call.arguments}" for call in calls]
         transaction.set_rollback(True)

@@ -84,7 +84,7 @@ def main() -> None:
     chosen = list(methods(embeddings=options.embeddings))[2 if options.no_baselines else 0 :]
     scores: dict[str, list[tuple[int, float, float]]] = defaultdict(list)
     steps = sum(len(d.turns) + len(chosen) * len(d.questions) for d in dialogues)
-    with tqdm(total=steps, unit="step") as progress:
+    with tqdm(total=steps, unit="step", disable=None) as progress:
         for dialogue in dialogues:
             stage = Stage(dialogue, cast=options.cast)
             for turn in dialogue.turns:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -36,6 +37,9 @@ class Model(ScriptedServer):
         if request["temperature"]:
             ticket = TICKET.search(last.splitlines()[-1])
             text = f"{ticket[0] if ticket else ''} {next(self.replies)}"
+        elif wanted := request.get("response_format"):
+            asked = wanted["json_schema"]["schema"]["properties"]
+            text = json.dumps({sentence: asked[sentence]["enum"][-1] for sentence in asked})
         else:
             # Background work: quoting the transcript makes a summary that passes its checks.
             text = " ".join(re.findall(r"^> (.*)", last, re.MULTILINE)[:2]) or "no"

@@ -28,7 +28,7 @@ class TimmyTalker(Talker):
     typeclass = Timmy
 
     def talk(self, text: str) -> None:
-        hearing.hear(self.npc, self.player, text, whisper=False)
+        hearing.hear(seat_for(self.npc, self.player), self.player, text)
 
     def keep_up(self) -> None:
         upkeep.run(seat_for(self.npc, self.player).conversation.pk)

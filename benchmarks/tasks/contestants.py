@@ -103,7 +103,7 @@ class TimmyContestant(Contestant):
 
     def _answer(self, question: Question) -> str:
         npc, player = self._find("Timmy"), self._find(question.player)
-        hearing.hear(npc, player, question.text, whisper=False)
+        hearing.hear(seat_for(npc, player), player, question.text)
         last = self.conversation.lines.latest("number")
         return str(last.text) if last.role == Role.NPC else ""
 

@@ -11,7 +11,7 @@ from ..agent import working_memory
 from ..agent.lines import Line, Role
 from ..agent.text import printable
 from ..models import ArchivedLine, Conversation
-from . import mirror
+from . import checkpoints, mirror
 from .seats import Seat
 
 
@@ -22,7 +22,7 @@ def append(seat: Seat, role: Role, text: str, **details: Any) -> ArchivedLine:
     this = Conversation.objects.filter(pk=conversation.pk)
     # Writing first takes the lock, so that a shell and the server never share a number.
     this.update(last_number=F("last_number") + 1, last_at=now, due_at=now)
-    conversation.last_number, conversation.notes = this.values_list("last_number", "notes").get()
+    vars(conversation).update(this.values(*checkpoints.CHANGING).get())
     mirror.adopt_edits(seat)
     row = ArchivedLine.objects.create(
         conversation=conversation,

@@ -9,6 +9,8 @@ from ..agent import working_memory
 from ..models import Checkpoint, Conversation
 
 STATE = ("summary", "covered_through", "notes", "noted_through")
+# What another step may have changed since a conversation was loaded.
+CHANGING = (*STATE, "revision", "last_number")
 
 
 @transaction.atomic(savepoint=False)

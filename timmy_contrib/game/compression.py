@@ -23,8 +23,14 @@ SMALLEST_FUTILE_BATCH = 10
 Piece = tuple[Seat, list[Line]]
 
 
-def catch_up(conversation_id: int, prompt: Prompt, *, talker: Chain, worker: ChatModel) -> None:
-    cut, piece = on_reactor(_plan, conversation_id, prompt)
+def catch_up(seat: Seat, prompt: Prompt, *, talker: Chain, worker: ChatModel) -> None:
+    conversation, tuning = seat.conversation, seat.tuning
+    # Most turns end here, without a query.
+    at_most = conversation.last_number - conversation.covered_through - tuning.recent_messages
+    may_be_due = should_compress(pressure=prompt.pressure, older_messages=at_most, tuning=tuning)
+    if not (may_be_due or conversation.compress_requested):
+        return
+    cut, piece = on_reactor(_plan, conversation.pk, prompt)
     if piece is None:
         return
     while piece is not None:
@@ -38,7 +44,7 @@ def catch_up(conversation_id: int, prompt: Prompt, *, talker: Chain, worker: Cha
         )
         piece = on_reactor(_commit, seat, result, cut, prompt.demand)
     # The front of the prompt has changed, and the player need not wait while it is read.
-    after = pressure.measure(conversation_id, model=talker)
+    after = pressure.measure(on_reactor(current_seat, conversation.pk), model=talker)
     talker.warm(after.messages, after.tools)
 
 

@@ -11,7 +11,7 @@ from evennia.utils.ansi import strip_ansi
 from ..agent.lines import Role
 from ..agent.text import printable
 from . import archive, limits, markup, replies, script
-from .seats import is_timmy, seat_for
+from .seats import Seat, is_timmy, seat_for
 
 _QUOTED = re.compile(r'["“„«「](?:\|n)?(.*?)(?:\|n)?["”“»」][^"”“»」]*$', re.DOTALL)
 # rpsystem wraps a whisper for an emote, which Evennia's whisper command then quotes again.
@@ -21,13 +21,13 @@ _RPSYSTEM_COLOUR = re.compile(r"(\|\|)|\|[nwWbm]")
 # A letter or digit, except from the scripts that put no spaces between words.
 _WORD_CHAR = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 
-_addressed: dict[int, Any] = {}
+_addressed: dict[int, Seat] = {}
 
 
 @contextmanager
-def addressing(character: Any, npc: Any) -> Iterator[None]:
-    """Within this, what the character says is for `npc`, whomever it names."""
-    _addressed[character.pk] = npc
+def addressing(character: Any, seat: Seat) -> Iterator[None]:
+    """Within this, what the character says is for the seat's NPC, whomever it names."""
+    _addressed[character.pk] = seat
     try:
         yield
     finally:
@@ -44,19 +44,20 @@ def overhear(npc: Any, message: Any, character: Any) -> None:
     text = printable(npc.get_heard_speech(str(rendered), character))
     if hasattr(character, "recog"):
         text = _RPSYSTEM_COLOUR.sub(r"\1", text)
-    if addressee := _addressed.get(character.pk):
-        text, for_npc = markup.unescape(text), addressee == npc
+    if seat := _addressed.get(character.pk):
+        text, for_npc = markup.unescape(text), seat.npc == npc
     else:
         for_npc = kind == "whisper" or (
             _names(npc, text, character) and not limits.is_runaway(character)
         )
     if for_npc and text.strip():
-        hear(npc, character, text.strip(), whisper=kind == "whisper")
+        if seat is None or kind == "whisper":
+            seat = seat_for(npc, character, whisper=kind == "whisper")
+        hear(seat, character, text.strip())
 
 
-def hear(npc: Any, character: Any, text: str, *, whisper: bool) -> None:
+def hear(seat: Seat, character: Any, text: str) -> None:
     script.ensure_running()
-    seat = seat_for(npc, character, whisper=whisper)
     if refusal := limits.refusal(seat, character, text):
         character.msg(refusal)
         return
@@ -64,9 +65,9 @@ def hear(npc: Any, character: Any, text: str, *, whisper: bool) -> None:
     try:
         row = archive.append(seat, Role.PLAYER, text, awaiting_reply=True)
     except DatabaseError:
-        character.msg(f"{npc.get_display_name(character)} did not catch that. Say it again.")
+        character.msg(f"{seat.npc.get_display_name(character)} did not catch that. Say it again.")
         raise
-    replies.enqueue(npc, row)
+    replies.enqueue(seat, row)
 
 
 def spoken_words(rendered: str, speaker_name: str) -> str:

@@ -6,6 +6,7 @@ from ..agent import working_memory
 from ..agent.budget import plan_budget
 from ..agent.chat import ChatModel
 from ..agent.lines import Line
+from ..models import Conversation
 from . import mirror
 from .editing import current_seat
 from .seats import Seat
@@ -14,11 +15,10 @@ from .threads import on_reactor
 BATCH_LINES = 100
 
 
-def catch_up(conversation_id: int, *, model: ChatModel) -> None:
-    seat, lines = on_reactor(_unnoted, conversation_id)
+def catch_up(seat: Seat, *, model: ChatModel) -> None:
     # Only as far as the conversation had got, so that steady talk cannot hold up compression.
     newest = seat.conversation.last_number
-    while lines:
+    while lines := on_reactor(_unnoted, seat.conversation):
         tuning, proposal = seat.tuning, None
         if working_memory.worth_noting(lines, extra_kinds=tuning.extra_kinds):
             proposal = working_memory.propose(
@@ -32,25 +32,26 @@ def catch_up(conversation_id: int, *, model: ChatModel) -> None:
         on_reactor(_commit, seat, proposal, through)
         if through >= newest:
             return
-        seat, lines = on_reactor(_unnoted, conversation_id)
+        seat = on_reactor(current_seat, seat.conversation.pk)
 
 
-def _unnoted(conversation_id: int) -> tuple[Seat, list[Line]]:
-    seat = current_seat(conversation_id)
-    conversation = seat.conversation
+def _unnoted(conversation: Conversation) -> list[Line]:
     rows = conversation.lines.filter(number__gt=conversation.noted_through, redacted=False)
-    return seat, list(rows.order_by("number")[:BATCH_LINES].plain())
+    return list(rows.order_by("number")[:BATCH_LINES].plain())
 
 
 @transaction.atomic
 def _commit(began: Seat, proposal: working_memory.Proposal | None, through: int) -> None:
+    if not (proposal and proposal.notes):
+        unedited = {"pk": began.conversation.pk, "revision": began.conversation.revision}
+        Conversation.objects.filter(**unedited).update(noted_through=through)
+        return
     seat = current_seat(began.conversation.pk)
     conversation = seat.conversation
     if conversation.revision != began.conversation.revision:
         return
-    if proposal:
-        notes = working_memory.apply(working_memory.load(conversation.notes), proposal)
-        conversation.notes = working_memory.dump(notes)
+    notes = working_memory.apply(working_memory.load(conversation.notes), proposal)
+    conversation.notes = working_memory.dump(notes)
     conversation.noted_through = through
     conversation.save(update_fields=["notes", "noted_through"])
     mirror.show(seat.npc, conversation)

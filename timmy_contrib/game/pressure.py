@@ -6,7 +6,6 @@ from ..agent.chat import ChatModel
 from ..agent.prompt import Prompt
 from ..models import Conversation
 from . import staff
-from .editing import current_seat
 from .scenes import unsent_prompt
 from .seats import Seat
 from .threads import on_reactor
@@ -19,8 +18,7 @@ def level_of(pressure: float) -> int:
     return max((level for level in LEVELS if pressure * 100 >= level), default=0)
 
 
-def measure(conversation_id: int, *, model: ChatModel) -> Prompt:
-    seat = on_reactor(current_seat, conversation_id)
+def measure(seat: Seat, *, model: ChatModel) -> Prompt:
     prompt = unsent_prompt(seat, None, model=model)
     on_reactor(_record, seat, prompt.pressure)
     return prompt

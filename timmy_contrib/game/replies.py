@@ -9,7 +9,7 @@ from django.utils import timezone
 from .. import conf
 from ..models import ArchivedLine
 from . import archive
-from .seats import body_of
+from .seats import Seat, body_of, seat_in
 from .threads import on_reactor, reactor, start_job
 from .turn import Turn
 
@@ -19,8 +19,8 @@ RESUME_WITHIN = timedelta(minutes=5)
 _queues: dict[int, deque[Turn]] = {}
 
 
-def enqueue(npc: Any, row: ArchivedLine) -> None:
-    turn = Turn(npc, row)
+def enqueue(seat: Seat, row: ArchivedLine) -> None:
+    npc, turn = seat.npc, Turn(seat, row)
     if reactor.running and (seconds := conf.get("THINKING_SECONDS")) is not None:
         turn.thinking = reactor.callLater(seconds, turn.show_thinking)
     if npc.pk in _queues:
@@ -45,7 +45,7 @@ def resume() -> None:
     for row in sorted(rows.select_related("conversation__memory", "speaker"), key=lambda r: r.pk):
         npc = body_of(row.conversation.memory)
         if npc and timezone.now() - row.at < RESUME_WITHIN:
-            enqueue(npc, row)
+            enqueue(seat_in(row.conversation_id, npc=npc, speaker=row.speaker), row)
         else:
             archive.stop_waiting(row)
 

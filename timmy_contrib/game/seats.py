@@ -109,6 +109,7 @@ def speaker_for(memory: Memory, npc: Any, character: Any, *, create: bool = True
     known = Speaker.objects.filter(memory_id=memory.pk or 0)
     speaker = next(iter(known.filter(character_id=character.pk)), None)
     speaker = speaker or Speaker(memory=memory, character_id=character.pk)
+    speaker.character = character  # or reading it would take a query
     name = plain_name(character.get_display_name(npc))
     if speaker.name != name and not speaker.name.startswith(f"{name} ("):
         # Namesakes get a number, or the model would take them for one person.

@@ -16,8 +16,9 @@ from ..agent.text import one_line
 from ..models import ArchivedLine, Conversation, SavedPrompt
 from . import archive, markup, mirror, staff, tools
 from .chains import MeteredChain, account_of, chain_for, count_usage
+from .checkpoints import CHANGING
 from .scenes import scene_for
-from .seats import Seat, seat_in
+from .seats import Seat
 from .threads import on_reactor
 
 
@@ -28,10 +29,10 @@ class Withdrawn(Exception):
 class Turn:
     """`think` runs on a worker thread, and everything else on the reactor's."""
 
-    def __init__(self, npc: Any, row: ArchivedLine) -> None:
-        assert row.speaker is not None
-        self.npc, self.row, self.speaker = npc, row, row.speaker
-        self.account = account_of(self.speaker.character)
+    def __init__(self, seat: Seat, row: ArchivedLine) -> None:
+        assert seat.speaker is not None
+        self.seat, self.npc, self.row, self.speaker = seat, seat.npc, row, seat.speaker
+        self.account = account_of(self._character())
         self.heard_at = time.monotonic()
         self.thinking: Any = None
         self.model: MeteredChain | None = None
@@ -66,14 +67,17 @@ class Turn:
 
     def _seat(self) -> Seat:
         waiting = ArchivedLine.objects.filter(pk=self.row.pk, awaiting_reply=True)
-        if not self.npc.pk or not waiting.exists():
+        fields = (f"conversation__{name}" for name in ("memory__erasures", *CHANGING))
+        now = next(iter(waiting.values_list(*fields)), None)
+        if not self.npc.pk or now is None:
             raise Withdrawn
-        seat = seat_in(self.row.conversation_id, npc=self.npc, speaker=self.speaker)
-        mirror.adopt_edits(seat)
-        return seat
+        self.seat.memory.erasures, *state = now
+        vars(self.seat.conversation).update(zip(CHANGING, state, strict=True))
+        mirror.adopt_edits(self.seat)
+        return self.seat
 
     def _prepare(self) -> tuple[MeteredChain, int]:
-        seat = self._seat()
+        seat = self.seat
         self.model = chain_for(seat)
         steps = seat.tuning.max_steps
         if seat.tuning.tools:
@@ -119,7 +123,7 @@ class Turn:
         if not most or seat.memory.erasures != self.erasures:
             return
         first_surplus = conversation.prompts.order_by("-pk").values("pk")[most - 1 : most]
-        conversation.prompts.filter(pk__lte=first_surplus).only("pk").delete()
+        conversation.prompts.filter(pk__lte=first_surplus).delete()
         SavedPrompt.objects.create(
             conversation=conversation,
             reply=reply,

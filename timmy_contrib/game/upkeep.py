@@ -56,14 +56,14 @@ class _Upkeep:
         self.may_spend = not budget_spent()
 
     def work(self) -> None:
-        prompt = pressure.measure(self.id, model=self.talker)
+        prompt = pressure.measure(self.seat, model=self.talker)
         if not self.may_spend:
             self.wanted.append(timezone.now() + LONGEST_RETRY)
             return
-        self._try("Taking notes", lambda: note_taking.catch_up(self.id, model=self.worker))
+        self._try("Taking notes", lambda: note_taking.catch_up(self.seat, model=self.worker))
         self._try(
             "Compression",
-            lambda: compression.catch_up(self.id, prompt, talker=self.talker, worker=self.worker),
+            lambda: compression.catch_up(self.seat, prompt, talker=self.talker, worker=self.worker),
         )
         if conf.get("EMBEDDINGS"):
             self._try("Embedding", self._embed)

@@ -32,8 +32,9 @@ class CmdTalk(TimmyCommand):
     def run(self) -> None:
         caller = self.caller
         npc, text = self.npc_and_text()
-        if refusal := limits.refusal(seat_for(npc, caller, create=False), caller, text):
+        seat = seat_for(npc, caller)
+        if refusal := limits.refusal(seat, caller, text):
             raise Refusal(refusal)
         speech = markup.escape(one_line(text), caller.location.contents if caller.location else ())
-        with hearing.addressing(caller, npc):
+        with hearing.addressing(caller, seat):
             caller.execute_cmd(f"{self.say_command} {speech}", session=self.session)

@@ -1,5 +1,7 @@
 """What may be shown to whom. Privacy is decided here, by what is selected."""
 
+from functools import lru_cache
+
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from ...agent.lines import Role
@@ -13,6 +15,7 @@ from ...reflection.sittings import TABLE_ROWS
 LOADED_FACTS = 80
 SEARCHED_FACTS = 30
 SEARCHED_TERMS = 12
+KEPT_QUERIES = 256
 # A sitting tends to open with a greeting, and get to "where were we?" a line later.
 LEFT_OFF_REPLIES = 2
 
@@ -21,19 +24,13 @@ def gather(
     memory_id: int, *, speaker_id: int | None, text: str, whispered: bool, per_player: bool
 ) -> Knowledge:
     """Two queries, and a search as well once the NPC knows more than is worth loading."""
-    own = Q(speaker_id=speaker_id or 0)
-    public = Q(audience=Audience.EVERYONE)
-    standing = public & (Q(kind__in=STAFF_KINDS) | Q(kind=Kind.MEMORY, speaker=None))
-    common = public & ~Q(kind=Kind.USER) & (Q(trusted=True) if per_player else Q())
-    private = own if whispered else own & ~Q(audience=Audience.WHISPER)
-    visible = Fact.objects.current().filter(common | private, memory_id=memory_id)
-
-    rank = Case(When(standing, then=0), When(own, then=1), default=2)
-    facts = list(visible.order_by(rank, "-confirmed_at", "id")[:LOADED_FACTS].known())
+    visible = _visible(memory_id, speaker_id or 0, whispered=whispered, per_player=per_player)
+    facts = list(visible[:LOADED_FACTS].known())
     found: list[Known] = []
     if len(facts) == LOADED_FACTS:
         if is_standing(facts[-1]):  # they left no room for the speaker's own
-            found += visible.filter(own).order_by("-confirmed_at", "id")[:SEARCHED_FACTS].known()
+            own = visible.filter(speaker_id=speaker_id or 0).order_by("-confirmed_at", "id")
+            found += own[:SEARCHED_FACTS].known()
         if not is_small_talk(text):
             rest = visible.exclude(pk__in=[fact.id for fact in facts + found])
             found += _search(rest, text).known()
@@ -44,6 +41,20 @@ def gather(
         text=text,
         left_off=_left_off(speaker_id, whispered=whispered) if speaker_id else "",
     )
+
+
+# Building these queries takes longer than running them. Callers slice or filter, which copies
+# the query, so no result is ever kept.
+@lru_cache(maxsize=KEPT_QUERIES)
+def _visible(memory_id: int, speaker_id: int, *, whispered: bool, per_player: bool) -> QuerySet:
+    own = Q(speaker_id=speaker_id)
+    public = Q(audience=Audience.EVERYONE)
+    standing = public & (Q(kind__in=STAFF_KINDS) | Q(kind=Kind.MEMORY, speaker=None))
+    common = public & ~Q(kind=Kind.USER) & (Q(trusted=True) if per_player else Q())
+    private = own if whispered else own & ~Q(audience=Audience.WHISPER)
+    rank = Case(When(standing, then=0), When(own, then=1), default=2)
+    facts = Fact.objects.current().filter(common | private, memory_id=memory_id)
+    return facts.order_by(rank, "-confirmed_at", "id")
 
 
 def facts_about(memory_id: int, speaker_id: int | None) -> list[Fact]:
@@ -68,6 +79,13 @@ def _search(facts: QuerySet, text: str) -> QuerySet:
 
 
 def _left_off(speaker_id: int, *, whispered: bool) -> str:
+    for summary, moved_on in _sittings(speaker_id, whispered=whispered)[:1]:
+        return "" if moved_on else str(summary)
+    return ""
+
+
+@lru_cache(maxsize=KEPT_QUERIES)
+def _sittings(speaker_id: int, *, whispered: bool) -> QuerySet:
     rows = RecentConversation.objects.filter(speaker_id=speaker_id)
     if not whispered:
         rows = rows.exclude(conversation__kind=Conversation.Kind.WHISPER)
@@ -78,6 +96,4 @@ def _left_off(speaker_id: int, *, whispered: bool) -> str:
         role=Role.NPC,
     )
     enough = Subquery(replies.values("id")[LEFT_OFF_REPLIES - 1 : LEFT_OFF_REPLIES])
-    for summary, moved_on in rows.annotate(moved_on=enough).values_list("summary", "moved_on")[:1]:
-        return "" if moved_on else str(summary)
-    return ""
+    return rows.annotate(moved_on=enough).values_list("summary", "moved_on")
