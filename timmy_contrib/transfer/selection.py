@@ -88,11 +88,11 @@ class Selection:
         if wanted is not None:
             runs = {row["consolidation_id"] for row in self.facts}
             self.consolidations = [row for row in self.consolidations if row["id"] in runs]
-            spoke = ArchivedLine.objects.filter(conversation__in=kept).values_list("speaker_id")
-            named = {pk for (pk,) in spoke.distinct()}
-            for rows in (self.conversations, self.recent, self.facts, self.audit):
-                named.update(row["speaker_id"] for row in rows)
-            self.speakers = [row for row in self.speakers if row["id"] in named]
+        spoke = ArchivedLine.objects.filter(conversation__in=kept).values_list("speaker_id")
+        named = {pk for (pk,) in spoke.distinct()}
+        for rows in (self.conversations, self.recent, self.facts, self.audit):
+            named.update(row["speaker_id"] for row in rows)
+        self.speakers = [row for row in self.speakers if row["id"] in named]
 
 
 def _place(line: str) -> dict[str, F]:
