@@ -232,3 +232,11 @@ def test_export_spares_files_that_exist(npc, shell, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "precious"
     shell("export", "Timmy", path, "--overwrite")
     assert path.read_text().endswith('{"type": "end"}\n') and path.stat().st_mode & 0o77 == 0
+
+
+def test_an_export_without_whispers_does_not_name_those_who_only_whispered(
+    npc, make_player, shell, tmp_path
+):
+    npc.memory.record(make_player("Mordred").character, "Psst.", whisper=True)
+    shell("export", "Timmy", tmp_path / "open", "--no-whispers")
+    assert "Mordred" not in (tmp_path / "open").read_text("utf-8")
