@@ -22,7 +22,7 @@ def append(seat: Seat, role: Role, text: str, **details: Any) -> ArchivedLine:
     this = Conversation.objects.filter(pk=conversation.pk)
     # Writing first takes the lock, so that a shell and the server never share a number.
     this.update(last_number=F("last_number") + 1, last_at=now, due_at=now)
-    vars(conversation).update(this.values(*checkpoints.CHANGING).get())
+    checkpoints.catch_up(conversation, this.values_list(*checkpoints.CHANGING).get())
     mirror.adopt_edits(seat)
     row = ArchivedLine.objects.create(
         conversation=conversation,

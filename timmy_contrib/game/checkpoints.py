@@ -1,5 +1,6 @@
 """Every change to a summary is a checkpoint, so that any of them can be taken back."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -11,6 +12,12 @@ from ..models import Checkpoint, Conversation
 STATE = ("summary", "covered_through", "notes", "noted_through")
 # What another step may have changed since a conversation was loaded.
 CHANGING = (*STATE, "revision", "last_number")
+
+
+def catch_up(conversation: Conversation, values: Iterable[Any]) -> None:
+    """Set the `CHANGING` fields, from a query that the caller had to make anyway."""
+    for name, value in zip(CHANGING, values, strict=True):
+        setattr(conversation, name, value)
 
 
 @transaction.atomic(savepoint=False)

@@ -16,7 +16,7 @@ from ..agent.text import one_line
 from ..models import ArchivedLine, Conversation, SavedPrompt
 from . import archive, markup, mirror, staff, tools
 from .chains import MeteredChain, account_of, chain_for, count_usage
-from .checkpoints import CHANGING
+from .checkpoints import CHANGING, catch_up
 from .scenes import scene_for
 from .seats import Seat
 from .threads import on_reactor
@@ -72,7 +72,7 @@ class Turn:
         if not self.npc.pk or now is None:
             raise Withdrawn
         self.seat.memory.erasures, *state = now
-        vars(self.seat.conversation).update(zip(CHANGING, state, strict=True))
+        catch_up(self.seat.conversation, state)
         mirror.adopt_edits(self.seat)
         return self.seat
 
