@@ -4,6 +4,7 @@ import re
 import socket
 import time
 import uuid
+from xml.sax.saxutils import unescape
 
 from tests.support.waiting import PATIENCE_SECONDS
 
@@ -34,7 +35,7 @@ class Telnet:
         self._socket.close()
 
     def log_in(self, account, password):
-        self.expect(re.compile("connect .{1,4}username"))  # Under MXP, "<" may come as "&lt;".
+        self.expect("connect <username>")
         self.send(f"connect {account} {password}")
         self.expect("You become")
         self.catch_up()
@@ -76,7 +77,8 @@ class Telnet:
             raise ConnectionError("the game hung up")
         self._pending = TELNET_COMMAND.sub(self._negotiate, self._pending + data)
         lines, newline, self._pending = self._pending.rpartition(b"\n")
-        self.screen += COLOUR.sub("", (lines + newline).decode(errors="replace")).replace("\r", "")
+        text = COLOUR.sub("", (lines + newline).decode(errors="replace")).replace("\r", "")
+        self.screen += unescape(text) if self._mxp else text
 
     def _negotiate(self, command):
         verb, option = (ord(part or b"\0") for part in command.groups())
