@@ -41,6 +41,8 @@ def test_twenty_crashes_lose_nothing_and_repeat_nothing(stage, model):
     model.respond = slow_bell_ringer
     stage.tune(summary_threshold=THRESHOLD, recent_messages=RECENT, tools=["ring_bell"])
     stage.talk("good morning")
+    # Only at a reload does the Portal learn whom its sessions play, which keeps them in character.
+    stage.game.reload()
 
     for kill in range(KILLS):
         for turn in range(chance.randint(1, 5)):
@@ -50,6 +52,7 @@ def test_twenty_crashes_lose_nothing_and_repeat_nothing(stage, model):
         stage.game.kill()
         stage.game.start()
         stage.bo.catch_up()
+        assert "Timmy" in stage.ana.ask("look")
         check_state(stage)
 
     state = stage.settled()
