@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.talk import ANA, BO, observed, talk
+from timmy_contrib.agent.lines import INTERRUPTED
 from timmy_contrib.agent.notes import MAX_NOTE_CHARS
 from timmy_contrib.agent.paths import find_paths
 from timmy_contrib.agent.working_memory import dump, load, to_plain
@@ -79,6 +80,10 @@ def test_errors(row, errors):
 )
 def test_only_a_fixed_error_leaves(row, left):
     assert after("Ana: KeyError: 'x'", "Ana: OSError: disk", row)["errors"] == left
+
+
+def test_a_call_cut_off_by_a_crash_leaves_no_note_when_replayed():
+    assert observed(talk(f"TOOL: {INTERRUPTED}")) == ()
 
 
 def test_the_npcs_guesses_are_no_evidence():

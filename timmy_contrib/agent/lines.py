@@ -8,6 +8,9 @@ from enum import StrEnum
 from .text import for_model
 
 EVENT_MARK = "[EVENT]"
+FAILED = "Error:"  # how the result of a tool call that did not work begins
+# A call's result until it has one, and so for good after a crash.
+INTERRUPTED = f"{FAILED} the game restarted during this call, so it may or may not have worked."
 _IMITATED_MARK = re.compile(r"[\[［【]+(\W{0,3}event\W{0,3}?)[\]］】]+", re.IGNORECASE)
 
 

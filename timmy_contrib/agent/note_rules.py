@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from . import errors
 from .filler import confirmation
-from .lines import Line, Role
+from .lines import INTERRUPTED, Line, Role
 from .note_cues import classify
 from .notes import (
     DECISIONS,
@@ -32,7 +32,7 @@ _MAX_ERROR_REPORTS = 12
 
 def observe(notes: Notes, line: Line, *, previous: Line | None) -> Notes:
     """The notes after this line. Replaying the same lines gives the same notes."""
-    if line.role is Role.NPC:
+    if line.role is Role.NPC or (line.role is Role.TOOL and line.text == INTERRUPTED):
         return notes
     for path in find_paths(f"{line.arguments} {line.text}")[:_MAX_PATHS]:
         notes = add(notes, note_from(line, FILES, path))

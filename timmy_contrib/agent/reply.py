@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 from .budget import Budget, plan_budget
 from .chat import ChatModel, Completion, Counter, ModelError, ToolCall, WindowShrank
-from .lines import Line
+from .lines import FAILED, Line
 from .prompt import Prompt, build_prompt
 from .scene import Scene
 from .text import ELLIPSIS, clip, one_line
-from .tools import FAILED
 
 TOOL_CALL_TOKENS = 400
 MAX_REBUILDS = 4

@@ -8,7 +8,6 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-FAILED = "Error:"  # how the result of a call that did not work begins
 
 
 class ToolError(Exception):

@@ -10,15 +10,14 @@ from evennia.utils import logger
 from .. import conf
 from ..agent import working_memory
 from ..agent.chat import ToolCall
-from ..agent.lines import Role
+from ..agent.lines import FAILED, INTERRUPTED, Role
 from ..agent.text import one_line, printable
-from ..agent.tools import FAILED, REGISTRY, Tool, ToolError
+from ..agent.tools import REGISTRY, Tool, ToolError
 from . import archive, staff
 from .seats import Seat
 
 MAX_RESULT_CHARS = 100_000
 MAX_ARGUMENT_CHARS = 4000
-INTERRUPTED = f"{FAILED} the game restarted during this call, so it may or may not have worked."
 
 
 @dataclass(frozen=True)
