@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.model_server import Reply
 from tests.support.stage import echo, is_reply, new_line
+from tests.support.waiting import wait_for
 
 KILLS = 20
 THRESHOLD, RECENT = 10, 2
@@ -54,6 +55,9 @@ def test_twenty_crashes_lose_nothing_and_repeat_nothing(stage, model):
         stage.bo.catch_up()
         assert "Timmy" in stage.ana.ask("look")
         check_state(stage)
+        # Else, on a slow machine, every kill would come before the first answer.
+        if kill % 3:
+            wait_for(lambda: is_all_answered(stage.state()), "the answers")
 
     state = stage.settled()
     stage.bo.catch_up()
@@ -64,6 +68,10 @@ def test_twenty_crashes_lose_nothing_and_repeat_nothing(stage, model):
     covered = [checkpoint["covered_through"] for checkpoint in state["checkpoints"]]
     assert covered == sorted(set(covered))
     assert state["last_number"] - covered[-1] < THRESHOLD + RECENT
+
+
+def is_all_answered(state):
+    return not any(line["awaiting_reply"] for line in state["lines"])
 
 
 def check_state(stage):
