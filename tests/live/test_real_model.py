@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.game import running_game
 from tests.support.stage import staged
-from tests.support.waiting import free_ports
+from tests.support.waiting import free_ports, wait_for
 
 WINDOW = 1024
 TIMMY_COMMAND = (sys.executable, "-m", "timmy_contrib.cli")
@@ -18,7 +18,7 @@ NEWS = (
     "one lame horse and a broken lantern that you will have to look at for me."
 )
 
-pytestmark = [pytest.mark.external, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.external, pytest.mark.timeout(1800)]
 
 
 @pytest.fixture
@@ -26,6 +26,7 @@ def base_url():
     [port] = free_ports(1)
     subprocess.run([*TIMMY_COMMAND, "fetch-model", "--model", "135M"], check=True)
     options = ["--model", "135M", "--port", str(port), "--context", str(WINDOW)]
+    options += ["--threads", "1"]  # Two that share a core with other tests are slower than one.
     with subprocess.Popen(
         [*TIMMY_COMMAND, "serve-model", *options], stdout=subprocess.PIPE
     ) as model:
@@ -51,11 +52,15 @@ def test_a_talk_of_several_windows_is_compressed_and_survives_a_reload(base_url)
         stage.talk("My plans are in notes/cart.txt")
         for day in range(2, 36):
             assert stage.talk(NEWS.format(day=day))
-        state = stage.settled()
-        assert len(state["checkpoints"]) >= 2
+        # On a slow machine the background work is far behind by now, and goes on meanwhile.
+        wait_for(lambda: len(stage.state()["checkpoints"]) >= 2, "compressions", timeout=600)
+        before = stage.state()
         assert "No reply" not in game.log()
 
         game.reload()
-        assert stage.state()["db.summary"] == state["summary"] != ""
+        after = stage.state()
+        assert after["lines"] == before["lines"]
+        assert after["checkpoints"][: len(before["checkpoints"])] == before["checkpoints"]
+        assert after["db.summary"] == after["checkpoints"][-1]["summary"] != ""
         assert re.search(r"notes/cart.txt.*of 774 tokens", stage.recall(), re.DOTALL)
         assert re.search(r"Summary.*On day 35", stage.ana.ask("history"), re.DOTALL)
