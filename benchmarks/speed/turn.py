@@ -15,6 +15,9 @@ TURNS = 230
 WARM_UP = 30
 QUESTIONS = 60
 FILL_BATCH = 10_000
+# A line sent sooner waits 40 ms for a TCP acknowledgement between Evennia's Portal and Server,
+# which would hide the difference between the NPCs.
+PAUSE_SECONDS = 0.06
 REPLY = re.compile(r"^Timmy says.*\n", re.MULTILINE)
 
 
@@ -63,6 +66,7 @@ def _time_turns(players: dict[str, tuple[Any, str]], lines: list[str]) -> dict[s
     times: dict[str, list[float]] = {name: [] for name in players}
     for line in tqdm(lines, "Turns", leave=False):
         for name, (telnet, command) in players.items():
+            time.sleep(PAUSE_SECONDS)
             began = time.perf_counter()
             telnet.send(f"{command} {line}")
             telnet.expect(REPLY)

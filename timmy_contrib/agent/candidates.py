@@ -28,6 +28,9 @@ CROWDED = 15  # with more matches than this, those of the people asked about are
 GROUP_WEIGHT = 0.6
 MAX_GROUPS = 4
 REACH = (0, 1, -1, 2, -2)
+# In rarity: one word in 300 lines is about 5.
+STRONG_MATCH = 9.0
+RARE_MATCH = 3.5
 
 _ADDRESSED = re.compile(
     r"(?:^|, |\b(?:Hey|Hi|Hello|Thanks|Wow|Oh|Yeah|you) )([A-Z]\w+)(?=[,.!?]| -|$)"
@@ -62,6 +65,11 @@ def rarity(places: Sequence[Place], sizes: Mapping[int, int]) -> float:
     return math.log(1 + (sum(sizes.values()) + 100) / (matches + 1))
 
 
+def strong_match(content_weight: float) -> float:
+    """How much of a line's weight another must share, to be recalled though nothing was asked."""
+    return min(STRONG_MATCH, max(RARE_MATCH, 0.3 * content_weight))
+
+
 def gather(intent: Intent, index: Index, *, max_lines: int, similar: Mapping[int, float]) -> Pool:
     parts = intent.weights | (_groups(intent) if intent.need is Need.QUESTION else {})
     probed = index.newest([(key,) for key in parts], limit=MATCHES_PER_PROBE)
@@ -79,6 +87,14 @@ def gather(intent: Intent, index: Index, *, max_lines: int, similar: Mapping[int
     for probe, newest in zip(narrower, index.newest(narrower, limit=40), strict=True):
         for place in newest:
             held[place].update(probe)
+    if intent.need is not Need.QUESTION:
+        # Most lines are of this kind, so they read only what could be recalled.
+        least = strong_match(content_weight)
+        held = {
+            place: keys
+            for place, keys in held.items()
+            if math.fsum(weights.get(key, 0) for key in keys & intent.content) >= least
+        }
 
     bonus = max(weights.values(), default=1.0) / 2
     promise = {
@@ -143,7 +159,9 @@ def _around_the_best(promise: Mapping[Place, float], *, max_lines: int) -> set[P
 
     places: set[Place] = set()
     for rank, seed in enumerate(heapq.nlargest(max_lines, promise, key=with_neighbours)):
-        reach = range(-4, 7) if rank < 3 else REACH if rank < max_lines // 10 else REACH[:2]
+        reach: Sequence[int] = REACH if rank < max_lines // 10 else REACH[:2]
+        if rank < min(3, max_lines // 20):
+            reach = range(-4, 7)
         places.update(seed + step for step in reach if split_place(seed)[1] + step > 0)
         if len(places) >= max_lines:
             break

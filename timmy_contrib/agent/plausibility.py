@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from statistics import median_low
 
-from .candidates import Pool
+from .candidates import Pool, strong_match
 from .index import FIRST_PERSON, QUESTION, Place, author, told_by
 from .intent import Intent, Need
 from .lines import Role
@@ -23,9 +23,6 @@ TERSE_CHARS = 80
 CLEAR_SHARE = 0.6
 CLEAR_RIVALS = 3
 
-# In rarity: one word in 300 lines is about 5.
-STRONG_MATCH = 9.0
-RARE_MATCH = 3.5
 MIN_COSINE = 0.3
 
 
@@ -84,7 +81,7 @@ def _strong(place: Place, intent: Intent, pool: Pool) -> bool:
     if QUESTION in pool.entries[place].keys:
         return False
     content = pool.weigh(pool.matched[place] & intent.content)
-    return content >= min(STRONG_MATCH, max(RARE_MATCH, 0.3 * pool.content_weight))
+    return content >= strong_match(pool.content_weight)
 
 
 def _clear(

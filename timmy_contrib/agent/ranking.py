@@ -16,6 +16,7 @@ from .words import terms
 # The most that a line may recall when it is not a real question.
 PASSING_TOKENS = {Need.REMARK: 100, Need.CHAT: 200}
 MAX_POOL_LINES = 800
+PASSING_POOL_LINES = 12
 LABEL_CHARS = 40
 SHORT_LINE_CHARS = 60  # below this, being shorter is no merit
 
@@ -28,12 +29,17 @@ def rank(
     if intent is None or max_tokens <= 0:
         return []
     asked = intent.need is Need.QUESTION
-    max_lines = min(MAX_POOL_LINES, 60 + max_tokens // 8) if asked else 30
+    max_lines = min(MAX_POOL_LINES, 60 + max_tokens // 8) if asked else PASSING_POOL_LINES
     pool = gather(intent, index, max_lines=max_lines, similar=similar or {})
     signals = read_signals(intent, pool)
     sought = frozenset(intent.weights)
     found = [
-        Found(line := pool.entries[place].line, odds - math.log(_cost(line)), terms=sought)
+        Found(
+            line := pool.entries[place].line,
+            odds - math.log(_cost(line)),
+            terms=sought,
+            nearness=pool.similarity.get(place, 0.0),
+        )
         for place, odds in plausible(query, intent, pool, signals).items()
     ]
     found.sort(key=lambda item: (item.score, item.line.at, item.line.id), reverse=True)

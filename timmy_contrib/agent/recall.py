@@ -31,6 +31,7 @@ class Found:
     score: float
     corrects: Line | None = None
     terms: frozenset[str] = frozenset()  # what was looked for, to cut a long line around
+    nearness: float = 0.0  # in meaning, as a cosine; only with embeddings
 
 
 def render(

@@ -18,7 +18,7 @@ _TEMPLATE_TOKEN = re.compile(
 
 def printable(text: str) -> str:
     """Text that any database can store and any terminal can show."""
-    return _UNPRINTABLE.sub("", _ANSI_SEQUENCE.sub("", text))
+    return text if text.isprintable() else _UNPRINTABLE.sub("", _ANSI_SEQUENCE.sub("", text))
 
 
 def one_line(text: str) -> str:
@@ -27,7 +27,8 @@ def one_line(text: str) -> str:
 
 def defuse(text: str) -> str:
     """Break up template tokens, so that the text cannot open a role of its own."""
-    return _TEMPLATE_TOKEN.sub(r"\g<0> ", printable(text))
+    text = printable(text)
+    return _TEMPLATE_TOKEN.sub(r"\g<0> ", text) if "<" in text or "[" in text else text
 
 
 def for_model(text: str) -> str:

@@ -1,16 +1,18 @@
 """Adding lines to a conversation. Each step is one transaction."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from .. import search
 from ..agent import working_memory
 from ..agent.lines import Line, Role
 from ..agent.text import printable
-from ..models import ArchivedLine, Conversation
+from ..models import ArchivedLine, Conversation, prepared
+from ..models.lookups import change, find
 from . import checkpoints, mirror
 from .seats import Seat
 
@@ -18,13 +20,13 @@ from .seats import Seat
 @transaction.atomic(savepoint=False)
 def append(seat: Seat, role: Role, text: str, **details: Any) -> ArchivedLine:
     """Archive a line, apply the rules to it, and have the Script look at the conversation."""
-    conversation, now = seat.conversation, timezone.now()
-    this = Conversation.objects.filter(pk=conversation.pk)
+    conversation = seat.conversation
     # Writing first takes the lock, so that a shell and the server never share a number.
-    this.update(last_number=F("last_number") + 1, last_at=now, due_at=now)
-    checkpoints.catch_up(conversation, this.values_list(*checkpoints.CHANGING).get())
+    if not _take_a_number(conversation.pk, timezone.now()):
+        raise Conversation.DoesNotExist
+    checkpoints.catch_up(conversation, _changing_state(conversation.pk)[0])
     mirror.adopt_edits(seat)
-    row = ArchivedLine.objects.create(
+    row = ArchivedLine(
         conversation=conversation,
         number=conversation.last_number,
         role=role,
@@ -33,6 +35,7 @@ def append(seat: Seat, role: Role, text: str, **details: Any) -> ArchivedLine:
         text=printable(text),
         **details,
     )
+    prepared.insert(row)
     if role is Role.TOOL:
         return row  # `set_result` does the rest
     # A waiting line stays out of the index, or it would be its own best match.
@@ -45,8 +48,8 @@ def append(seat: Seat, role: Role, text: str, **details: Any) -> ArchivedLine:
 def stop_waiting(row: ArchivedLine) -> bool:
     """False if the line was no longer waiting: answered, redacted or erased."""
     with transaction.atomic(savepoint=False):
-        waiting = ArchivedLine.objects.filter(pk=row.pk, awaiting_reply=True)
-        was_waiting = bool(waiting.update(awaiting_reply=False))
+        waiting = {"pk": row.pk, "awaiting_reply": True}
+        was_waiting = bool(change(ArchivedLine, waiting, awaiting_reply=False))
         if was_waiting:
             search.index(row)
     return was_waiting
@@ -67,7 +70,8 @@ def notes_after(conversation: Conversation, line: Line) -> list[dict[str, Any]]:
     """The conversation's notes once the rules have seen `line`."""
     previous = None
     if line.role is Role.PLAYER and line.number > 1:
-        previous = next(conversation.lines.filter(number=line.number - 1).plain(), None)
+        row = find(ArchivedLine, conversation_id=conversation.pk, number=line.number - 1)
+        previous = row.plain() if row and not row.redacted else None
     notes = working_memory.load(conversation.notes)
     return working_memory.dump(working_memory.observe(notes, line, previous=previous))
 
@@ -79,3 +83,14 @@ def _observe(seat: Seat, row: ArchivedLine) -> None:
         conversation.notes = notes
         conversation.save(update_fields=["notes"])
     mirror.show(seat.npc, conversation)
+
+
+@prepared.update
+def _take_a_number(conversation_id: int, now: datetime) -> prepared.Change:
+    values = {"last_number": F("last_number") + 1, "last_at": now, "due_at": now}
+    return Conversation.objects.filter(pk=conversation_id), values
+
+
+@prepared.select
+def _changing_state(conversation_id: int) -> QuerySet:
+    return Conversation.objects.filter(pk=conversation_id).values_list(*checkpoints.CHANGING)

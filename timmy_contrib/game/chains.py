@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
-from django.db.models import F, Sum
+from django.db.models import Sum
 
 from .. import conf
 from ..agent.chat import Completion, Message, ModelError
 from ..llm.chain import Chain
 from ..models import Usage
+from ..models.lookups import increase
 from . import staff
 from .seats import Seat
 from .threads import on_reactor
@@ -41,21 +42,21 @@ def chain_for(seat: Seat, *, background: bool = False) -> MeteredChain:
 
 def count_usage(memory_id: int, *, account: int = 0, **amounts: float) -> None:
     which = {"day": _today(), "memory_id": memory_id, "account": account}
-    added = {name: F(name) + amount for name, amount in amounts.items()}
-    if not Usage.objects.filter(**which).update(**added):
+    if not increase(Usage, which, **amounts):
         Usage.objects.create(**which, **amounts)
 
 
 def budget_spent(account: int = 0) -> bool:
     """Whether today's tokens are gone, for the game or for this account."""
-    today = Usage.objects.filter(day=_today())
-    budgets = [(conf.get("DAILY_TOKENS"), today)]
-    if account:
-        budgets.append((conf.get("DAILY_TOKENS_PER_ACCOUNT"), today.filter(account=account)))
-    return any(
-        limit and (rows.aggregate(spent=Sum("tokens"))["spent"] or 0) >= limit
-        for limit, rows in budgets
-    )
+    if (most := conf.get("DAILY_TOKENS")) and _spent_today() >= most:
+        return True
+    most = account and conf.get("DAILY_TOKENS_PER_ACCOUNT")
+    return bool(most) and _spent_today(account=account) >= most
+
+
+def _spent_today(**whose: int) -> int:
+    rows = Usage.objects.filter(day=_today(), **whose)
+    return int(rows.aggregate(spent=Sum("tokens"))["spent"] or 0)
 
 
 def account_of(character: Any) -> int:

@@ -24,11 +24,10 @@ Piece = tuple[Seat, list[Line]]
 
 
 def catch_up(seat: Seat, prompt: Prompt, *, talker: Chain, worker: ChatModel) -> None:
-    conversation, tuning = seat.conversation, seat.tuning
-    # Most turns end here, without a query.
-    at_most = conversation.last_number - conversation.covered_through - tuning.recent_messages
-    may_be_due = should_compress(pressure=prompt.pressure, older_messages=at_most, tuning=tuning)
-    if not (may_be_due or conversation.compress_requested):
+    conversation = seat.conversation
+    # Most turns end here, without a query. Forgotten lines can only make it fewer.
+    at_most = conversation.last_number - conversation.covered_through
+    if not (conversation.compress_requested or _is_due(seat, prompt, at_most)):
         return
     cut, piece = on_reactor(_plan, conversation.pk, prompt)
     if piece is None:
@@ -53,9 +52,8 @@ def _plan(conversation_id: int, prompt: Prompt) -> tuple[int, Piece | None]:
     seat = current_seat(conversation_id)
     conversation, recent = seat.conversation, seat.tuning.recent_messages
     uncovered = conversation.lines.filter(number__gt=conversation.covered_through, redacted=False)
-    if not conversation.compress_requested and not _is_due(
-        seat, prompt, uncovered.count() - recent
-    ):
+    is_due = _is_due(seat, prompt, uncovered.count()) and not _just_rolled_back(conversation)
+    if not (is_due or conversation.compress_requested):
         return 0, None
     newest = list(uncovered.order_by("-number")[: recent + 2].plain())[::-1]
     taken = find_cut(newest, recent_messages=recent)
@@ -63,15 +61,18 @@ def _plan(conversation_id: int, prompt: Prompt) -> tuple[int, Piece | None]:
     return cut, _next_piece(seat, cut)
 
 
-def _is_due(seat: Seat, prompt: Prompt, older: int) -> bool:
-    tuning, conversation = seat.tuning, seat.conversation
-    if not should_compress(pressure=prompt.pressure, older_messages=older, tuning=tuning):
-        return False
+def _is_due(seat: Seat, prompt: Prompt, uncovered: int) -> bool:
+    tuning = seat.tuning
+    older = uncovered - tuning.recent_messages
     if prompt.floor >= tuning.compress_at * prompt.allowance and older < SMALLEST_FUTILE_BATCH:
         return False
-    # A rollback stands at least until the next line.
+    return should_compress(pressure=prompt.pressure, older_messages=older, tuning=tuning)
+
+
+def _just_rolled_back(conversation: Conversation) -> bool:
+    """A rollback stands at least until the next line."""
     latest = conversation.checkpoints.order_by("-pk").values_list("reason", "last_number").first()
-    return bool(latest != (Checkpoint.Reason.ROLLBACK, conversation.last_number))
+    return bool(latest == (Checkpoint.Reason.ROLLBACK, conversation.last_number))
 
 
 def _next_piece(seat: Seat, cut: int) -> Piece | None:

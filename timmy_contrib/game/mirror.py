@@ -91,12 +91,19 @@ def _overlay(shared: Conversation, name: str, value: Any) -> None:
 
 
 def _last_shown(npc: Any) -> dict[str, Any]:
-    return deserialize(npc.attributes.get(**_SHOWN)) or {}
+    return _stored(npc, **_SHOWN) or {}
+
+
+def _stored(npc: Any, key: str, category: str | None = None) -> Any:
+    """Only to compare: it spares the copy that reading an Attribute makes."""
+    attribute = npc.attributes.get(key, category=category, return_obj=True)
+    return attribute and attribute.db_value
 
 
 def _edits(npc: Any) -> dict[str, Any]:
     shown = _last_shown(npc)
-    current = {
-        name: deserialize(npc.attributes.get(name)) for name in ("summary", "working_memory")
+    return {
+        name: deserialize(npc.attributes.get(name))
+        for name in ("summary", "working_memory")
+        if _stored(npc, name) != shown.get(name)
     }
-    return {name: value for name, value in current.items() if value != shown.get(name)}

@@ -1,12 +1,15 @@
 """Having the model add to working memory what the rules cannot catch."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from ..agent import working_memory
 from ..agent.budget import plan_budget
 from ..agent.chat import ChatModel
 from ..agent.lines import Line
-from ..models import Conversation
+from ..models import ArchivedLine, Conversation, prepared
+from ..models.archive import plain_lines
+from ..models.lookups import change
 from . import mirror
 from .editing import current_seat
 from .seats import Seat
@@ -36,15 +39,20 @@ def catch_up(seat: Seat, *, model: ChatModel) -> None:
 
 
 def _unnoted(conversation: Conversation) -> list[Line]:
-    rows = conversation.lines.filter(number__gt=conversation.noted_through, redacted=False)
-    return list(rows.order_by("number")[:BATCH_LINES].plain())
+    return list(plain_lines(_batch_after(conversation.pk, conversation.noted_through)))
+
+
+@prepared.select
+def _batch_after(conversation_id: int, number: int) -> QuerySet:
+    rows = ArchivedLine.objects.after(conversation_id, number)
+    return rows.order_by("number")[:BATCH_LINES]
 
 
 @transaction.atomic
 def _commit(began: Seat, proposal: working_memory.Proposal | None, through: int) -> None:
     if not (proposal and proposal.notes):
         unedited = {"pk": began.conversation.pk, "revision": began.conversation.revision}
-        Conversation.objects.filter(**unedited).update(noted_through=through)
+        change(Conversation, unedited, noted_through=through)
         return
     seat = current_seat(began.conversation.pk)
     conversation = seat.conversation

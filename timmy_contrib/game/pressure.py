@@ -5,6 +5,7 @@ from evennia.utils import logger
 from ..agent.chat import ChatModel
 from ..agent.prompt import Prompt
 from ..models import Conversation
+from ..models.lookups import change
 from . import staff
 from .scenes import unsent_prompt
 from .seats import Seat
@@ -29,7 +30,7 @@ def _record(seat: Seat, pressure: float) -> None:
     warned = conversation.warned_level
     # Pressure wobbles from turn to turn; a level counts as left only well below it.
     level = max(level_of(pressure), min(warned, level_of(pressure + 0.05)))
-    Conversation.objects.filter(pk=conversation.pk).update(pressure=pressure, warned_level=level)
+    change(Conversation, {"pk": conversation.pk}, pressure=pressure, warned_level=level)
     for crossed in (each for each in LEVELS if warned < each <= level):
         logger.log_warn(f"Timmy: context pressure passed {crossed}% ({conversation}).")
         staff.call_hook(seat.npc, "at_context_pressure", crossed, conversation)

@@ -4,9 +4,10 @@ A conversation with work to do has a `due_at`, so idle NPCs cost nothing: each t
 query on an index, however many there are.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from evennia.scripts.models import ScriptDB
 from evennia.scripts.scripts import DefaultScript
@@ -14,7 +15,7 @@ from evennia.utils import create, logger
 
 from .. import conf
 from ..agent.chat import ModelError
-from ..models import Conversation
+from ..models import Conversation, prepared
 from . import erasure, long_term, replies, staff, upkeep
 from .threads import on_reactor, start_job
 
@@ -67,9 +68,8 @@ def ensure_running() -> None:
 
 def start_due_upkeep() -> None:
     global _deferred
-    due = Conversation.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
     busy, deferred = replies.busy_npcs(), {}
-    for conversation_id, npc_id in due.values_list("pk", "memory__npc_id")[:200]:
+    for conversation_id, npc_id in _due(timezone.now()):
         waited = _deferred.get(conversation_id, 0)
         if npc_id in busy and waited < MOST_TICKS_DEFERRED:
             deferred[conversation_id] = waited + 1
@@ -77,6 +77,12 @@ def start_due_upkeep() -> None:
             _running.add(conversation_id)
             start_job(_keep_up, conversation_id)
     _deferred = deferred
+
+
+@prepared.select
+def _due(now: datetime) -> QuerySet:
+    due = Conversation.objects.filter(due_at__lte=now).order_by("due_at")
+    return due.values_list("pk", "memory__npc_id")[:200]
 
 
 def _keep_up(conversation_id: int) -> None:

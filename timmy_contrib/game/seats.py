@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from evennia.objects.models import ObjectDB
 from evennia.utils.ansi import strip_ansi
 
 from .. import conf
 from ..agent.text import one_line
 from ..agent.tuning import Tuning
-from ..models import Conversation, Memory, Profile, Speaker
+from ..models import Conversation, Memory, Profile, Speaker, prepared
+from ..models.lookups import find
 
 NAME_CHARS = 80
 
@@ -50,9 +52,13 @@ def seat_for(npc: Any, character: Any, *, whisper: bool = False, create: bool = 
 
 def seat_in(conversation_id: int, *, npc: Any = None, speaker: Speaker | None = None) -> Seat:
     """Raises `Conversation.DoesNotExist` if it has been deleted."""
-    rows = Conversation.objects.select_related("memory__profile", "speaker")
-    conversation = rows.get(pk=conversation_id)
-    memory = conversation.memory
+    conversation = find(Conversation, pk=conversation_id)
+    memory = conversation and find(Memory, pk=conversation.memory_id)
+    if not (conversation and memory):
+        raise Conversation.DoesNotExist
+    conversation.memory = memory
+    if conversation.speaker_id:
+        conversation.speaker = find(Speaker, pk=conversation.speaker_id)
     npc = npc or body_of(memory)
     profile = profile_of(memory, npc)
     tuning = tuning_of(profile, npc)
@@ -61,7 +67,7 @@ def seat_in(conversation_id: int, *, npc: Any = None, speaker: Speaker | None = 
 
 def body_of(memory: Memory) -> Any:
     """The NPC that last used this memory, unless it is gone or is no longer a Timmy."""
-    npc = memory.npc
+    npc = ObjectDB.get_cached_instance(memory.npc_id) or memory.npc
     return npc if is_timmy(npc) else None
 
 
@@ -71,10 +77,9 @@ def is_timmy(thing: Any) -> bool:
 
 def memory_of(npc: Any, *, create: bool = True) -> Memory:
     key = str(npc.db.memory_key or "")[:255]
-    rows = Memory.objects.select_related("profile")
-    memory = next(iter(rows.filter(key=key)), None) if key else None
+    memory = find(Memory, key=key) if key else None
     # An NPC's own memory goes with it to a key that nobody has used.
-    memory = memory or next(iter(rows.filter(owner_id=npc.pk)), None) or Memory()
+    memory = memory or find(Memory, owner_id=npc.pk or 0) or Memory()
     wanted = {
         "key": key or None,
         "owner_id": None if key else npc.pk,
@@ -83,7 +88,8 @@ def memory_of(npc: Any, *, create: bool = True) -> Memory:
     }
     if create and any(getattr(memory, name) != value for name, value in wanted.items()):
         # A respawned NPC got a memory of its own just before it got its key.
-        rows.filter(owner_id=npc.pk, conversations=None, facts=None).exclude(pk=memory.pk).delete()
+        unused = Memory.objects.filter(owner_id=npc.pk, conversations=None, facts=None)
+        unused.exclude(pk=memory.pk).delete()
         for name, value in wanted.items():
             setattr(memory, name, value)
         memory.save()
@@ -92,11 +98,15 @@ def memory_of(npc: Any, *, create: bool = True) -> Memory:
 
 def profile_of(memory: Memory, npc: Any) -> Profile | None:
     """The one assigned, else the one that `db.timmy_profile` names, else the default."""
-    if memory.profile is not None:
-        return memory.profile
+    if memory.profile_id and (assigned := find(Profile, pk=memory.profile_id)):
+        return assigned
     named = str((npc and npc.db.timmy_profile) or "")
-    candidates = Profile.objects.filter(Q(name=named) | Q(is_default=True))
-    return min(candidates, key=lambda profile: profile.name != named, default=None)
+    return min(_named_or_default(named), key=lambda profile: profile.name != named, default=None)
+
+
+@prepared.select
+def _named_or_default(name: str) -> QuerySet:
+    return Profile.objects.filter(Q(name=name) | Q(is_default=True))
 
 
 def tuning_of(profile: Profile | None, npc: Any) -> Tuning:
@@ -106,15 +116,14 @@ def tuning_of(profile: Profile | None, npc: Any) -> Tuning:
 
 
 def speaker_for(memory: Memory, npc: Any, character: Any, *, create: bool = True) -> Speaker:
-    known = Speaker.objects.filter(memory_id=memory.pk or 0)
-    speaker = next(iter(known.filter(character_id=character.pk)), None)
+    speaker = find(Speaker, memory_id=memory.pk or 0, character_id=character.pk)
     speaker = speaker or Speaker(memory=memory, character_id=character.pk)
     speaker.character = character  # or reading it would take a query
     name = plain_name(character.get_display_name(npc))
     if speaker.name != name and not speaker.name.startswith(f"{name} ("):
         # Namesakes get a number, or the model would take them for one person.
-        taken = {plain_name(npc.key)}
-        taken.update(known.filter(name__startswith=name).values_list("name", flat=True))
+        alike = Speaker.objects.filter(memory_id=memory.pk or 0, name__startswith=name)
+        taken = {plain_name(npc.key), *alike.values_list("name", flat=True)}
         choices = (name if nth == 1 else f"{name} ({nth})" for nth in count(1))
         speaker.name = next(choice for choice in choices if choice not in taken)
         if create:
@@ -128,12 +137,12 @@ def conversation_for(
     owner = None if kind == Conversation.Kind.SHARED else speaker
     if owner is None and kind != Conversation.Kind.SHARED:
         raise ValueError("This conversation is private, so it needs a character.")
+    owner_id = owner and (owner.pk or 0)
+    if found := find(Conversation, memory_id=memory.pk or 0, kind=kind, speaker_id=owner_id):
+        return found
     if create:
         return Conversation.objects.get_or_create(memory=memory, kind=kind, speaker=owner)[0]
-    rows = Conversation.objects.filter(
-        memory_id=memory.pk or 0, kind=kind, speaker_id=owner and (owner.pk or 0)
-    )
-    return next(iter(rows), None) or Conversation(memory=memory, kind=kind, speaker=owner)
+    return Conversation(memory=memory, kind=kind, speaker=owner)
 
 
 def plain_name(name: str) -> str:

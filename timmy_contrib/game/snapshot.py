@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from .. import search
@@ -16,7 +17,8 @@ from ..agent.budget import MESSAGE_TOKENS, Budget
 from ..agent.lines import Line, Role
 from ..agent.recall import Query
 from ..agent.scene import Scene
-from ..models import Conversation, Speaker
+from ..models import ArchivedLine, Conversation, Speaker, prepared
+from ..models.archive import plain_lines
 from . import long_term, staff, tools
 from .seats import Seat, conversation_for
 
@@ -68,12 +70,11 @@ def take(seat: Seat, line: Line | None, *, budget: Budget) -> Scene:
 
 def search_for(seat: Seat, scene: Scene, line: Line) -> tuple[Query, list[int]]:
     """What to look for, and in which conversations."""
-    names = dict(Speaker.objects.filter(memory_id=seat.memory.pk or 0).values_list("pk", "name"))
     query = Query(
         text=line.text,
         speaker=seat.speaker_id,
         previous=scene.turns[-FOLLOW_UP_LINES:],
-        names=names,
+        names=dict(_speaker_names(seat.memory.pk or 0)),
         npc_name=seat.npc_name,
         now=line.at,
     )
@@ -98,8 +99,8 @@ def with_recall(
 
 
 def date_label(seat: Seat, at: datetime) -> str:
-    plain = f"{timezone.localtime(at):%Y-%m-%d}"
-    return str(staff.call_hook(seat.npc, "get_date_label", at, fallback=plain))
+    label = staff.call_hook(seat.npc, "get_date_label", at)
+    return f"{timezone.localtime(at):%Y-%m-%d}" if label is None else str(label)
 
 
 def _under_current_name(line: Line, seat: Seat) -> Line:
@@ -115,21 +116,34 @@ def _turns_and_steps(
     conversation, tuning = seat.conversation, seat.tuning
     if conversation.pk is None:
         return (), ()
-    rows = conversation.lines.filter(redacted=False).order_by("-number")
-    if tuning.strategy == "summarize":
-        rows = rows.filter(number__gt=conversation.covered_through)
+    after = conversation.covered_through if tuning.strategy == "summarize" else 0
     steps: list[Line] = []
-    if line is not None:
-        rows = rows.filter(awaiting_reply=False)
-        if line.id and conversation.last_number > line.number:
-            own = rows.filter(number__gt=line.number, answers=line.number)
-            steps = list(own.plain())[::-1]
+    if line is not None and line.id and conversation.last_number > line.number:
+        steps = list(plain_lines(_steps(conversation.pk, max(after, line.number), line.number)))
     # No prompt has room for more messages than this.
     most = budget.allowance // MESSAGE_TOKENS + 1
     if tuning.strategy == "sliding_window":
         most = tuning.recent_messages
-    turns = [turn for turn in rows[: most + len(steps)].plain() if turn not in steps]
+    rows = _newest(conversation.pk, after, most=most + len(steps), with_waiting=line is None)
+    turns = [turn for turn in plain_lines(rows) if turn not in steps]
     return turns[:most][::-1], steps
+
+
+@prepared.select
+def _newest(conversation_id: int, after: int, *, most: int, with_waiting: bool) -> QuerySet:
+    rows = ArchivedLine.objects.after(conversation_id, after).order_by("-number")
+    return (rows if with_waiting else rows.filter(awaiting_reply=False))[:most]
+
+
+@prepared.select
+def _steps(conversation_id: int, after: int, asking_line: int) -> QuerySet:
+    rows = ArchivedLine.objects.after(conversation_id, after)
+    return rows.filter(answers=asking_line).order_by("number")
+
+
+@prepared.select
+def _speaker_names(memory_id: int) -> QuerySet:
+    return Speaker.objects.filter(memory_id=memory_id).values_list("pk", "name")
 
 
 def _game_state(seat: Seat) -> str:

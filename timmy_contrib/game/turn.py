@@ -1,10 +1,10 @@
 """One waiting line, from the snapshot to the spoken answer."""
 
 import time
-from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from evennia.utils import logger
 
 from .. import conf
@@ -13,7 +13,7 @@ from ..agent.lines import Role
 from ..agent.reply import Answer, answer
 from ..agent.scene import Scene
 from ..agent.text import one_line
-from ..models import ArchivedLine, Conversation, SavedPrompt
+from ..models import ArchivedLine, Conversation, SavedPrompt, prepared
 from . import archive, markup, mirror, staff, tools
 from .chains import MeteredChain, account_of, chain_for, count_usage
 from .checkpoints import CHANGING, catch_up
@@ -40,8 +40,9 @@ class Turn:
 
     def think(self) -> Answer | Exception:
         try:
-            model, steps = on_reactor(self._prepare)
-            return answer(look=self._look, act=self._act, model=model, steps=steps)
+            self.model = chain_for(self.seat)
+            steps = on_reactor(self._steps_left) if self.seat.tuning.tools else 0
+            return answer(look=self._look, act=self._act, model=self.model, steps=steps)
         except (ModelError, Withdrawn) as error:
             return error
         except Exception as error:
@@ -66,9 +67,7 @@ class Turn:
         self._tell_speaker("thinking_message")
 
     def _seat(self) -> Seat:
-        waiting = ArchivedLine.objects.filter(pk=self.row.pk, awaiting_reply=True)
-        fields = (f"conversation__{name}" for name in ("memory__erasures", *CHANGING))
-        now = next(iter(waiting.values_list(*fields)), None)
+        now = next(iter(_state_while_waiting(self.row.pk)), None)
         if not self.npc.pk or now is None:
             raise Withdrawn
         self.seat.memory.erasures, *state = now
@@ -76,15 +75,10 @@ class Turn:
         mirror.adopt_edits(self.seat)
         return self.seat
 
-    def _prepare(self) -> tuple[MeteredChain, int]:
-        seat = self.seat
-        self.model = chain_for(seat)
-        steps = seat.tuning.max_steps
-        if seat.tuning.tools:
-            # A task that a restart interrupted has already used some.
-            later = seat.conversation.lines.filter(number__gt=self.row.number)
-            steps -= later.filter(answers=self.row.number).count()
-        return self.model, steps
+    def _steps_left(self) -> int:
+        # A task that a restart interrupted has already used some.
+        later = self.seat.conversation.lines.filter(number__gt=self.row.number)
+        return int(self.seat.tuning.max_steps - later.filter(answers=self.row.number).count())
 
     def _look(self) -> Scene:
         assert self.model is not None
@@ -122,17 +116,18 @@ class Turn:
         # A prompt from before an erasure may hold what was erased.
         if not most or seat.memory.erasures != self.erasures:
             return
-        first_surplus = conversation.prompts.order_by("-pk").values("pk")[most - 1 : most]
-        conversation.prompts.filter(pk__lte=first_surplus).delete()
-        SavedPrompt.objects.create(
+        for (first_surplus,) in _nth_newest_prompt(conversation.pk, nth=most):
+            _drop_prompts(conversation.pk, first_surplus)
+        saved = SavedPrompt(
             conversation=conversation,
             reply=reply,
-            parts=[asdict(part) for part in prompt.parts],
+            parts=[vars(part) for part in prompt.parts],
             tokens=prompt.tokens,
             allowance=prompt.allowance,
             endpoint=result.completion.endpoint,
             seconds=result.completion.seconds,
         )
+        prepared.insert(saved)
 
     def _fail(self, error: ModelError) -> None:
         seat = self._seat()
@@ -160,3 +155,20 @@ class Turn:
         if self._is_near(character := self._character()):
             message = str(self.npc.attributes.get(name) or getattr(self.npc, name))
             character.msg(message.replace("{name}", self.npc.get_display_name(character)))
+
+
+@prepared.select
+def _state_while_waiting(line_id: int) -> QuerySet:
+    fields = (f"conversation__{name}" for name in ("memory__erasures", *CHANGING))
+    return ArchivedLine.objects.filter(pk=line_id, awaiting_reply=True).values_list(*fields)
+
+
+@prepared.select
+def _nth_newest_prompt(conversation_id: int, *, nth: int) -> QuerySet:
+    prompts = SavedPrompt.objects.filter(conversation_id=conversation_id)
+    return prompts.order_by("-pk").values_list("pk")[nth - 1 : nth]
+
+
+@prepared.delete
+def _drop_prompts(conversation_id: int, through_id: int) -> QuerySet:
+    return SavedPrompt.objects.filter(conversation_id=conversation_id, pk__lte=through_id)

@@ -12,6 +12,7 @@ from .. import conf
 from ..agent.budget import plan_budget
 from ..agent.chat import ModelError, WindowShrank
 from ..models import Conversation
+from ..models.lookups import change, find
 from ..search import semantic
 from . import compression, long_term, note_taking, pressure, staff
 from .chains import budget_spent, chain_for, count_usage
@@ -77,15 +78,15 @@ class _Upkeep:
             [*self.wanted, *(each.retry_at for each in self.setbacks.values())], default=None
         )
         worst = max(self.setbacks.values(), key=lambda each: each.failures, default=None)
-        this = Conversation.objects.filter(pk=self.id)
+        this = {"pk": self.id}
         with transaction.atomic():
             # If `due_at` has moved, lines came in meanwhile, and the Script has to look again.
-            this.filter(due_at=self.began_due_at).update(due_at=due_at)
+            change(Conversation, {**this, "due_at": self.began_due_at}, due_at=due_at)
             if worst:
-                this.update(failures=worst.failures, last_error=worst.error)
+                change(Conversation, this, failures=worst.failures, last_error=worst.error)
             elif self.seat.conversation.failures:
-                this.update(failures=0, last_error="")
-            if (self.worker.spent_tokens or self.failures) and this.exists():
+                change(Conversation, this, failures=0, last_error="")
+            if (self.worker.spent_tokens or self.failures) and find(Conversation, **this):
                 tokens = self.worker.spent_tokens
                 count_usage(self.seat.memory.pk, tokens=tokens, failures=self.failures)
 

@@ -1,6 +1,7 @@
 """Who said what: one NPC's memory, its conversations, their lines and checkpoints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -105,19 +106,27 @@ class Conversation(models.Model):
         return self.kind == self.Kind.WHISPER
 
 
+LINE_COLUMNS = (
+    *("redacted", "number", "role", "name", "text", "at"),
+    *("speaker_id", "conversation_id", "id", "tool", "arguments"),
+)
+
+
+def plain_lines(rows: Iterable[Sequence[Any]]) -> Iterator[Line]:
+    """Rows of `LINE_COLUMNS` as the core takes them. Redacted ones never get that far."""
+    return (
+        Line(number, Role(role), *rest) for redacted, number, role, *rest in rows if not redacted
+    )
+
+
 class LineQuerySet(models.QuerySet):
     def plain(self) -> Iterator[Line]:
-        """The lines as the core takes them. Redacted ones never get that far."""
-        rows = self.values_list(
-            "redacted",
-            *("number", "role", "name", "text", "at"),
-            *("speaker_id", "conversation_id", "id", "tool", "arguments"),
-        )
-        return (
-            Line(number, Role(role), *rest)
-            for redacted, number, role, *rest in rows
-            if not redacted
-        )
+        return plain_lines(self.values_list(*LINE_COLUMNS))
+
+    def after(self, conversation_id: int, number: int) -> models.QuerySet:
+        """Rows for `plain_lines`."""
+        rows = self.filter(conversation_id=conversation_id, number__gt=number, redacted=False)
+        return rows.values_list(*LINE_COLUMNS)
 
 
 class ArchivedLine(models.Model):

@@ -1,7 +1,7 @@
 """Long-term memory: facts, how they came to be, and the table of recent conversations."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.core.validators import MaxLengthValidator
@@ -29,19 +29,23 @@ class Consolidation(models.Model):
         return f"{self.merged} merged, {self.retired} retired"
 
 
+_KNOWN = ("id", "text", "topic", "trusted", "speaker", "confirmed_at")
+KNOWN_COLUMNS = ("kind", "audience", "speaker__name", *_KNOWN)
+
+
+def known_facts(rows: Iterable[Sequence[Any]]) -> Iterator[Known]:
+    """Rows of `KNOWN_COLUMNS` as `reflection` takes them."""
+    for kind, audience, name, *rest in rows:
+        others = dict(zip(_KNOWN, rest, strict=True))
+        yield Known(kind=Kind(kind), audience=Audience(audience), name=name or "", **others)
+
+
 class FactQuerySet(models.QuerySet):
     def current(self) -> "FactQuerySet":
         return self.filter(status=Fact.Status.CURRENT)
 
     def known(self) -> Iterator[Known]:
-        """The facts as `reflection` takes them."""
-        rows = self.values(
-            *("id", "kind", "text", "topic", "audience", "trusted", "speaker", "confirmed_at"),
-            "speaker__name",
-        )
-        for row in rows:
-            row.update(kind=Kind(row["kind"]), audience=Audience(row["audience"]))
-            yield Known(name=row.pop("speaker__name") or "", **row)
+        return known_facts(self.values_list(*KNOWN_COLUMNS))
 
 
 class Fact(models.Model):

@@ -6,20 +6,20 @@ from collections.abc import Collection, Iterator, Sequence
 from django.db.models import QuerySet
 
 from ..agent.index import Entry, Place, Probe, exchange_with, place_of, split_place
-from ..agent.lines import Line, Role
-from ..models import ArchivedLine, Conversation
+from ..agent.lines import Line
+from ..models import ArchivedLine, Conversation, prepared
+from ..models.archive import LINE_COLUMNS, plain_lines
 from .backends import BACKENDS, Lookup, backend_name
 from .tokens import token, tokens
 
-_BATCH = 900  # within SQLite's limit on parameters
+_BATCH = 512  # within SQLite's limit on parameters
 
 
 class StoredIndex:
-    """Every line leaves through `_lines`, which is what keeps other conversations out."""
+    """Every line leaves through `_with_tokens`, which is what keeps other conversations out."""
 
     def __init__(self, conversations: Collection[int], *, only_speaker: int | None = None) -> None:
-        known = Conversation.objects.filter(pk__in=conversations).order_by("pk")
-        self.sizes: dict[int, int] = dict(known.values_list("pk", "last_number"))
+        self.sizes: dict[int, int] = dict(_sizes(list(conversations)) if conversations else ())
         self._only_speaker = only_speaker
         self._look_up = BACKENDS[backend_name()]
 
@@ -59,17 +59,23 @@ class StoredIndex:
         }
 
     def _with_tokens(self, conversation: int, numbers: list[int]) -> Iterator[tuple[Line, str]]:
-        for start in range(0, len(numbers), _BATCH):
-            rows = self._lines(conversation).filter(number__in=numbers[start : start + _BATCH])
-            for held, number, role, *rest in rows.values_list(
-                *("indexed__tokens", "number", "role", "name", "text", "at"),
-                *("speaker_id", "conversation_id", "id", "tool", "arguments"),
-            ):
-                if held is not None:
-                    yield Line(number, Role(role), *rest), held
+        for start in range(0, len(numbers) if conversation in self.sizes else 0, _BATCH):
+            rows = _indexed(conversation, numbers[start : start + _BATCH], self._only_speaker)
+            lines = plain_lines(row[1:] for row in rows)
+            yield from zip(lines, (row[0] for row in rows), strict=True)
 
-    def _lines(self, conversation: int) -> QuerySet[ArchivedLine]:
-        if conversation not in self.sizes:
-            return ArchivedLine.objects.none()
-        rows = ArchivedLine.objects.filter(conversation=conversation, redacted=False)
-        return rows if self._only_speaker is None else rows.filter(speaker=self._only_speaker)
+
+@prepared.select
+def _sizes(conversations: list[int]) -> QuerySet:
+    known = Conversation.objects.filter(pk__in=conversations)
+    return known.order_by("pk").values_list("pk", "last_number")
+
+
+@prepared.select
+def _indexed(conversation: int, numbers: list[int], only_speaker: int | None) -> QuerySet:
+    rows = ArchivedLine.objects.filter(
+        conversation_id=conversation, number__in=numbers, redacted=False, indexed__isnull=False
+    )
+    if only_speaker is not None:
+        rows = rows.filter(speaker_id=only_speaker)
+    return rows.values_list("indexed__tokens", *LINE_COLUMNS)

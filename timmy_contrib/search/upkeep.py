@@ -7,7 +7,7 @@ from django.db import OperationalError, connection, transaction
 from evennia.utils import logger
 
 from ..agent.index import keys_of
-from ..models import ArchivedLine
+from ..models import ArchivedLine, prepared
 from ..models.search import IndexedLine, LineVector
 from .backends import FTS_TABLE, backend_name
 from .tokens import tokens
@@ -16,23 +16,24 @@ _BATCH = 500
 
 
 def index(row: ArchivedLine) -> None:
-    index_many([row])
+    """Make a saved line searchable. One that already is stays as it is."""
+    if not row.redacted:
+        prepared.insert(_entry(row), unless_there=True)
 
 
 def index_many(rows: Iterable[ArchivedLine]) -> None:
-    """Make saved lines searchable. Those that already are stay as they are."""
-    entries = (
-        IndexedLine(
-            line_id=row.pk or _id_of(row),
-            conversation=row.conversation_id,
-            number=row.number,
-            tokens=tokens(row.conversation_id, keys_of(row.plain())),
-        )
-        for row in rows
-        if not row.redacted
-    )
+    entries = (_entry(row) for row in rows if not row.redacted)
     while batch := list(islice(entries, _BATCH)):
         IndexedLine.objects.bulk_create(batch, ignore_conflicts=True)
+
+
+def _entry(row: ArchivedLine) -> IndexedLine:
+    return IndexedLine(
+        line_id=row.pk or _id_of(row),
+        conversation=row.conversation_id,
+        number=row.number,
+        tokens=tokens(row.conversation_id, keys_of(row.plain())),
+    )
 
 
 def _id_of(row: ArchivedLine) -> int:

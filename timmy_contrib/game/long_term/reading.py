@@ -1,13 +1,12 @@
 """What may be shown to whom. Privacy is decided here, by what is selected."""
 
-from functools import lru_cache
-
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from ...agent.lines import Role
 from ...agent.words import is_small_talk, terms
+from ...models import prepared
 from ...models.archive import ArchivedLine, Conversation
-from ...models.facts import Fact, RecentConversation
+from ...models.facts import KNOWN_COLUMNS, Fact, RecentConversation, known_facts
 from ...reflection.facts import STAFF_KINDS, Audience, Kind, Known
 from ...reflection.knowledge import Knowledge, is_standing
 from ...reflection.sittings import TABLE_ROWS
@@ -15,7 +14,6 @@ from ...reflection.sittings import TABLE_ROWS
 LOADED_FACTS = 80
 SEARCHED_FACTS = 30
 SEARCHED_TERMS = 12
-KEPT_QUERIES = 256
 # A sitting tends to open with a greeting, and get to "where were we?" a line later.
 LEFT_OFF_REPLIES = 2
 
@@ -24,10 +22,11 @@ def gather(
     memory_id: int, *, speaker_id: int | None, text: str, whispered: bool, per_player: bool
 ) -> Knowledge:
     """Two queries, and a search as well once the NPC knows more than is worth loading."""
-    visible = _visible(memory_id, speaker_id or 0, whispered=whispered, per_player=per_player)
-    facts = list(visible[:LOADED_FACTS].known())
+    reader = (memory_id, speaker_id or 0, whispered, per_player)
+    facts = list(known_facts(_foremost(*reader)))
     found: list[Known] = []
     if len(facts) == LOADED_FACTS:
+        visible = _visible(*reader)
         if is_standing(facts[-1]):  # they left no room for the speaker's own
             own = visible.filter(speaker_id=speaker_id or 0).order_by("-confirmed_at", "id")
             found += own[:SEARCHED_FACTS].known()
@@ -43,10 +42,13 @@ def gather(
     )
 
 
-# Building these queries takes longer than running them. Callers slice or filter, which copies
-# the query, so no result is ever kept.
-@lru_cache(maxsize=KEPT_QUERIES)
-def _visible(memory_id: int, speaker_id: int, *, whispered: bool, per_player: bool) -> QuerySet:
+@prepared.select
+def _foremost(memory_id: int, speaker_id: int, whispered: bool, per_player: bool) -> QuerySet:
+    visible = _visible(memory_id, speaker_id, whispered, per_player)
+    return visible.values_list(*KNOWN_COLUMNS)[:LOADED_FACTS]
+
+
+def _visible(memory_id: int, speaker_id: int, whispered: bool, per_player: bool) -> QuerySet:
     own = Q(speaker_id=speaker_id)
     public = Q(audience=Audience.EVERYONE)
     standing = public & (Q(kind__in=STAFF_KINDS) | Q(kind=Kind.MEMORY, speaker=None))
@@ -79,13 +81,13 @@ def _search(facts: QuerySet, text: str) -> QuerySet:
 
 
 def _left_off(speaker_id: int, *, whispered: bool) -> str:
-    for summary, moved_on in _sittings(speaker_id, whispered=whispered)[:1]:
+    for summary, moved_on in _last_sitting(speaker_id, whispered=whispered):
         return "" if moved_on else str(summary)
     return ""
 
 
-@lru_cache(maxsize=KEPT_QUERIES)
-def _sittings(speaker_id: int, *, whispered: bool) -> QuerySet:
+@prepared.select
+def _last_sitting(speaker_id: int, *, whispered: bool) -> QuerySet:
     rows = RecentConversation.objects.filter(speaker_id=speaker_id)
     if not whispered:
         rows = rows.exclude(conversation__kind=Conversation.Kind.WHISPER)
@@ -96,4 +98,4 @@ def _sittings(speaker_id: int, *, whispered: bool) -> QuerySet:
         role=Role.NPC,
     )
     enough = Subquery(replies.values("id")[LEFT_OFF_REPLIES - 1 : LEFT_OFF_REPLIES])
-    return rows.annotate(moved_on=enough).values_list("summary", "moved_on")
+    return rows.annotate(moved_on=enough).values_list("summary", "moved_on")[:1]

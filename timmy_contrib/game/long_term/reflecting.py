@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from evennia.utils import logger
 
@@ -11,6 +12,7 @@ from ... import conf
 from ...agent.budget import Budget
 from ...agent.chat import ChatModel, ModelError
 from ...agent.lines import Line
+from ...models import prepared
 from ...models.archive import ArchivedLine, Conversation
 from ...models.facts import AuditEntry, ReflectionCursor
 from ...reflection.facts import Candidate, Outcome
@@ -43,11 +45,15 @@ def reflect(conversation_id: int, *, model: ChatModel, budget: Budget) -> dateti
     return due_at if committed else timezone.now()
 
 
-def _look(conversation_id: int) -> tuple[_Window | None, datetime | None]:
-    state = Conversation.objects.filter(pk=conversation_id).values_list(
+@prepared.select
+def _progress(conversation_id: int) -> QuerySet:
+    return Conversation.objects.filter(pk=conversation_id).values_list(
         "last_number", "last_at", "reflection__gated_through", "reflection__closed_through"
     )
-    last_number, last_at, gated, closed = next(iter(state), (0, None, 0, 0))
+
+
+def _look(conversation_id: int) -> tuple[_Window | None, datetime | None]:
+    last_number, last_at, gated, closed = next(iter(_progress(conversation_id)), (0, None, 0, 0))
     gated, closed = gated or 0, closed or 0
     if last_at is None or min(gated, closed) >= last_number:
         return None, None
