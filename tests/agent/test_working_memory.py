@@ -81,7 +81,7 @@ def test_a_prompt_never_holds_anothers_goal_or_instructions():
     assert rendered(NOTES, BO).splitlines() == [
         "Goal: buy ale",
         "Standing instructions: Never mention the duke",
-        "Open errors: KeyError: 'x' (Ana)",
+        "Errors still to fix: KeyError: 'x' (Ana)",
         "Decisions: Let's use oak (Ana)",
         "Files: mill.py",
     ]

@@ -40,6 +40,10 @@ _UNMET = re.compile(
     r"|in case|avoid|what is|what's|never|no|without|not)\b(?: \(?[\w']+,?){0,3} \(?$",
     re.IGNORECASE,
 )
+_LONG_PAST = re.compile(
+    r"\b(?:(?:years?|months?|ages|long) ago|last year|used to|once (?:had|got|saw))\b",
+    re.IGNORECASE,
+)
 _SOURCE = re.compile(r"(?:[\w.-]{1,30}: ){1,3}$")
 _END_OF_MENTION = re.compile(r"[,;]| (?:and|but|so|because) ")
 _CLAUSES = re.compile(r",? (?:but|however|though|and now)\b|, now\b|; ", re.IGNORECASE)
@@ -89,7 +93,7 @@ def find_error(clause: str) -> str:
         return quoted[1] if quoted else ""
     before, after = clause[: match.start()][-100:], clause[match.end() :]
     has_message = ":" in match[0] or after.startswith((": ", " at '")) or match[0] == "FAILED"
-    if _UNMET.search(before) and not has_message:
+    if (_UNMET.search(before) or _LONG_PAST.search(clause)) and not has_message:
         return ""
     if not has_message:
         after = _END_OF_MENTION.split(after, maxsplit=1)[0]

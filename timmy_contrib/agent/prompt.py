@@ -10,11 +10,11 @@ Servers cache the unchanged front of a prompt, which is why the changing parts c
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from . import prompt_wording as wording
-from . import recall, working_memory
+from . import questions, recall, working_memory
 from .budget import (
     MESSAGE_TOKENS,
     REQUEST_TOKENS,
@@ -24,11 +24,10 @@ from .budget import (
     tool_tokens,
 )
 from .chat import Counter, Message, ModelError
-from .lines import quote, speech
+from .lines import Line, quote, speech
 from .scene import Scene
 from .text import clip, defuse
 from .turns import alternate, step_messages, turn_message
-from .words import is_small_talk
 
 SEPARATOR_TOKENS = 2
 SHORT_LINE_TOKENS = 100
@@ -36,7 +35,12 @@ SHORT_LINE_TOKENS = 100
 DROP_BLOCK = 8
 
 _SYSTEM_PARTS = ("persona", "standing facts", "spoken summary", "summary")
-_CONTEXT_PARTS = ("facts", "working memory", "game state", "recalled lines", "hint")
+_CONTEXT_PARTS = ("facts", "working memory", "game state", "recalled lines")
+# A small model answers from what stands nearest to the question.
+_NOTES_LAST = ("facts", "game state", "recalled lines", "working memory")
+_REMEMBERED_PARTS = (*_SYSTEM_PARTS[1:], "facts", "working memory", "game state")
+# A recalled line this near in meaning may be the answer in other words.
+SAME_MEANING = 0.5
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Prompt:
 
 
 def build_prompt(scene: Scene, *, budget: Budget, count: Counter) -> Prompt:
+    count = cache(count)
     room = budget.allowance - REQUEST_TOKENS - 2 * MESSAGE_TOKENS
     while room > 0:
         prompt = _Draft(scene, budget, count, room).finish()
@@ -87,6 +92,10 @@ class _Draft:
         ]
         self.costs = [message_tokens(turn, count) for turn in self.turns]
         self.first_turn = len(self.turns)
+        asked = questions.kinds_asked(scene.line.text) if scene.line else []
+        noted = working_memory.to_plain(scene.notes, speaker=scene.speaker) if asked else {}
+        self.kinds_asked = [kind for kind in asked if noted[kind]]
+        self.context_parts = _NOTES_LAST if self.kinds_asked else _CONTEXT_PARTS
 
         self.tools = self._take_tools()
         self._take_persona_and_line()
@@ -122,7 +131,7 @@ class _Draft:
         name = speech(scene.npc_name)
         persona = wording.SYSTEM.format(name=name, persona=scene.tuning.persona)
         line = quote(scene.line) if scene.line else ""
-        self.room -= self.count(wording.NEW_LINE) + SEPARATOR_TOKENS
+        self.room -= self.count(wording.UNANSWERABLE) + SEPARATOR_TOKENS
         for_line = min(self.quarter, max(self.count(line), SHORT_LINE_TOKENS))
         self._take_text("persona", "", self.room - for_line - 2 * SEPARATOR_TOKENS, persona)
         if self.texts.get("persona") != defuse(persona):
@@ -141,7 +150,9 @@ class _Draft:
     def _take_memory(self) -> None:
         scene, budget = self.scene, self.budget
         self._take_text("summary", wording.SUMMARY, budget.summary, scene.summary)
-        notes = partial(working_memory.render, scene.notes, speaker=scene.speaker)
+        notes = partial(
+            working_memory.render, scene.notes, speaker=scene.speaker, last=self.kinds_asked
+        )
         self._take("working memory", wording.WORKING_MEMORY, budget.working_memory, notes)
         self._take_text("game state", wording.GAME_STATE, self.quarter // 2, scene.game_state)
         self._take_text(
@@ -175,7 +186,6 @@ class _Draft:
         # first turn shown does not depend on the question.
         self.room = room
         self.texts.pop("recalled lines", None)
-        self.texts.pop("hint", None)
         self._take_turns(back_to=0, keep_free=self.budget.recall + SEPARATOR_TOKENS)
         while self.first_turn < recent and scene.turns[self.first_turn].number % DROP_BLOCK != 1:
             self.room += self.costs[self.first_turn]
@@ -190,17 +200,30 @@ class _Draft:
         label = scene.date_labels.__getitem__
         lines = partial(recall.render, scene.found, date_label=label, skip=shown)
         self._take("recalled lines", wording.RECALLED, self.budget.recall, lines)
-        text = scene.line.text
-        is_question = ("?" in text or "？" in text) and not is_small_talk(text)
-        if is_question and not scene.found and not scene.tools:
-            self._take_text("hint", "", self.quarter, wording.NOTHING_RECALLED)
+
+    def _lead_in(self, line: Line) -> str:
+        """What stands just before the new line, and is what a small model heeds most."""
+        scene = self.scene
+        if scene.tools or scene.steps or not questions.wants_a_fact(line.text):
+            return wording.NEW_LINE
+        is_near = any(item.nearness >= SAME_MEANING for item in scene.found)
+        if self.budget.recall and not (self.kinds_asked or is_near):
+            recalled = sorted((item.line for item in scene.found), key=lambda found: found.id)
+            lines = [*recalled, *scene.turns[self.first_turn :]]
+            memory = (self.texts.get(name, "") for name in _REMEMBERED_PARTS)
+            rows = [scene.tuning.persona, *"\n".join(memory).splitlines()]
+            if questions.is_unanswerable(line, lines=lines, memory=rows):
+                return wording.UNANSWERABLE
+        return wording.FACT_WANTED.format(name=speech(line.name))
 
     def finish(self) -> Prompt:
         count, texts = self.count, self.texts
         system = [texts[name] for name in _SYSTEM_PARTS if name in texts]
-        last = [texts[name] for name in _CONTEXT_PARTS if name in texts]
-        line = texts.get("new line", "")
-        last.append(f"{wording.NEW_LINE}\n{line}" if last else line)
+        last = [texts[name] for name in self.context_parts if name in texts]
+        lead_in = self._lead_in(self.scene.line) if self.scene.line else wording.NEW_LINE
+        if last or lead_in == wording.UNANSWERABLE:
+            texts["new line"] = f"{lead_in}\n{texts.get('new line', '')}"
+        last.append(texts.get("new line", ""))
         turns = self.turns[self.first_turn :]
         talk = [*turns, {"role": "user", "content": "\n\n".join(last)}]
         messages = [
@@ -238,7 +261,7 @@ class _Draft:
             *named(*_SYSTEM_PARTS),
             Part("tools", schemas, tool_tokens(self.tools, self.count)),
             listed("turns", turns),
-            *named(*_CONTEXT_PARTS, "new line"),
+            *named(*self.context_parts, "new line"),
             listed("tool steps", self.steps),
         ]
         return tuple(part for part in parts if part.tokens)

@@ -10,6 +10,9 @@ SPOKEN_SUMMARY = "Your memory of what was said aloud:"
 WORKING_MEMORY = "Your notes:"
 GAME_STATE = "Right now:"
 RECALLED = "You remember these earlier lines:"
-NOTHING_RECALLED = "(If the answer is not above, say that you don't know.)"
 NEW_LINE = "Now answer this:"
+# Given room for more, a small model apologises for not knowing, and then gives the answer.
+FACT_WANTED = "Now answer {name} in a few words, from the above:"
+# A small model obeys this only when given the very words; a larger one weighs the "if".
+UNANSWERABLE = 'If the answer is not above, reply "I don\'t know, nobody has told me."'
 SHRUNK_RESULT = "[result of {tool} left out]"

@@ -71,7 +71,9 @@ def tidy(completion: Completion, scene: Scene, *, max_tokens: int, count: Counte
     """One line of speech: no name in front, no script for others after, no broken sentence."""
     text = re.sub(rf"^\s*{re.escape(scene.npc_name)}\s*:", "", completion.text).strip()
     if scene.line:
-        text = re.split(rf"\n\s*{re.escape(scene.line.name)}\s*:", text)[0]
+        label = rf"\s*{re.escape(scene.line.name)}\s*:"
+        # A small model may open with the label of the line that it is answering.
+        text = re.split(rf"\n{label}", re.sub(f"^{label}", "", text))[0]
     text = one_line(text)
     if text.count('"') == 2 and text[0] == text[-1] == '"':
         text = text[1:-1].strip()

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from . import notes as kinds
 from .chat import Counter
+from .cues import FIRST_PERSON
 from .errors import find_error, reports_fix
 from .filler import is_filler
 from .lines import Role, speech
@@ -76,7 +77,9 @@ def merge(
     renewed = {entry.section for entry in told} & {GOAL, NEXT_STEPS}
     if rows and any(n.kind == kinds.GOAL and n.last_line >= rows[0].line.number for n in notes):
         renewed.add(GOAL)
-    quoted = _quotations(rows, write([*noted, *told]), speakers, everything=not new, short=short)
+    # The list of files does not say what each is for.
+    held = write([*(entry for entry in noted if entry.section != FILES), *told])
+    quoted = _quotations(rows, held, speakers, everything=not new, short=short)
     later = [substance(entry.text, speakers) for entry in [*told, *quoted, *noted]]
     old = [
         entry
@@ -88,11 +91,20 @@ def merge(
     order = [*old, *copies.values(), *told, *sorted(quoted, key=quoted.__getitem__)]
     first = fit(noted, order=order, max_tokens=int(max_tokens * _NOTES_SHARE), count=count)
     rules = [entry for entry in noted if entry.text.startswith(_RULE)]
-    # Among older entries, those with a name or an amount outlast the rest.
-    earlier = sorted(old, key=lambda e: (e.section == CONTEXT, bool(references(e.text))))[::-1]
+    earlier = sorted(old, key=_staying_power)[::-1]
     story = filter(None, chain.from_iterable(zip_longest(told, quoted, earlier)))
     wanted = [*first, *rules, *story, *noted]
     return write(fit(wanted, order=order, max_tokens=max_tokens, count=count))
+
+
+def _staying_power(entry: Entry) -> tuple[bool, ...]:
+    """What a file is for outlasts a player's own affairs, and those outlast hearsay."""
+    return (
+        entry.section != FILES and bool(find_paths(entry.text)),
+        entry.is_quotation and bool(FIRST_PERSON.search(entry.text)),
+        entry.section == CONTEXT,
+        bool(references(entry.text)),
+    )
 
 
 def _copy(note: Note, text: str) -> Entry:
@@ -161,10 +173,12 @@ def _quotations(
             if _is_tracked(sentence) or is_question(sentence):
                 continue
             critical = references(sentence) - speakers
-            is_event, is_exact = line.role is Role.EVENT, amounts(sentence) or find_paths(sentence)
+            is_event, has_path = line.role is Role.EVENT, bool(find_paths(sentence))
+            is_exact = has_path or bool(amounts(sentence))
             # A name with nothing said about it is someone being greeted.
             if is_event or is_exact or not is_filler(_without(sentence, critical | speakers)):
-                weight = (is_event, bool(is_exact), bool(critical), line.number)
+                is_own = bool(critical and FIRST_PERSON.search(sentence))
+                weight = (is_event, has_path, is_own, is_exact, bool(critical), line.number)
                 candidates.append((weight, label, sentence, critical))
 
     quoted: dict[Entry, int] = {}

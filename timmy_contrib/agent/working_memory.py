@@ -35,7 +35,7 @@ MAX_EDITED_CHARS = 1000
 
 _MAX_RANKED = 60  # more than any budget shows; each one tried costs a count of tokens
 _PERSONAL = (GOAL, INSTRUCTIONS)
-_HEADINGS = {ERRORS: "Open errors", INSTRUCTIONS: "Standing instructions"}
+_HEADINGS = {ERRORS: "Errors still to fix", INSTRUCTIONS: "Standing instructions"}
 _IMPORTANCE = {GOAL: 0, INSTRUCTIONS: 1, ERRORS: 2, DECISIONS: 3, FILES: 4}
 
 
@@ -65,18 +65,23 @@ def from_plain(data: object, *, previous: Notes) -> Notes:
     return kept + tuple(Note(*entry) for entry in entries if entry not in known)
 
 
-def render(notes: Notes, *, speaker: int | None, max_tokens: int, count: Counter) -> str:
-    """The most important entries that fit, for a prompt that answers `speaker`."""
+def render(
+    notes: Notes, *, speaker: int | None, max_tokens: int, count: Counter, last: Sequence[str] = ()
+) -> str:
+    """The most important entries that fit, for a prompt that answers `speaker`.
+
+    The kinds in `last` get room first, and stand at the end.
+    """
     seen = _seen_by(notes, speaker)
     texts: dict[Note, str] = {}
-    for note in by_importance(seen, speaker=speaker):
+    for note in sorted(by_importance(seen, speaker=speaker), key=lambda n: n.kind not in last):
         # No single entry may crowd out all the others.
         text = clip(speech(note.text), max_tokens=max(max_tokens // 2, 12), count=count)
         if note.name and note.speaker != speaker and note.kind != FILES:
             text += f" ({speech(note.name)})"
         if count(_rows(seen, {**texts, note: text})) <= max_tokens:
             texts[note] = text
-    return _rows(seen, texts)
+    return _rows(seen, texts, last=last)
 
 
 def by_importance(notes: Notes, *, speaker: int | None = None) -> list[Note]:
@@ -97,14 +102,14 @@ def _seen_by(notes: Notes, speaker: int | None) -> Notes:
     return tuple(n for n in notes if n.kind not in _PERSONAL or n.speaker in (None, speaker))
 
 
-def _rows(notes: Notes, texts: Mapping[Note, str]) -> str:
+def _rows(notes: Notes, texts: Mapping[Note, str], *, last: Sequence[str] = ()) -> str:
     kinds: dict[str, dict[str, None]] = {kind: {} for kind in _IMPORTANCE}
     for note in notes:
         if note in texts:
             kinds.setdefault(note.kind, {})[texts[note]] = None
     return "\n".join(
         f"{_HEADINGS.get(kind) or speech(kind.capitalize())}: {'; '.join(entries)}"
-        for kind, entries in kinds.items()
+        for kind, entries in sorted(kinds.items(), key=lambda row: row[0] in last)
         if entries
     )
 
