@@ -24,7 +24,7 @@ from timmy_contrib.reflection.facts import Audience, Candidate, Kind, Known, Out
 from timmy_contrib.reflection.gate import propose
 from timmy_contrib.reflection.guardian import judge
 
-from .long_term_model import add_model_arguments, model_from
+from .support.real_model import add_model_arguments, real_model
 
 CASES = Path(__file__).parent / "data" / "long_term_cases.tsv"
 PLAYER_LINES_PER_WINDOW = 5
@@ -120,13 +120,12 @@ def main() -> None:
     parser.add_argument("--half", choices=("tune", "aside", "neither"), default="aside")
     parser.add_argument("--outside", type=Path, help="a folder with gate-scenarios.jsonl and so on")
     arguments = parser.parse_args()
-    model = model_from(arguments)
-    if arguments.half != "neither":
-        score_own(arguments.half, model)
-    if arguments.outside:
-        score_guardian(arguments.outside)
-        score_gate(arguments.outside, model)
-    print(model.costs())
+    with real_model(arguments) as model:
+        if arguments.half != "neither":
+            score_own(arguments.half, model)
+        if arguments.outside:
+            score_guardian(arguments.outside)
+            score_gate(arguments.outside, model)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from timmy_contrib.agent.budget import plan_budget
+from timmy_contrib.agent.chat import ChatModel
 from timmy_contrib.agent.tuning import Tuning
 
-from .long_term_model import add_model_arguments, model_from
 from .support import locomo
+from .support.real_model import add_model_arguments, real_model
 from .support.scratch_game import boot_scratch_game
 
 
@@ -25,9 +26,13 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=300)
     add_model_arguments(parser)
     arguments = parser.parse_args()
-    dialogue, model = locomo.load(arguments.dialogue)[0], model_from(arguments)
-
+    dialogue = locomo.load(arguments.dialogue)[0]
     boot_scratch_game()
+    with real_model(arguments) as model:
+        play(dialogue, model, most_turns=arguments.turns)
+
+
+def play(dialogue: locomo.Dialogue, model: ChatModel, *, most_turns: int) -> None:
     from evennia.objects.objects import DefaultCharacter
     from evennia.utils.create import create_object
 
@@ -40,7 +45,7 @@ def main() -> None:
     budget, turns = plan_budget(Tuning(), window=model.window), 0
     for line in tqdm(dialogue.turns, disable=None):
         is_player = line.speaker == player.key
-        if is_player and turns == arguments.turns:
+        if is_player and turns == most_turns:
             break
         turns += is_player
         npc.memory.record(player if is_player else npc, line.text, at=line.at)
@@ -51,7 +56,6 @@ def main() -> None:
     for row in RecentConversation.objects.all():
         print(f"{row.last_at:%Y-%m-%d} {row.tags}{' (updated)' * row.updated} {row.summary}")
     print(f"{turns} turns: {dict(Counter(AuditEntry.objects.values_list('outcome', flat=True)))}")
-    print(model.costs())
 
 
 if __name__ == "__main__":

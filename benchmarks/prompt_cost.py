@@ -23,7 +23,7 @@ from tqdm import tqdm
 from tests.support.model_server import Reply
 
 from .support import locomo
-from .support.model_cache import TIMEOUT_SECONDS, ModelCache
+from .support.model_cache import STATE, TIMEOUT_SECONDS, ModelCache
 from .support.scratch_game import boot_scratch_game
 
 FIRST_TIMED_TURN = 100
@@ -39,8 +39,8 @@ class Costs:
 
 
 class Meter(ModelCache):
-    def __init__(self, base_url: str, path: Path) -> None:
-        super().__init__(base_url, path)
+    def __init__(self, base_url: str, directory: Path) -> None:
+        super().__init__(base_url, directory)
         self.costs, self.reply, self.is_live = Costs(), "", False
         self._cached_prompt: list[int] = []
 
@@ -126,10 +126,10 @@ def main() -> None:
     parser.add_argument("--base-url", required=True, help="a llama.cpp server")
     parser.add_argument("--turns", type=int, default=200)
     parser.add_argument("--timed", type=int, default=0, help="turns to time, after the 100th")
-    parser.add_argument("--state", type=Path, default=Path(".cache/benchmarks"))
+    parser.add_argument("--state", type=Path, default=STATE)
     options = parser.parse_args()
     dialogue = locomo.load(options.dialogue)[0]
-    with Meter(options.base_url, options.state / "model.sqlite3") as meter:
+    with Meter(options.base_url, options.state) as meter:
         endpoint = meter.endpoint(model="smollm2", timeout=TIMEOUT_SECONDS)
         boot_scratch_game(TIMMY={"ENDPOINTS": [endpoint], "LINES_PER_MINUTE": None})
         kinds = ("stock", "Timmy")

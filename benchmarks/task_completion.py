@@ -17,7 +17,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from .support.model_cache import TIMEOUT_SECONDS, ModelCache
+from .support.model_cache import STATE, TIMEOUT_SECONDS, ModelCache
 from .support.scratch_game import boot_scratch_game
 from .tasks import catalogue
 from .tasks.catalogue import Task
@@ -80,7 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--tasks", choices=("scored", "development"), default="scored")
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop after this long")
-    parser.add_argument("--state", type=Path, default=Path(".cache/benchmarks"))
+    parser.add_argument("--state", type=Path, default=STATE)
     parser.add_argument("--again", choices=("ask", "play"))
     parser.add_argument("--mistakes", action="store_true", help="list each wrong answer")
     return parser.parse_args()
@@ -99,7 +99,7 @@ def main() -> None:
             for task in tasks:
                 results.of(condition, task)["answers"].clear()
 
-    with ModelCache(options.base_url, directory.with_name("model.sqlite3")) as cache:
+    with ModelCache(options.base_url, options.state) as cache:
         endpoint = cache.endpoint(
             model=options.model,
             context_window=options.window,

@@ -13,6 +13,7 @@ follow a line after ` => `, separated by ` | `:
 import argparse
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -25,6 +26,8 @@ from timmy_contrib.agent.lines import Line, Role
 from timmy_contrib.agent.notes import FILES, KINDS, Note, Notes
 from timmy_contrib.agent.tuning import Tuning
 from timmy_contrib.agent.working_memory import apply, observe, propose, worth_noting
+
+from .support.real_model import add_model_arguments, real_model
 
 DATA = Path(__file__).parent / "data"
 Labels = list[tuple[str, str]]
@@ -94,22 +97,15 @@ def run(path: Path, model: ChatModel | None) -> Score:
     return score
 
 
-def connect(base_url: str, name: str) -> ChatModel:
-    from timmy_contrib.llm.chain import Chain, Endpoint
-
-    return Chain([Endpoint.from_settings({"base_url": base_url, "model": name, "timeout": 300})])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Score working memory on labelled lines.")
     parser.add_argument("--half", choices=("tuning", "set_aside"), default="tuning")
-    parser.add_argument("--base-url", help="an OpenAI-compatible endpoint")
-    parser.add_argument("--model", default="smollm2")
+    add_model_arguments(parser, required=False)
     parser.add_argument("--mistakes", action="store_true", help="list each mistake")
     options = parser.parse_args()
 
-    model = connect(options.base_url, options.model) if options.base_url else None
-    score = run(DATA / f"working_memory_{options.half}.txt", model)
+    with real_model(options) if options.base_url else nullcontext() as model:
+        score = run(DATA / f"working_memory_{options.half}.txt", model)
     print("| Kind | Precision | Recall |\n|---|---|---|")
     for kind in KINDS:
         print(f"| {kind} | {score.share(kind, 'wrong')} | {score.share(kind, 'missed')} |")

@@ -12,6 +12,7 @@ from tests.support.game import running_game
 
 TURNS = 20_000
 SAMPLES = 10
+AT_ONCE = 8  # lines sent before waiting for their replies
 
 
 def run(dialogues: Sequence[Dialogue], *, scale: float) -> None:
@@ -34,14 +35,14 @@ def _sample(
 ) -> dict[int, float]:
     telnet = game.connect(game.create_player("Ana", room))
     megabytes = {}
-    for turn in tqdm(range(1, turns + 1), command, leave=False):
-        # The number keeps every line new, as caches would find it in a real game.
-        telnet.send(f"{command} {lines[turn % len(lines)]} ({turn})")
-        telnet.expect(echo)
-        if turn % max(1, turns // SAMPLES) == 0:
-            megabytes[turn] = (
-                int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(game.pid())]))
-                * 1024
-                / 1e6
-            )
+    sample_every = AT_ONCE * max(1, turns // AT_ONCE // SAMPLES)
+    for done in tqdm(range(AT_ONCE, turns + 1, AT_ONCE), command, leave=False):
+        for turn in range(done - AT_ONCE, done):
+            # The number keeps every line new, as caches would find it in a real game.
+            telnet.send(f"{command} {lines[turn % len(lines)]} ({turn})")
+        for _ in range(AT_ONCE):
+            telnet.expect(echo)
+        if done % sample_every == 0:
+            kibibytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(game.pid())])
+            megabytes[done] = int(kibibytes) * 1024 / 1e6
     return megabytes

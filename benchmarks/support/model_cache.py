@@ -1,6 +1,6 @@
 """A loopback proxy that keeps a model server's answers on disk, keyed by the exact request.
 
-with ModelCache("http://127.0.0.1:8080/v1", Path("answers.sqlite3")) as cache:
+with ModelCache("http://127.0.0.1:8080/v1", STATE) as cache:
     settings.TIMMY = {"ENDPOINTS": [cache.endpoint(model="smollm2")]}
 
 A cached answer keeps its `timings`, but comes at once: do not measure wall time through this.
@@ -18,6 +18,7 @@ from typing import Any
 
 from tests.support.model_server import Reply, ScriptedServer
 
+STATE = Path(".cache/benchmarks")
 TIMEOUT_SECONDS = 600
 
 
@@ -25,7 +26,6 @@ TIMEOUT_SECONDS = 600
 class Call:
     request: dict[str, Any]
     answer: dict[str, Any]
-    cached: bool
 
     @property
     def window_needed(self) -> int:
@@ -37,13 +37,13 @@ class Call:
 class ModelCache(ScriptedServer):
     """`calls` holds every completion served, and `failures` every one that was not."""
 
-    def __init__(self, base_url: str, path: Path) -> None:
+    def __init__(self, base_url: str, directory: Path) -> None:
         super().__init__()
         self.upstream = base_url.rstrip("/").removesuffix("/v1")
-        self.path = path
+        self.path = directory.resolve() / "model.sqlite3"
         self.calls: list[Call] = []
         self.failures: list[str] = []
-        path.parent.mkdir(parents=True, exist_ok=True)
+        directory.mkdir(parents=True, exist_ok=True)
         self._query("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT)")
 
     def answer(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:
@@ -61,7 +61,7 @@ class ModelCache(ScriptedServer):
             return reply
         if not stored:
             self._query("INSERT OR REPLACE INTO answers VALUES (?, ?)", key, json.dumps(reply.body))
-        self.calls.append(Call(request, reply.body, cached=bool(stored)))  # type: ignore[arg-type]
+        self.calls.append(Call(request, reply.body))  # type: ignore[arg-type]
         return reply
 
     def forward(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:

@@ -35,16 +35,21 @@ class TimmyTalker(Talker):
 
 
 class StockTalker(Talker):
-    """Evennia's own client cannot call a chat endpoint, so its prompt goes as one message."""
-
     typeclass = LLMNPC
 
     def talk(self, text: str) -> None:
-        npc, player, tuning = self.npc, self.player, conf.tuning()
-        npc._add_to_memory(player, player, text)
-        completion = Chain(conf.endpoints()).complete(
-            [{"role": "user", "content": npc.build_prompt(player, text)}],
-            max_tokens=tuning.reply_tokens,
-            temperature=tuning.temperature,
-        )
-        npc._add_to_memory(player, npc, completion.text)
+        reply = stock_reply(self.npc, self.player, text, max_tokens=conf.tuning().reply_tokens)
+        self.npc._add_to_memory(self.player, self.npc, reply)
+
+
+def stock_reply(npc: Any, player: Any, text: str, *, max_tokens: int) -> str:
+    """Evennia's own client cannot call a chat endpoint, so its prompt goes as one message."""
+    npc._add_to_memory(player, player, text)
+    # The room's key is only a label.
+    prompt = npc.build_prompt(player, text).replace(npc.location.key, "town", 1)
+    completion = Chain(conf.endpoints()).complete(
+        [{"role": "user", "content": prompt}],
+        max_tokens=max_tokens,
+        temperature=conf.tuning().temperature,
+    )
+    return completion.text

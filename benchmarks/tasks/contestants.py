@@ -23,6 +23,7 @@ from timmy_contrib.game.seats import seat_for
 from timmy_contrib.llm import Chain
 from timmy_contrib.models import Checkpoint, Conversation
 
+from ..support.talkers import stock_reply
 from .catalogue import PLAYERS, Question, Task, Turn
 
 # Prompts hold dates, so only a fixed clock lets a run repeat.
@@ -109,8 +110,6 @@ class TimmyContestant(Contestant):
 
 
 class StockContestant(Contestant):
-    """Evennia's own client cannot call a chat endpoint, so its prompt goes as one message."""
-
     typeclass = LLMNPC
 
     def _record(self, turn: Turn) -> None:
@@ -120,15 +119,7 @@ class StockContestant(Contestant):
 
     def _answer(self, question: Question) -> str:
         npc, player = self._find("Timmy"), self._find(question.player)
-        npc._add_to_memory(player, player, question.text)
-        # The room's key is only a label.
-        prompt = npc.build_prompt(player, question.text).replace(self.room, "town")
-        completion = Chain(conf.endpoints()).complete(
-            [{"role": "user", "content": prompt}],
-            max_tokens=60,
-            temperature=conf.tuning().temperature,
-        )
-        return completion.text.strip().partition("\n")[0]
+        return stock_reply(npc, player, question.text, max_tokens=60).strip().partition("\n")[0]
 
 
 def contestant(condition: str, task: Task) -> Contestant:
