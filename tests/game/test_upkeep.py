@@ -1,6 +1,8 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from evennia.objects.objects import DefaultCharacter
 from evennia.scripts.models import ScriptDB
@@ -182,6 +184,17 @@ def test_idle_npcs_cost_one_query(npc, make_npc, ana, django_assert_num_queries)
     with django_assert_num_queries(1):
         tick()
     assert ScriptDB.objects.count() == 1
+
+
+def test_upkeep_with_nothing_to_do_commits_once(npc, ana):
+    chatter(npc, ana.character, 1)
+    with CaptureQueriesContext(connection) as queries:
+        tick()
+    verbs = [query["sql"].split()[0] for query in queries]
+    assert set(verbs[: verbs.index("SAVEPOINT")]) == {"SELECT"} and verbs.count("SAVEPOINT") == 1
+    assert verbs[-1] == "RELEASE"
+    assert (shared().noted_through, shared().due_at) == (2, None)
+    assert shared().pressure > 0
 
 
 def test_the_script_comes_back_if_it_is_deleted(npc, ana):

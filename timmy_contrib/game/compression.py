@@ -9,9 +9,8 @@ from ..agent.chat import ChatModel
 from ..agent.context_compressor import Compression, compress, find_cut, should_compress
 from ..agent.lines import Line
 from ..agent.prompt import Prompt
-from ..llm.chain import Chain
 from ..models import Checkpoint, Conversation
-from . import checkpoints, mirror, pressure, staff
+from . import checkpoints, mirror, staff
 from .editing import current_seat
 from .seats import Seat
 from .threads import on_reactor
@@ -23,35 +22,34 @@ SMALLEST_FUTILE_BATCH = 10
 Piece = tuple[Seat, list[Line]]
 
 
-def catch_up(seat: Seat, prompt: Prompt, *, talker: Chain, worker: ChatModel) -> None:
+def catch_up(seat: Seat, prompt: Prompt, *, model: ChatModel) -> bool:
+    """Whether there was anything to compress."""
     conversation = seat.conversation
     # Most turns end here, without a query. Forgotten lines can only make it fewer.
     at_most = conversation.last_number - conversation.covered_through
     if not (conversation.compress_requested or _is_due(seat, prompt, at_most)):
-        return
+        return False
     cut, piece = on_reactor(_plan, conversation.pk, prompt)
     if piece is None:
-        return
+        return False
     while piece is not None:
         seat, lines = piece
         result = compress(
             seat.conversation.summary,
             lines,
             working_memory.load(seat.conversation.notes),
-            model=worker,
-            budget=plan_budget(seat.tuning, window=worker.window),
+            model=model,
+            budget=plan_budget(seat.tuning, window=model.window),
         )
         piece = on_reactor(_commit, seat, result, cut, prompt.demand)
-    # The front of the prompt has changed, and the player need not wait while it is read.
-    after = pressure.measure(on_reactor(current_seat, conversation.pk), model=talker)
-    talker.warm(after.messages, after.tools)
+    return True
 
 
 def _plan(conversation_id: int, prompt: Prompt) -> tuple[int, Piece | None]:
     """The number of the last line to cover, and the first piece if it is time."""
     seat = current_seat(conversation_id)
     conversation, recent = seat.conversation, seat.tuning.recent_messages
-    uncovered = conversation.lines.filter(number__gt=conversation.covered_through, redacted=False)
+    uncovered = conversation.uncompressed()
     is_due = _is_due(seat, prompt, uncovered.count()) and not _just_rolled_back(conversation)
     if not (is_due or conversation.compress_requested):
         return 0, None
@@ -77,9 +75,7 @@ def _just_rolled_back(conversation: Conversation) -> bool:
 
 def _next_piece(seat: Seat, cut: int) -> Piece | None:
     conversation = seat.conversation
-    rows = conversation.lines.filter(
-        number__gt=conversation.covered_through, number__lte=cut, redacted=False
-    )
+    rows = conversation.uncompressed().filter(number__lte=cut)
     lines = list(rows.order_by("number")[:PIECE_LINES].plain())
     # Remembered, so that a backlog is finished after a failure or a restart.
     Conversation.objects.filter(pk=conversation.pk).update(compress_requested=bool(lines))

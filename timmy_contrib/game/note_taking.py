@@ -17,8 +17,11 @@ from .threads import on_reactor
 
 BATCH_LINES = 100
 
+Progress = tuple[Conversation, int]  # as it was loaded, and the last line read
 
-def catch_up(seat: Seat, *, model: ChatModel) -> None:
+
+def catch_up(seat: Seat, *, model: ChatModel) -> Progress | None:
+    """A last batch that cost no model call is left for the caller to `mark_read`."""
     # Only as far as the conversation had got, so that steady talk cannot hold up compression.
     newest = seat.conversation.last_number
     while lines := on_reactor(_unnoted, seat.conversation):
@@ -32,10 +35,20 @@ def catch_up(seat: Seat, *, model: ChatModel) -> None:
                 extra_kinds=tuning.extra_kinds,
             )
         through = proposal.through if proposal else lines[-1].number
-        on_reactor(_commit, seat, proposal, through)
+        if proposal and proposal.notes:
+            on_reactor(_commit, seat, proposal)
+        elif through >= newest and not proposal:
+            return seat.conversation, through
+        else:
+            on_reactor(mark_read, seat.conversation, through)
         if through >= newest:
-            return
+            break
         seat = on_reactor(current_seat, seat.conversation.pk)
+    return None
+
+
+def mark_read(began: Conversation, through: int) -> None:
+    change(Conversation, {"pk": began.pk, "revision": began.revision}, noted_through=through)
 
 
 def _unnoted(conversation: Conversation) -> list[Line]:
@@ -49,17 +62,13 @@ def _batch_after(conversation_id: int, number: int) -> QuerySet:
 
 
 @transaction.atomic
-def _commit(began: Seat, proposal: working_memory.Proposal | None, through: int) -> None:
-    if not (proposal and proposal.notes):
-        unedited = {"pk": began.conversation.pk, "revision": began.conversation.revision}
-        change(Conversation, unedited, noted_through=through)
-        return
+def _commit(began: Seat, proposal: working_memory.Proposal) -> None:
     seat = current_seat(began.conversation.pk)
     conversation = seat.conversation
     if conversation.revision != began.conversation.revision:
         return
     notes = working_memory.apply(working_memory.load(conversation.notes), proposal)
     conversation.notes = working_memory.dump(notes)
-    conversation.noted_through = through
+    conversation.noted_through = proposal.through
     conversation.save(update_fields=["notes", "noted_through"])
     mirror.show(seat.npc, conversation)

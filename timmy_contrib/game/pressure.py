@@ -20,16 +20,19 @@ def level_of(pressure: float) -> int:
 
 
 def measure(seat: Seat, *, model: ChatModel) -> Prompt:
+    """The pressure is saved only with a new level. Otherwise that is left to the caller."""
     prompt = unsent_prompt(seat, None, model=model)
-    on_reactor(_record, seat, prompt.pressure)
+    pressure, warned = prompt.pressure, seat.conversation.warned_level
+    # Pressure wobbles from turn to turn; a level counts as left only well below it.
+    level = max(level_of(pressure), min(warned, level_of(pressure + 0.05)))
+    if level != warned:
+        on_reactor(_move_to, level, seat, pressure)
     return prompt
 
 
-def _record(seat: Seat, pressure: float) -> None:
+def _move_to(level: int, seat: Seat, pressure: float) -> None:
     conversation = seat.conversation
     warned = conversation.warned_level
-    # Pressure wobbles from turn to turn; a level counts as left only well below it.
-    level = max(level_of(pressure), min(warned, level_of(pressure + 0.05)))
     change(Conversation, {"pk": conversation.pk}, pressure=pressure, warned_level=level)
     for crossed in (each for each in LEVELS if warned < each <= level):
         logger.log_warn(f"Timmy: context pressure passed {crossed}% ({conversation}).")

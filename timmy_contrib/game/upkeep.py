@@ -11,12 +11,14 @@ from evennia.utils import logger
 from .. import conf
 from ..agent.budget import plan_budget
 from ..agent.chat import ModelError, WindowShrank
+from ..agent.prompt import Prompt
 from ..models import Conversation
 from ..models.lookups import change, find
 from ..search import semantic
 from . import compression, long_term, note_taking, pressure, staff
 from .chains import budget_spent, chain_for, count_usage
 from .editing import current_seat
+from .seats import Seat
 from .threads import on_reactor
 
 FIRST_RETRY = timedelta(seconds=5)
@@ -55,17 +57,17 @@ class _Upkeep:
         self.talker = chain_for(self.seat)
         self.worker = chain_for(self.seat, background=True)
         self.may_spend = not budget_spent()
+        # Saved together at the end, since the game waits for the disk at each commit.
+        self.pressure = self.seat.conversation.pressure
+        self.read: note_taking.Progress | None = None
 
     def work(self) -> None:
-        prompt = pressure.measure(self.seat, model=self.talker)
+        prompt = self._measure(self.seat)
         if not self.may_spend:
             self.wanted.append(timezone.now() + LONGEST_RETRY)
             return
-        self._try("Taking notes", lambda: note_taking.catch_up(self.seat, model=self.worker))
-        self._try(
-            "Compression",
-            lambda: compression.catch_up(self.seat, prompt, talker=self.talker, worker=self.worker),
-        )
+        self._try("Taking notes", self._take_notes)
+        self._try("Compression", lambda: self._compress(prompt))
         if conf.get("EMBEDDINGS"):
             self._try("Embedding", self._embed)
         if self.seat.tuning.long_term_memory:
@@ -82,6 +84,9 @@ class _Upkeep:
         with transaction.atomic():
             # If `due_at` has moved, lines came in meanwhile, and the Script has to look again.
             change(Conversation, {**this, "due_at": self.began_due_at}, due_at=due_at)
+            change(Conversation, this, pressure=self.pressure)
+            if self.read:
+                note_taking.mark_read(*self.read)
             if worst:
                 change(Conversation, this, failures=worst.failures, last_error=worst.error)
             elif self.seat.conversation.failures:
@@ -89,6 +94,20 @@ class _Upkeep:
             if (self.worker.spent_tokens or self.failures) and find(Conversation, **this):
                 tokens = self.worker.spent_tokens
                 count_usage(self.seat.memory.pk, tokens=tokens, failures=self.failures)
+
+    def _measure(self, seat: Seat) -> Prompt:
+        prompt = pressure.measure(seat, model=self.talker)
+        self.pressure = prompt.pressure
+        return prompt
+
+    def _take_notes(self) -> None:
+        self.read = note_taking.catch_up(self.seat, model=self.worker)
+
+    def _compress(self, prompt: Prompt) -> None:
+        if compression.catch_up(self.seat, prompt, model=self.worker):
+            # The front of the prompt has changed, and the player need not wait while it is read.
+            after = self._measure(on_reactor(current_seat, self.id))
+            self.talker.warm(after.messages, after.tools)
 
     def _embed(self) -> None:
         if semantic.embed_pending(self.id, on_reactor=on_reactor):

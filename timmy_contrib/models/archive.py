@@ -105,6 +105,9 @@ class Conversation(models.Model):
     def whispered(self) -> bool:
         return self.kind == self.Kind.WHISPER
 
+    def uncompressed(self) -> "LineQuerySet":
+        return self.lines.filter(number__gt=self.covered_through, redacted=False)
+
 
 LINE_COLUMNS = (
     *("redacted", "number", "role", "name", "text", "at"),
