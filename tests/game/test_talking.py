@@ -66,6 +66,11 @@ def test_a_say_must_name_it(npc, ana, line, answered):
     assert ("Very well." in ana.do(f"say {line}")) == answered
 
 
+def test_an_npc_hidden_from_searches_cannot_be_named(npc, ana):
+    npc.locks.add("search:false()")
+    assert "nobody called timmy" in ana.do("talk timmy = hello")
+
+
 def test_a_speaker_named_like_the_npc_does_not_name_it(npc, make_player):
     assert "Very well." not in make_player("Timmy Fan").do("say hello")
 

@@ -5,7 +5,7 @@ from typing import Any
 from evennia.commands.default.muxcommand import MuxCommand
 
 from .. import markup, mirror
-from ..seats import Seat, is_timmy, seat_for
+from ..seats import Seat, is_timmy, plain_name, seat_for
 
 
 class Refusal(Exception):
@@ -48,6 +48,10 @@ class TimmyCommand(MuxCommand):
         if not npcs:
             raise Refusal("There is nobody here to talk with.")
         if name:
+            # Evennia's search costs several queries, and most lines give the very name shown.
+            seen_as = [npc for npc in npcs if self._is_shown_as(npc, name)]
+            if len(seen_as) == 1:
+                return seen_as[0]
             missing = f"There is nobody called {self.shown(name)} here. See |whelp {self.key}|n."
             if npc := self.caller.search(name, candidates=npcs, nofound_string=missing):
                 return npc
@@ -56,6 +60,10 @@ class TimmyCommand(MuxCommand):
             names = ", ".join(npc.get_display_name(self.caller) for npc in npcs)
             raise Refusal(f"Say whom you mean: {names}. See |whelp {self.key}|n.")
         return npcs[0]
+
+    def _is_shown_as(self, npc: Any, name: str) -> bool:
+        shown = plain_name(npc.get_display_name(self.caller))
+        return shown.lower() == name.lower() and npc.access(self.caller, "search", default=True)
 
     def npc_and_text(self) -> tuple[Any, str]:
         """Reads `[<npc> =] <text>`."""
