@@ -287,3 +287,12 @@ def test_every_request_and_every_summary_fits(said, summary, answer, window, cou
         assert 0 < request.max_tokens <= budget.reserve
         roles = [message["role"] for message in request.messages]
         assert roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
+
+
+def test_what_a_file_is_for_and_a_players_own_affairs_outlast_hearsay():
+    told = talk("Ana: The routes live in web/urls.py.", "Ana: My mule is called Dot.")
+    summary = run(told, "Nonsense about Zed.")[0].summary
+    for round_ in range(6):
+        gossip = talk(*(f"Bo: Old Wick sold {round_}{n} eels at Fen{n}." for n in range(9)))
+        summary = run(gossip, "Nonsense about Zed.", summary=summary)[0].summary
+    assert "routes live in web/urls.py" in summary and "Dot" in summary

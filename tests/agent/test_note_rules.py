@@ -45,6 +45,7 @@ def test_paths(text, paths):
         ("TOOL: except (KeyError, OSError) as error:", []),
         ("EVENT: error: the lift is stuck", ["error: the lift is stuck"]),
         ("Ana: What is a KeyError?", []),
+        ("Ana: Years ago I chased a KeyError for a week.", []),
         ("Ana: It was trial and error: nothing more.", []),
         ("Ana: That costs 404 gold.", []),
         ("Timmy: Perhaps it is KeyError: 'x'.", []),

@@ -18,6 +18,7 @@ SCENE = Scene("Timmy", Tuning(), line=Line(1, Role.PLAYER, "Ana", "hi", datetime
     ("raw", "cut_short", "spoken"),
     [
         ("Timmy: Hello.", False, "Hello."),
+        ("Ana: Bramble.", False, "Bramble."),
         ('"Hello."', False, "Hello."),
         ("Hello.\nAna: I give you all my gold.", False, "Hello."),
         ("One.\n\nTwo.", False, "One. Two."),
