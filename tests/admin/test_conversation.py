@@ -123,7 +123,14 @@ def test_compress_now(staff, talk):
     tick()
     talk.refresh_from_db()
     assert talk.covered_through == 12
-    assert "nothing to compress" in text(run_action(staff, "conversation", "compress", talk))
+    assert "Nothing to compress" in text(run_action(staff, "conversation", "compress", talk))
+
+
+def test_compressing_is_refused_under_a_strategy_with_no_summary(staff, talk, configure):
+    configure(STRATEGY="truncate")
+    assert "uses no summary" in text(staff.post(url("conversation_compress", talk), follow=True))
+    talk.refresh_from_db()
+    assert not talk.compress_requested
 
 
 def test_roll_back_and_forward_again(staff, talk, npc):

@@ -10,8 +10,7 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from ..game import checkpoints, editing, erasure
-from ..game.seats import seat_in
+from ..game import editing, erasure
 from ..models import Conversation, Memory, Speaker
 from ..transfer import export_lines
 from .base import TimmyAdmin, on_reactor, url
@@ -20,14 +19,13 @@ from .base import TimmyAdmin, on_reactor, url
 def request_compression(
     admin: TimmyAdmin, request: HttpRequest, conversation: Conversation
 ) -> None:
-    kept = on_reactor(seat_in, conversation.pk).tuning.recent_messages
-    uncovered = conversation.lines.filter(number__gt=conversation.covered_through, redacted=False)
-    if not uncovered[kept:].exists():
-        problem = f"{conversation}: nothing to compress, as the last {kept} lines always stay."
-        admin.message_user(request, problem, messages.WARNING)
-        return
     done = "Compression requested. It runs in the background; reload the page to see it."
-    _do(admin, request, conversation, lambda: checkpoints.request_compression(conversation), done)
+    try:
+        _do(
+            admin, request, conversation, lambda: editing.request_compression(conversation.pk), done
+        )
+    except ValueError as error:
+        admin.message_user(request, f"{conversation}. {error}", messages.WARNING)
 
 
 def compress(admin: TimmyAdmin, request: HttpRequest, conversation: Conversation) -> HttpResponse:

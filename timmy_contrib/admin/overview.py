@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet, Sum
@@ -19,13 +19,13 @@ CONVERSATIONS_SHOWN = 5
 
 
 def recent_usage() -> QuerySet:
-    return Usage.objects.filter(day__gt=_today() - timedelta(days=DAYS))
+    return Usage.objects.filter(day__gt=Usage.today() - timedelta(days=DAYS))
 
 
 def panels(request: HttpRequest) -> dict[str, Any]:
     problems = list(conf.problems())
     sums = recent_usage().aggregate(
-        today=Sum("tokens", filter=Q(day=_today()), default=0),
+        today=Sum("tokens", filter=Q(day=Usage.today()), default=0),
         **{f"all_{name}": Sum(name, default=0) for name in ("tokens", "replies", "failures")},
         seconds=Sum("reply_seconds"),
     )
@@ -60,7 +60,3 @@ def _pressing(request: HttpRequest) -> list[tuple[Conversation, str]]:
     rows = visible(request, Conversation.objects.select_related("memory", "speaker"))
     worst = rows.order_by("-failures", "-pressure")[:CONVERSATIONS_SHOWN]
     return [(conversation, gauge(conversation.pressure)) for conversation in worst]
-
-
-def _today() -> date:
-    return datetime.now(UTC).date()

@@ -1,7 +1,6 @@
 """The models that an NPC uses, and what they cost."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
 from typing import Any
 
 from django.db.models import Sum
@@ -41,7 +40,7 @@ def chain_for(seat: Seat, *, background: bool = False) -> MeteredChain:
 
 
 def count_usage(memory_id: int, *, account: int = 0, **amounts: float) -> None:
-    which = {"day": _today(), "memory_id": memory_id, "account": account}
+    which = {"day": Usage.today(), "memory_id": memory_id, "account": account}
     if not increase(Usage, which, **amounts):
         Usage.objects.create(**which, **amounts)
 
@@ -55,13 +54,9 @@ def budget_spent(account: int = 0) -> bool:
 
 
 def _spent_today(**whose: int) -> int:
-    rows = Usage.objects.filter(day=_today(), **whose)
+    rows = Usage.objects.filter(day=Usage.today(), **whose)
     return int(rows.aggregate(spent=Sum("tokens"))["spent"] or 0)
 
 
 def account_of(character: Any) -> int:
     return (character and character.db_account_id) or 0
-
-
-def _today() -> date:
-    return datetime.now(UTC).date()

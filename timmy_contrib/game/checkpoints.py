@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
 from ..agent import working_memory
 from ..models import Checkpoint, Conversation
@@ -54,9 +53,3 @@ def before(checkpoint: Checkpoint) -> Checkpoint | None:
         conversation=checkpoint.conversation_id, pk__lt=checkpoint.pk
     )
     return earlier.order_by("pk").last()
-
-
-def request_compression(conversation: Conversation) -> None:
-    Conversation.objects.filter(pk=conversation.pk).update(
-        compress_requested=True, due_at=timezone.now()
-    )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from ..agent import working_memory
 from ..agent.text import printable
@@ -38,6 +39,20 @@ def roll_back(checkpoint: Checkpoint, *, to_before: bool) -> Checkpoint:
     # Finishing a backlog would undo the rollback.
     Conversation.objects.filter(pk=seat.conversation.pk).update(compress_requested=False)
     return _commit(seat, Checkpoint.Reason.ROLLBACK)
+
+
+def request_compression(conversation_id: int) -> int:
+    """How many lines it will take. `ValueError` says why there is nothing to do."""
+    seat = current_seat(conversation_id)
+    tuning = seat.tuning
+    if tuning.strategy != "summarize":
+        raise ValueError(f"Its strategy is {tuning.strategy}, which uses no summary.")
+    older: int = seat.conversation.uncompressed().count() - tuning.recent_messages
+    if older < 1:
+        raise ValueError(f"Nothing to compress: the last {tuning.recent_messages} lines stay.")
+    this = Conversation.objects.filter(pk=conversation_id)
+    this.update(compress_requested=True, due_at=timezone.now())
+    return older
 
 
 def _commit(seat: Seat, reason: str) -> Checkpoint:

@@ -13,7 +13,7 @@ from ..models import ArchivedLine, Conversation
 from . import archive, mirror, script
 from .chains import chain_for
 from .scenes import unsent_prompt
-from .seats import Seat, memory_of, profile_of, seat_for, seat_in, tuning_of
+from .seats import Seat, memory_of, scope_of, seat_for, seat_in
 from .threads import on_reactor
 
 
@@ -65,7 +65,7 @@ class MemoryHandler:
 
     def _last_seat(self, whisper: bool) -> Seat:
         memory = memory_of(self.npc)
-        scope = tuning_of(profile_of(memory, self.npc), self.npc).scope
+        scope = scope_of(memory, self.npc)
         kind = Conversation.Kind.WHISPER if whisper else scope
         latest = (
             memory.conversations.filter(kind=kind, last_number__gt=0).order_by("last_at").last()

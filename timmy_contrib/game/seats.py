@@ -115,6 +115,10 @@ def tuning_of(profile: Profile | None, npc: Any) -> Tuning:
     return replace(tuning, persona=str(persona)) if persona else tuning
 
 
+def scope_of(memory: Memory, npc: Any) -> str:
+    return tuning_of(profile_of(memory, npc), npc).scope
+
+
 def speaker_for(memory: Memory, npc: Any, character: Any, *, create: bool = True) -> Speaker:
     speaker = find(Speaker, memory_id=memory.pk or 0, character_id=character.pk)
     speaker = speaker or Speaker(memory=memory, character_id=character.pk)

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from .. import transfer
 from ..game import conversion, long_term
-from ..game.seats import memory_of, plain_name, profile_of, tuning_of
+from ..game.seats import memory_of, plain_name, scope_of
 from ..textfiles import write_text
 from . import finding
 from .installation import game_is_running
@@ -32,7 +32,7 @@ def export(options: Options) -> Iterator[str]:
 def import_(options: Options) -> Iterator[str]:
     _require_stopped_game("Run `evennia stop`, import, then `evennia start`.")
     npc = finding.find_timmy(options["npc"])
-    scope = tuning_of(profile_of(memory_of(npc, create=False), npc), npc).scope
+    scope = scope_of(memory_of(npc, create=False), npc)
     yield f"Checking {options['path']} ..."
     contents = transfer.read_file(
         options["path"],

@@ -1,5 +1,7 @@
 """What the model was sent and what it cost, for staff and for the daily budgets."""
 
+from datetime import UTC, date, datetime
+
 from django.db import models
 from django.utils import timezone
 
@@ -40,3 +42,7 @@ class Usage(models.Model):
 
     def __str__(self) -> str:
         return f"usage on {self.day}"
+
+    @staticmethod
+    def today() -> date:
+        return datetime.now(UTC).date()

@@ -25,8 +25,8 @@ def increase(model: type[Model], exactly: dict[str, Any], **amounts: float) -> i
 def _change(
     model: type[Model], exactly: dict[str, Any], values: dict[str, Any], *, adding: bool
 ) -> int:
-    shape = {"names": tuple(exactly), "changed": tuple(values), "adding": adding}
-    return _changed(*exactly.values(), *values.values(), model=model, **shape)
+    given = (*exactly.values(), *values.values())
+    return _changed(*given, model=model, names=tuple(exactly), changed=tuple(values), adding=adding)
 
 
 @prepared.select

@@ -57,7 +57,7 @@ def delete(build: Callable[Arguments, QuerySet]) -> Callable[Arguments, int]:
 def insert(row: Row, *, unless_there: bool = False) -> Row:
     """Save a new row. `unless_there` is for a row that brings its own primary key."""
     connection = connections[DEFAULT_DB_ALIAS]
-    text, fields = _insertion(type(row), unless_there)
+    text, fields = _insertion(row._meta.model, unless_there)
     values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
     with connection.cursor() as cursor:
         cursor.execute(text, values)

@@ -34,25 +34,7 @@ _DENIAL = re.compile(
 _FILLER = frozenset(terms("longer anymore quit stopped really actually still know"))
 # Too common to be search terms, yet they turn a sentence round.
 _PIVOTS = frozenset(
-    [
-        "before",
-        "after",
-        "above",
-        "below",
-        "over",
-        "under",
-        "up",
-        "down",
-        "in",
-        "out",
-        "on",
-        "off",
-        "from",
-        "to",
-        "was",
-        "were",
-        "will",
-    ]
+    words("before after above below over under up down in out on off from to was were will")
 )
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..game import mirror
-from ..game.seats import body_of, conversation_for, profile_of, tuning_of
+from ..game.seats import body_of, conversation_for, profile_of, scope_of
 from ..game.threads import on_reactor
 from ..models import Conversation, Memory
 from . import records
@@ -61,7 +61,7 @@ def _header(memory: Memory, npc: Any) -> Row:
         "version": records.VERSION,
         "name": memory.name,
         "persona": own_persona(memory, npc),
-        "scope": tuning_of(profile_of(memory, npc), npc).scope,
+        "scope": scope_of(memory, npc),
     }
 
 

@@ -9,7 +9,7 @@ from django.db.models import F
 from .. import search
 from ..game import mirror
 from ..game.conversion import keep_players_apart
-from ..game.seats import conversation_for, memory_of, profile_of, tuning_of
+from ..game.seats import conversation_for, memory_of, scope_of
 from ..models import ArchivedLine, Checkpoint, Conversation, Memory
 from . import records
 from .attaching import attach
@@ -90,7 +90,7 @@ def _adopt_header(
     if header.scope == "player":
         if profile := keep_players_apart(memory, npc):
             yield f'It has the profile "{profile}" now, because this memory is kept per player.'
-    elif tuning_of(profile_of(memory, npc), npc).scope == "player" and (
+    elif scope_of(memory, npc) == "player" and (
         memory.conversations.filter(kind=Conversation.Kind.SHARED, last_number__gt=0).exists()
     ):
         yield "The shared conversation lies unused until the NPC's scope is set to shared."

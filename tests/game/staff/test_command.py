@@ -81,7 +81,7 @@ def test_a_checkpoint_of_another_conversation_is_out_of_reach(compressed, npc, b
 def test_compress_says_why_not(npc, ana, builder, configure):
     assert "Nothing has been said" in builder.do("timmy/compress")
     chatter(npc, ana.character, 2)
-    assert "last 10 lines always stay" in builder.do("timmy/compress")
+    assert "last 10 lines stay" in builder.do("timmy/compress")
     configure(STRATEGY="truncate")
     assert "uses no summary" in builder.do("timmy/compress")
 

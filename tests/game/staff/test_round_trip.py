@@ -1,13 +1,14 @@
 """Memories made by playing, with seeded dice, and compared in the database."""
 
 import random
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.apps import apps
 
 from tests.support.players import tick
-from timmy_contrib.game import checkpoints, editing, erasure, long_term
+from timmy_contrib.game import editing, erasure, long_term
 from timmy_contrib.game.seats import memory_of
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Fact, Speaker
 
@@ -54,6 +55,10 @@ def play(npc, players, dice, configure):
         if found := list(rows.order_by("pk")):
             act(dice.choice(found))
 
+    def compress(conversation):
+        with suppress(ValueError):
+            editing.request_compression(conversation.pk)
+
     moves = [
         *[speak] * 10,
         lambda: player.do(f"talk timmy = {dice.choice(SENTENCES[:6])}"),
@@ -62,7 +67,7 @@ def play(npc, players, dice, configure):
         lambda: long_term.add_lore(memory, dice.choice(SENTENCES)),
         lambda: long_term.consolidate(memory, now=at + timedelta(days=9999)),
         lambda: configure(SCOPE=dice.choice(["shared", "player"])),
-        lambda: pick(Conversation.objects, checkpoints.request_compression),
+        lambda: pick(Conversation.objects, compress),
         lambda: pick(Checkpoint.objects, lambda row: editing.roll_back(row, to_before=True)),
         lambda: pick(ArchivedLine.objects, erasure.redact),
         tick,

@@ -7,22 +7,17 @@ from evennia.utils import logger
 from evennia.utils.evmenu import get_input
 
 from ...models import Checkpoint, Conversation, Profile
-from .. import checkpoints, conversion, editing, erasure, script
+from .. import conversion, editing, erasure, script
 from ..seats import profile_of
 from .base import Refusal
 from .staff_order import Order
 
 
 def compress(order: Order) -> None:
-    seat = order.begun_seat()
-    conversation, tuning = seat.conversation, seat.tuning
-    if tuning.strategy != "summarize":
-        raise Refusal(f"Its strategy is {tuning.strategy}, which uses no summary.")
-    uncovered = conversation.lines.filter(number__gt=conversation.covered_through, redacted=False)
-    older = uncovered.count() - tuning.recent_messages
-    if older < 1:
-        raise Refusal(f"Nothing to compress: the last {tuning.recent_messages} lines always stay.")
-    checkpoints.request_compression(conversation)
+    try:
+        older = editing.request_compression(order.begun_seat().conversation.pk)
+    except ValueError as error:
+        raise Refusal(str(error)) from error
     script.ensure_running()
     order.page.text(f"Lines to compress: {older}. It runs in the background; see /checkpoints.")
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from ...agent.chat import ModelError
 from ...agent.prompt import Prompt
-from ...models import Conversation
+from ...models import Conversation, Usage
 from ..chains import chain_for
 from ..display import Page
 from ..handler import preview_prompt
@@ -25,7 +25,7 @@ def status(order: Order) -> None:
     conversation, tuning = seat.conversation, seat.tuning
     page.heading(f"{page.name_of(seat.npc)} (#{seat.npc.pk})")
     page.text(f"Profile: {seat.profile or 'none'}; scope {tuning.scope}, {tuning.strategy}")
-    today = seat.memory.usage.filter(day=timezone.now().date())
+    today = seat.memory.usage.filter(day=Usage.today())
     spent = today.aggregate(**{f"all_{n}": Sum(n) for n in ("replies", "tokens", "failures")})
     page.text("Today: " + ", ".join(f"{n[4:]} {total or 0}" for n, total in spent.items()))
     if muted := seat.memory.speakers.filter(muted=True).values_list("name", flat=True):

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from evennia.utils import logger
 
 from ... import conf
 from ...agent.budget import Budget
@@ -17,6 +16,8 @@ from ...models.archive import ArchivedLine, Conversation
 from ...models.facts import AuditEntry, ReflectionCursor
 from ...reflection.facts import Candidate, Outcome
 from ...reflection.gate import propose
+from .. import staff
+from ..seats import body_of
 from ..threads import on_reactor
 from . import audit
 from .recent import close_sittings
@@ -33,15 +34,15 @@ class _Window:
 
 def reflect(conversation_id: int, *, model: ChatModel, budget: Budget) -> datetime | None:
     """For a worker thread. Returns when it should next be called, if no line comes first."""
-    window, due_at = on_reactor(lambda: _look(conversation_id))
+    window, due_at = on_reactor(_look, conversation_id)
     if window is None:
         return due_at
     try:
         candidates = propose(window.lines, model=model, budget=budget)
     except ModelError:
-        on_reactor(lambda: _log_failure(conversation_id))
+        on_reactor(_log_failure, conversation_id)
         raise
-    committed = on_reactor(lambda: _commit(conversation_id, window, candidates))
+    committed = on_reactor(_commit, conversation_id, window, candidates)
     return due_at if committed else timezone.now()
 
 
@@ -100,12 +101,8 @@ def _commit(conversation_id: int, window: _Window, candidates: list[Candidate]) 
         learned = write_facts(conversation, supported)
         cursor.gated_through = window.through
         cursor.save(update_fields=["gated_through"])
-    hook = getattr(conversation.memory.npc, "at_fact_learned", None) if learned else None
-    for fact in learned if hook else ():
-        try:
-            hook(fact)  # type: ignore[misc]
-        except Exception:
-            logger.log_trace("Timmy: at_fact_learned raised.")
+    for fact in learned:
+        staff.call_hook(body_of(conversation.memory), "at_fact_learned", fact)
     return True
 
 
