@@ -132,6 +132,19 @@ def test_a_reversed_decision_leaves(text, decisions):
     assert after("Ana: Let's use oak for the hull.", f"Ana: {text}")["decisions"] == decisions
 
 
+@pytest.mark.parametrize(
+    ("first", "later", "is_kept"),
+    [
+        ("We'll go by cart.", "Actually we'll go by barge.", False),
+        ("We'll go by cart.", "We'll go by barge.", True),
+        ("Let's use oak.", "Let's use Redis instead.", True),
+    ],
+)
+def test_a_change_long_after_must_echo_the_old_decision(first, later, is_kept):
+    decisions = after(f"Ana: {first}", *["Ana: Hello."] * 20, f"Ana: {later}")["decisions"]
+    assert (first.rstrip(".") in decisions) == is_kept
+
+
 def test_nobody_takes_back_anothers_notes():
     rows = ("Ana: Let's use oak. Call me Captain. I need to find a map.",)
     assert after(*rows, "Bo: Forget the oak. Forget the map. Stop calling me Captain.") == after(

@@ -5,12 +5,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.fake_model import count_tokens
+from tests.support.fake_model import FakeModel, count_tokens
 from timmy_contrib.agent import prompt_wording as wording
 from timmy_contrib.agent.budget import plan_budget
 from timmy_contrib.agent.lines import Line, Role
 from timmy_contrib.agent.prompt import build_prompt
 from timmy_contrib.agent.recall import Found
+from timmy_contrib.agent.reply import answer
 from timmy_contrib.agent.scene import Scene
 from timmy_contrib.agent.tuning import Tuning
 from timmy_contrib.agent.working_memory import Note
@@ -120,3 +121,17 @@ def test_the_notes_asked_about_stand_next_to_the_question():
     found = [Found(line("Ana: The sun is out."), 1)]
     rows = last_message("What did we set out to do?", notes=notes, found=found).splitlines()
     assert rows[-4:-1] == ["Goal: mend the mill", "", FACT_WANTED]
+
+
+def test_a_question_of_fact_repeats_the_newer_line_from_the_turns():
+    old, new = line("Ana: The key is in the jar.", 1), line("Ana: The key is in the barn now.", 50)
+    parts = {"turns": [new], "found": [Found(old, 2), Found(new, 1)]}
+    assert "jar.\nAna: The key is in the barn" in last_message("Where is the key?", **parts)
+    assert last_message("I like that key.", **parts).count("barn") == 1
+
+
+@pytest.mark.parametrize(("text", "temperature"), [("Where is my key?", 0), ("Hello.", 0.3)])
+def test_a_fact_is_not_left_to_chance(text, temperature):
+    model, scene = FakeModel("Yes."), Scene("Timmy", Tuning(), 1, line(f"Ana: {text}"))
+    answer(look=lambda: scene, act=print, model=model, steps=0)
+    assert model.requests[0].temperature == temperature

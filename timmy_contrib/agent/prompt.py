@@ -41,6 +41,9 @@ _NOTES_LAST = ("facts", "game state", "recalled lines", "working memory")
 _REMEMBERED_PARTS = (*_SYSTEM_PARTS[1:], "facts", "working memory", "game state")
 # A recalled line this near in meaning may be the answer in other words.
 SAME_MEANING = 0.5
+# For a question of fact, this many of the best lines are recalled even from the turns shown.
+# Otherwise an outdated line would stand nearer to the question than the one that replaced it.
+REPEATED_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Prompt:
     demand: int  # what it would take with every turn shown and nothing recalled
     floor: int  # what a compression would leave of that
     warnings: tuple[str, ...]  # for staff
+    wants_a_fact: bool
 
     @property
     def pressure(self) -> float:
@@ -92,6 +96,11 @@ class _Draft:
         ]
         self.costs = [message_tokens(turn, count) for turn in self.turns]
         self.first_turn = len(self.turns)
+        self.wants_a_fact = bool(
+            scene.line
+            and not (scene.tools or scene.steps)
+            and questions.wants_a_fact(scene.line.text)
+        )
         asked = questions.kinds_asked(scene.line.text) if scene.line else []
         noted = working_memory.to_plain(scene.notes, speaker=scene.speaker) if asked else {}
         self.kinds_asked = [kind for kind in asked if noted[kind]]
@@ -197,6 +206,8 @@ class _Draft:
         if scene.line is None:
             return
         shown = {line.id for line in (*scene.turns[first_shown:], *scene.steps, scene.line)}
+        for item in scene.found[:REPEATED_LINES] if self.wants_a_fact else ():
+            shown -= {line.id for line in (item.line, item.corrects) if line}
         label = scene.date_labels.__getitem__
         lines = partial(recall.render, scene.found, date_label=label, skip=shown)
         self._take("recalled lines", wording.RECALLED, self.budget.recall, lines)
@@ -204,7 +215,7 @@ class _Draft:
     def _lead_in(self, line: Line) -> str:
         """What stands just before the new line, and is what a small model heeds most."""
         scene = self.scene
-        if scene.tools or scene.steps or not questions.wants_a_fact(line.text):
+        if not self.wants_a_fact:
             return wording.NEW_LINE
         is_near = any(item.nearness >= SAME_MEANING for item in scene.found)
         if self.budget.recall and not (self.kinds_asked or is_near):
@@ -221,7 +232,7 @@ class _Draft:
         system = [texts[name] for name in _SYSTEM_PARTS if name in texts]
         last = [texts[name] for name in self.context_parts if name in texts]
         lead_in = self._lead_in(self.scene.line) if self.scene.line else wording.NEW_LINE
-        if last or lead_in == wording.UNANSWERABLE:
+        if last or self.wants_a_fact:
             texts["new line"] = f"{lead_in}\n{texts.get('new line', '')}"
         last.append(texts.get("new line", ""))
         turns = self.turns[self.first_turn :]
@@ -243,6 +254,7 @@ class _Draft:
             demand=demand,
             floor=demand - sum(self.costs[: -self.scene.tuning.recent_messages]),
             warnings=tuple(self.warnings),
+            wants_a_fact=self.wants_a_fact,
         )
 
     def _parts(self, turns: Sequence[Message]) -> tuple[Part, ...]:

@@ -39,7 +39,8 @@ def answer(
             completion = model.complete(
                 prompt.messages,
                 max_tokens=_generation_cap(budget, with_tools=bool(prompt.tools)),
-                temperature=scene.tuning.temperature,
+                # A small model is so unsure of a first word that any chance can spoil a fact.
+                temperature=0 if prompt.wants_a_fact else scene.tuning.temperature,
                 tools=prompt.tools,
             )
         except WindowShrank:

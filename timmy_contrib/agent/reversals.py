@@ -32,6 +32,7 @@ _VAGUE = frozenset(
 )
 # Further back than this, "instead" is more likely to be about something that was never noted.
 _RECENT_LINES = 8
+_FRAME_WORDS = 3  # "let's use" begins too many decisions
 
 
 def taken_back(sentence: str, own: list[Note], *, kind: str, line_number: int) -> list[Note]:
@@ -50,6 +51,8 @@ def taken_back(sentence: str, own: list[Note], *, kind: str, line_number: int) -
         subject = _subject(sentence)
         if related := [note for note in decisions if subject & _chosen(note.text)]:
             return [max(reversed(related), key=lambda note: len(subject & _chosen(note.text)))]
+        if reworded := [note for note in decisions if _same_but_for_the_end(note.text, sentence)]:
+            return reworded[-1:]
     if changes_the_last and (kind == DECISIONS or changes_the_last[0].lower() != "instead"):
         return [note for note in decisions[-1:] if line_number - note.last_line <= _RECENT_LINES]
     return []
@@ -62,6 +65,12 @@ def _subject(text: str) -> set[str]:
 def _chosen(text: str) -> set[str]:
     """In "iron instead of steel", only the iron."""
     return _subject(_REJECTED.sub(" ", text))
+
+
+def _same_but_for_the_end(old: str, sentence: str) -> bool:
+    """As "we'll go by cart" and "no, we'll go by barge instead"."""
+    start = old.lower().split()[:-1]
+    return len(start) >= _FRAME_WORDS and " ".join(start) in sentence.lower()
 
 
 def _names(thing: set[str], note: Note) -> bool:
