@@ -123,7 +123,7 @@ def _chat_costs(dialogue: locomo.Dialogue) -> Iterator[int]:
 
     stage = Stage(dialogue, cast="player")
     with override_settings(TIMMY=settings.TIMMY | _window(10, 1000)):
-        for turn in tqdm(dialogue.turns[:CHAT_TURNS], desc="ordinary talk", leave=False):
+        for turn in tqdm(dialogue.turns[:CHAT_TURNS], "Ordinary talk", leave=False, disable=None):
             prompt = preview_prompt(stage.npc, stage.people[turn.speaker], turn.text, whisper=False)
             yield sum(part.tokens for part in prompt.parts if part.name == "recalled lines")
             stage.record(turn)

@@ -24,6 +24,7 @@ from tests.support.model_server import Reply
 
 from .support import locomo
 from .support.model_cache import STATE, TIMEOUT_SECONDS, ModelCache
+from .support.requests import wants_a_reply
 from .support.scratch_game import boot_scratch_game
 
 FIRST_TIMED_TURN = 100
@@ -48,7 +49,7 @@ class Meter(ModelCache):
         if not path.endswith("/completions"):
             return self.forward(path, request, headers)
         is_warm_up = request["max_tokens"] == 1
-        if not (is_warm_up or request["temperature"]):
+        if not wants_a_reply(request):
             reply: Any = (self.forward if self.is_live else super().answer)(path, request, headers)
             self.costs.background += reply.body["timings"]["prompt_n"]
             return reply  # type: ignore[no-any-return]

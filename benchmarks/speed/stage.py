@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchmarks.support.locomo import Dialogue
+from benchmarks.support.requests import wants_a_reply
 from tests.support.game import running_game
 from tests.support.model_server import Reply, ScriptedServer
 
@@ -34,7 +35,7 @@ class Model(ScriptedServer):
         if not path.endswith("/chat/completions"):
             return Reply(status=404, body={})
         last = request["messages"][-1]["content"]
-        if request["temperature"]:
+        if wants_a_reply(request):
             ticket = TICKET.search(last.splitlines()[-1])
             text = f"{ticket[0] if ticket else ''} {next(self.replies)}"
         elif wanted := request.get("response_format"):

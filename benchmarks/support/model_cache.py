@@ -55,7 +55,9 @@ class ModelCache(ScriptedServer):
         if stored := self._query("SELECT answer FROM answers WHERE key = ?", key):
             reply = Reply(body=json.loads(stored[0]))
         else:
-            reply = self.forward(path, request, headers)
+            # One seed for all would give every answer the same luck with its first word.
+            own_seed = {"seed": int(key[:7], 16)} if "seed" in request else {}
+            reply = self.forward(path, request | own_seed, headers)
         if reply.status != 200 or "usage" not in reply.body:  # type: ignore[operator]
             self.failures.append(f"{reply.status}: {reply.body!r}")
             return reply
