@@ -290,9 +290,10 @@ def test_every_request_and_every_summary_fits(said, summary, answer, window, cou
 
 
 def test_what_a_file_is_for_and_a_players_own_affairs_outlast_hearsay():
-    told = talk("Ana: The routes live in web/urls.py.", "Ana: My mule is called Dot.")
+    told = talk("Ana: It is in web/urls.py.", "Ana: My mule is called Dot.")
+    notes = observed(told)
     summary = run(told, "Nonsense about Zed.")[0].summary
     for round_ in range(6):
         gossip = talk(*(f"Bo: Old Wick sold {round_}{n} eels at Fen{n}." for n in range(9)))
-        summary = run(gossip, "Nonsense about Zed.", summary=summary)[0].summary
-    assert "routes live in web/urls.py" in summary and "Dot" in summary
+        summary = run(gossip, "Nonsense about Zed.", summary=summary, notes=notes)[0].summary
+    assert "It is in web/urls.py" in summary and "Dot" in summary

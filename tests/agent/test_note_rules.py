@@ -145,6 +145,10 @@ def test_a_change_long_after_must_echo_the_old_decision(first, later, is_kept):
     assert (first.rstrip(".") in decisions) == is_kept
 
 
+def test_a_choice_may_begin_with_what_it_is_for():
+    assert after("Ana: For the roof I pick slate.")["decisions"] == ["For the roof I pick slate"]
+
+
 def test_nobody_takes_back_anothers_notes():
     rows = ("Ana: Let's use oak. Call me Captain. I need to find a map.",)
     assert after(*rows, "Bo: Forget the oak. Forget the map. Stop calling me Captain.") == after(

@@ -50,6 +50,7 @@ def lead_in(question, *said, **parts):
         ("What's the password?", "Ana: What's the password?"),
         ("How old is my mule?", "Ana: My mule is called Dot."),
         ("Which port does our proxy use?", "Ana: The server is on port 80."),
+        ("What did I pay for my hat?", "Ana: The mayor paid 9 gold for a goose."),
         ("Who is Marta?", "Ana: Hello."),
         ("Как зовут мою сестру?", "Ana: Моего брата зовут Иван."),
     ],

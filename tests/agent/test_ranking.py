@@ -167,6 +167,30 @@ def test_a_correction_leads_and_brings_what_it_corrected(talk, correction, turns
     assert (best.line.text, best.corrects.text) == (correction, "My horse is called Thunder.")
 
 
+@pytest.mark.parametrize(
+    ("first", "later", "question"),
+    [
+        ("I need 30 nails.", "Oops, I misread. 45 nails.", "how many nails do I need?"),
+        ("The toll is 4 silver.", "They raised the toll to 9 silver.", "what's the toll?"),
+        ("I work for the Green Guild.", "I quit the Green Guild.", "who do I work for?"),
+        ("We have 20 testers.", "We now have 14 testers.", "how many testers have we?"),
+    ],
+)
+def test_a_change_told_much_later_overrules(talk, first, later, question):
+    best = talk.say(first).chatter(30).say(later).chatter().found(question)[0]
+    assert (best.line.text, best.corrects.text, best.overrules) == (later, first, True)
+
+
+def test_an_apology_that_only_follows_a_line_does_not_overrule_it(talk):
+    talk.say("My horse is called Thunder.").say("Sorry, dinner is burning.").chatter()
+    assert not any(item.overrules for item in talk.found("what's my horse called?"))
+
+
+def test_what_was_done_to_another_player_is_not_the_speakers(talk):
+    talk.say("I lent the cooper 3 gold.").say("The cooper lent me 8 gold.", BO).chatter()
+    assert "The cooper lent me 8 gold." not in talk.ask("what did I lend the cooper?")
+
+
 def test_the_last_of_several_corrections_leads(talk):
     talk.say("The vault code is 1111.").say("Sorry, 2222.").say("No wait, 3333.").chatter()
     assert talk.ask("what's the vault code?")[:2] == ["No wait, 3333.", "Sorry, 2222."]

@@ -46,6 +46,11 @@ def test_a_correction_brings_what_it_corrected_but_comes_first_for_room():
     assert write(found, max_tokens=9) == "[day 1]\nAna: no, wait, it is Storm"
 
 
+def test_a_plain_correction_is_marked():
+    found = [Found(line(2, "no, Storm"), 1, corrects=line(1, "it is Thunder"), overrules=True)]
+    assert write(found) == "[day 1]\n(Outdated) Ana: it is Thunder\n(True now) Ana: no, Storm"
+
+
 @pytest.mark.parametrize("before", [0, 7, 900, 2000])
 def test_a_huge_line_is_cut_around_its_match_and_leaves_room(before):
     huge = line(1, "lorem " * before + "the vault code is 4471 " + "ipsum " * (2000 - before))

@@ -46,6 +46,7 @@ def test_refusals_give_their_reason(text, options, reason):
     ("old", "new", "outcome"),
     [
         ("I serve Red", "I joined Blue", Outcome.SUPERSEDED),
+        ("I serve Red", "I left Red and joined Blue", Outcome.SUPERSEDED),
         ("I live in Tarn.", "I moved to Pell.", Outcome.SUPERSEDED),
         ("I like ale.", "I don't like ale any more.", Outcome.SUPERSEDED),
         ("My horse is called Ash.", "My horse is called Elm.", Outcome.SUPERSEDED),

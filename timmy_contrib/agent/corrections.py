@@ -18,9 +18,11 @@ CHECKED_CORRECTIONS = 20
 NEXT_TURN_LINES = 6  # others may speak between one player's turns
 COMPARED_CHARS = 600
 BRIEF_TERMS = 6
+BARE_TERMS = 3  # too few to have a subject of its own
 
 # Capitalised inside a sentence, or with a digit: the kind of word that gets corrected.
 _VALUE = re.compile(r"(?<=[\w,;:] )[A-ZА-Я]\w+|\w*\d\w*")
+_COUNTED = re.compile(r"\d (\w+)")
 
 
 def with_corrections(found: Sequence[Found], pool: Pool, index: Index) -> list[Found]:
@@ -28,7 +30,7 @@ def with_corrections(found: Sequence[Found], pool: Pool, index: Index) -> list[F
     corrections = _corrections_by({item.line.speaker for item in leading}, pool, index)
     nearby = [entry.line for entry in pool.entries.values()]
     pairs = [
-        replace(item, line=later, corrects=former)
+        replace(item, line=later, corrects=former, overrules=_overrules(later, former))
         for item in (leading if corrections else ())
         for former, later in reversed(list(pairwise(_versions(item.line, corrections, nearby))))
     ]
@@ -68,13 +70,25 @@ def _corrects(correction: Line, line: Line, nearby: Sequence[Line]) -> bool:
     return _same_subject(correction, line) or _follows(correction, line, nearby)
 
 
+def _overrules(correction: Line, line: Line) -> bool:
+    """Unlike "sorry, must go", which has no name or number to put in the line's place."""
+    return _same_subject(correction, line) or bool(_wording(correction.text)[1])
+
+
 def _same_subject(correction: Line, line: Line) -> bool:
     said, values = _wording(line.text[:COMPARED_CHARS])
     new, _ = _wording(correction.text)
     shared = said & new
     if shared & values and len(new) <= BRIEF_TERMS:
         return True
+    if len(new) <= BARE_TERMS and _counted(correction) & _counted(line):
+        return True
     return bool(shared) and len(shared) * 2 >= min(len(said), len(new))
+
+
+def _counted(line: Line) -> set[str]:
+    """The nails of "40 nails"."""
+    return set(terms(" ".join(_COUNTED.findall(line.text[:COMPARED_CHARS]))))
 
 
 def _follows(correction: Line, line: Line, nearby: Sequence[Line]) -> bool:

@@ -12,6 +12,7 @@ def cue(spaced: str, unspaced: str = "") -> re.Pattern[str]:
 
 # In these lists "~" is a space, and an apostrophe may be left out.
 FIRST_PERSON = cue("i im ive my mine we our я мо[йяеёию] моего моей меня мы наш[аеи]?", "我 私 僕")
+ME = cue("me мне")
 OWN = cue(
     r"""my mine (?:did|am|was|have|had)~i (?<!can~)(?<!could~)(?<!should~)i~(?:\w+ed|said|told)
     do~i~(?:have|like|owe|own|live|want|serve|work|prefer)
@@ -64,7 +65,9 @@ CORRECTING = cue(
     ^(?:oh,?~)?sorry(?=,) ^oops ^no(?=,~(?:it|he|she|they|the|my|not)) never~?mind
     on~second~thoughts?
     changed renamed (?:moved|switched)~(?:it|them|the|my|to) instead no~longer any~?more
-    (?:is|are|it's)~now (?<=,~)not(?=~\w+\W*$)
+    (?:is|are|it's|i|we)~now (?<=,~)not(?=~\w+\W*$) after~all change~of~plans?
+    i~(?:left|quit)(?=~(?:the~)?(?-i:[A-Z]))
+    (?:raised|lowered|bumped|increased|reduced|cut)~(?:\w+~){0,4}to(?=~\d)
     вообще-то на~самом~деле точнее вернее ошибся ошиблась перепутала? поправка теперь
     переименовала? больше~не ^нет(?=,)""",
     "其实 其實 不对 不對 说错 說錯 记错 更正 改成 改为 改名 改叫 不是.{1,12}是 実は 間違",

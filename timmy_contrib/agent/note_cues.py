@@ -48,7 +48,7 @@ _DECISION = _cue(
     r"\b(?:I|we)(?:'ve| have)? (?:decided|chose|chosen|settled on|opted|agreed (?:to|on|that)"
     r"|made up (?:my|our) minds?)\b",
     rf"{_CLAUSE}(?:(?:final )?decision|decided):",
-    rf"{_CLAUSE}(?:I|we) (?:choose|pick)\b(?! up)",
+    rf"{_CLAUSE}(?:(?:for|as) (?:\w+ ){{1,4}})?(?:I|we) (?:choose|pick)\b(?! up)",
     rf"{_CLAUSE}(?:{_WE_ARE} )?(?:going|sticking) with\b",
     rf"{_CLAUSE}{_WE_ARE} (?:switching to|going to use)\b",
     rf"{_CLAUSE}{_WE_WILL} (?:go with|use|stick (?:with|to)|switch to|take the)\b",

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from statistics import median_low
 
 from .candidates import Pool, strong_match
+from .cues import ME
 from .index import FIRST_PERSON, QUESTION, Place, author, told_by
 from .intent import Intent, Need
 from .lines import Role
@@ -107,7 +108,8 @@ def _useful(
             continue
         theirs = intent.own and line.speaker not in (query.speaker, None)
         personal = line.role is Role.NPC or FIRST_PERSON in keys or not pool.matched[place]
-        if theirs and personal and own_name.isdisjoint(terms(line.text)):
+        names_the_speaker = theirs and not own_name.isdisjoint(terms(line.text))
+        if theirs and (personal or ME.search(line.text)) and not names_the_speaker:
             continue
         seen.add(said)
         useful.append(place)

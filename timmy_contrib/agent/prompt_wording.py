@@ -10,6 +10,9 @@ SPOKEN_SUMMARY = "Your memory of what was said aloud:"
 WORKING_MEMORY = "Your notes:"
 GAME_STATE = "Right now:"
 RECALLED = "You remember these earlier lines:"
+# From their order alone, a small model takes the line that is worded most like the question.
+CORRECTED = "(Outdated) "
+CORRECTION = "(True now) "
 NEW_LINE = "Now answer this:"
 # Given room for more, a small model apologises for not knowing, and then gives the answer.
 FACT_WANTED = "Now answer {name} in a few words, from the above:"

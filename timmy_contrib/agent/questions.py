@@ -97,14 +97,21 @@ def is_unanswerable(line: Line, *, lines: Iterable[Line], memory: Iterable[str])
     owned, is_subject = _owned(question)
     if _SELDOM_NAMED & (owned or content) and any(map(cues.FIRST_PERSON.search, rows)):
         return False
-    if owned and is_subject and not _mentioning(owned, rows):
-        return True
+    if owned and not _mentioning(owned, rows):
+        if is_subject:
+            return True
+        # It may go by another name, but then in what the speaker did, not in what others did.
+        rows = [row for row in rows if line.name in row.partition('"')[2] or _is_about_us(row)]
     bearing = _mentioning(content, rows)
     if bearing and _HOW_MANY.search(question):
         # "I have a mule. She is nine."
         near = " ".join(row for at in bearing for row in rows[at : at + 3])
         return not (amounts(near) or _VAGUE_AMOUNT.search(near))
     return bool(content) and not bearing
+
+
+def _is_about_us(row: str) -> bool:
+    return bool(cues.FIRST_PERSON.search(row) or cues.YOU.search(row))
 
 
 def _asked(text: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import pairwise
 
+from . import prompt_wording as wording
 from .chat import Counter
 from .lines import Line, quote
 from .text import ELLIPSIS, for_model
@@ -30,6 +31,7 @@ class Found:
     line: Line
     score: float
     corrects: Line | None = None
+    overrules: bool = False  # it plainly corrects that line, and does not just follow it
     terms: frozenset[str] = frozenset()  # what was looked for, to cut a long line around
     nearness: float = 0.0  # in meaning, as a cosine; only with embeddings
 
@@ -52,9 +54,12 @@ def render(
         for item, lines in wanted
         if lines
     ]
+    plain = [item for item in found if item.overrules]
+    marks = {item.line.id: wording.CORRECTION for item in plain}
+    marks |= {item.corrects.id: wording.CORRECTED for item in plain if item.corrects}
     # Counting may be a request to a server, so lines are packed by size and counted as a whole.
     best, tries, max_bytes = "", 0, max_tokens * BYTES_PER_TOKEN
-    while groups and (text := _pack(groups, max_bytes=int(max_bytes))):
+    while groups and (text := _pack(groups, marks, max_bytes=int(max_bytes))):
         if len(text) <= len(best):
             break
         tokens, tries = max(1, count(text)), tries + 1
@@ -67,7 +72,12 @@ def render(
     return best
 
 
-def _pack(groups: list[list[tuple[Line, str, frozenset[str]]]], *, max_bytes: int) -> str:
+def _pack(
+    groups: list[list[tuple[Line, str, frozenset[str]]]],
+    marks: Mapping[int, str],
+    *,
+    max_bytes: int,
+) -> str:
     chosen: dict[tuple[datetime, int, int, int], tuple[str, str]] = {}
     headings: set[str] = set()
     room = max_bytes
@@ -77,7 +87,8 @@ def _pack(groups: list[list[tuple[Line, str, frozenset[str]]]], *, max_bytes: in
             order = (line.at, line.id, line.conversation, line.number)
             if order in chosen:
                 continue
-            overhead = 1 if heading in headings else _size(heading) + 2
+            mark = marks.get(line.id, "")
+            overhead = len(mark) + (1 if heading in headings else _size(heading) + 2)
             limit = line_limit if chosen else min(line_limit, room - overhead)
             if min(len(line.text), limit // 2) + overhead > room:
                 break
@@ -86,7 +97,7 @@ def _pack(groups: list[list[tuple[Line, str, frozenset[str]]]], *, max_bytes: in
                 break  # what was corrected never goes in without its correction
             room -= _size(row) + overhead
             headings.add(heading)
-            chosen[order] = (heading, row)
+            chosen[order] = (heading, mark + row)
     rows, current = [], None
     for _, (heading, row) in sorted(chosen.items()):
         rows += [row] if heading == current else [heading, row]

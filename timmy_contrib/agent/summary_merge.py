@@ -78,9 +78,9 @@ def merge(
     if rows and any(n.kind == kinds.GOAL and n.last_line >= rows[0].line.number for n in notes):
         renewed.add(GOAL)
     # The list of files does not say what each is for.
-    held = write([*(entry for entry in noted if entry.section != FILES), *told])
-    quoted = _quotations(rows, held, speakers, everything=not new, short=short)
-    later = [substance(entry.text, speakers) for entry in [*told, *quoted, *noted]]
+    held = [*(entry for entry in noted if entry.section != FILES), *told]
+    quoted = _quotations(rows, write(held), speakers, everything=not new, short=short)
+    later = [substance(entry.text, speakers) for entry in [*held, *quoted]]
     old = [
         entry
         for entry in old

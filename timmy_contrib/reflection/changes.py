@@ -12,7 +12,8 @@ _SLOTS = {
     "home": r"\b(?:i (?:now )?live (?:in|at|on|near)|i(?:'ve| have)? (?:just )?moved to)\b",
     "work": r"\b(?:i (?:now )?work as|my (?:job|trade) is|i make my living)\b",
     "age": r"\bi(?:'m| am) \d+ years old\b",
-    "allegiance": r"\b(?:i(?:'ve| have)? (?:now |just )?(?:serve|joined|fight for|defected to)"
+    "allegiance": r"\b(?:i(?:'ve| have)? (?:now |just |(?:left|quit) [\w ]{1,40} and )?"
+    r"(?:serve|joined|fight for|defected to)"
     r"|(?:swore|sworn|pledged) (?:\w+ ){0,2}to) (?:the )?(?-i:[A-Z])"
     r"|\bi (?:now )?(?:serve|joined) \w+(?: now)?\W*$",
 }
