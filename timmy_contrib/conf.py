@@ -59,7 +59,7 @@ _GAME_WIDE: dict[str, tuple[Any, Rule]] = {
     "MAX_WAITING_LINES": (20, whole(1)),
     "DAILY_TOKENS": (None, optional(whole(1))),
     "DAILY_TOKENS_PER_ACCOUNT": (None, optional(whole(1))),
-    "BACKGROUND_JOBS": (4, whole(1)),
+    "BACKGROUND_JOBS": (8, whole(1)),
     "SAVED_PROMPTS": (20, whole(0)),
     "RETENTION_DAYS": (None, optional(whole(1))),
     "GATE_WINDOW": (10, whole(2)),

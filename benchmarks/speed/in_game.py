@@ -5,12 +5,13 @@ from typing import Any
 
 import evennia
 from django.db import connection, transaction
+from django.db.models import Sum
 from django.utils import timezone
 from evennia.contrib.rpg.llm.llm_npc import CmdLLMTalk
 
 from timmy_contrib import search
 from timmy_contrib.game.seats import seat_for
-from timmy_contrib.models import ArchivedLine, Conversation, ReflectionCursor
+from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, ReflectionCursor, Usage
 
 LINES_A_SITTING = 30
 queries: list[str] = []
@@ -73,3 +74,9 @@ def count_queries() -> None:
 def archived(npc: Any) -> list[tuple[str, str]]:
     lines = ArchivedLine.objects.filter(conversation__memory__npc=npc).order_by("number")
     return list(lines.values_list("role", "text"))
+
+
+def reply_seconds_and_compressions() -> tuple[float, int]:
+    sums = Usage.objects.aggregate(seconds=Sum("reply_seconds"), count=Sum("replies"))
+    compressions = Checkpoint.objects.filter(reason=Checkpoint.Reason.COMPRESSION).count()
+    return sums["seconds"] / sums["count"], compressions

@@ -20,6 +20,8 @@ PLAYERS_A_ROOM = 5
 PAUSE_SECONDS = 10
 LINES_EACH = 30
 LOOK_SECONDS = 0.25
+REFUSED = "too many lines still to answer"
+TAKEN_OR_REFUSED = re.compile(f"You say|{REFUSED}")
 ANSWERED = re.compile(r'^Timmy says, "(#\d+\.\d+)', re.MULTILINE)
 
 
@@ -46,11 +48,13 @@ def run(dialogues: Sequence[Dialogue], *, scale: float) -> None:
             for command in ("say", "talk timmy =")
         }
         faults = _faults(game, players, count)
+        seconds, compressions = game.run(IN_GAME + "in_game.reply_seconds_and_compressions()")
 
     print("| Players use | Median look | p95 look |\n|---|---|---|")
     for command, times in looks.items():
         print(f"| `{command}` | {median(times):.1f} ms | {quantiles(times, n=20)[-1]:.1f} ms |")
     print(f"Of {count * len(players)} lines:", ", ".join(f"{n} {k}" for k, n in faults.items()))
+    print(f"Mean wait for a reply: {seconds:.1f} s. Compressions: {compressions}.")
 
 
 def _play(
@@ -64,7 +68,7 @@ def _play(
             time.sleep(max(0, start + offset + turn * PAUSE_SECONDS - time.monotonic()))
             line = lines[(player.number * count + turn) % len(lines)]
             player.telnet.send(f"{command} #{player.number}.{turn} {line}")
-            player.telnet.expect("You say")
+            player.telnet.expect(TAKEN_OR_REFUSED)
 
     times, chance = [], random.Random(0)
     with ThreadPoolExecutor(len(players)) as pool, tqdm(desc=command, leave=False) as progress:
@@ -82,7 +86,9 @@ def _play(
 
 
 def _faults(game: Any, players: list[Player], count: int) -> dict[str, int]:
-    faults = dict.fromkeys(("lost", "unanswered", "crossed", "out of order or doubled"), 0)
+    faults = dict.fromkeys(
+        ("refused", "lost", "unanswered", "crossed", "out of order or doubled"), 0
+    )
     for player in players:
         said = [f"#{player.number}.{turn}" for turn in range(count)]
         if said[-1] not in ANSWERED.findall(player.telnet.screen):
@@ -92,7 +98,9 @@ def _faults(game: Any, players: list[Player], count: int) -> dict[str, int]:
         kept = [TICKET.findall(text)[0] for role, text in rows if role == "player"]
         heard = ANSWERED.findall(player.telnet.screen)
         roommates = {f"#{other.number}" for other in players if other.npc == player.npc}
-        faults["lost"] += len(set(said) - set(kept))
+        refused = player.telnet.screen.count(REFUSED)
+        faults["refused"] += refused
+        faults["lost"] += len(set(said) - set(kept)) - refused
         faults["unanswered"] += len(set(said) - set(heard))
         faults["crossed"] += sum(ticket.split(".")[0] not in roommates for ticket in heard)
         faults["out of order or doubled"] += sum(a != b for a, b in zip(heard, kept, strict=False))

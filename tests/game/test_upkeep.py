@@ -197,6 +197,20 @@ def test_upkeep_with_nothing_to_do_commits_once(npc, ana):
     assert shared().pressure > 0
 
 
+def test_a_conversation_that_is_never_quiet_still_gets_its_turn(
+    make_npc, ana, configure, monkeypatch
+):
+    configure(BACKGROUND_JOBS=1)
+    npcs, started = [make_npc(name) for name in ("Al", "Cy", "Di")], []
+    monkeypatch.setattr(script, "start_job", lambda _job, which: started.append(which))
+    for _ in npcs:
+        for npc in npcs:
+            npc.memory.record(ana.character, "Hello.")
+        tick()
+        script._running.clear()
+    assert len(set(started)) == len(npcs)
+
+
 def test_the_script_comes_back_if_it_is_deleted(npc, ana):
     ScriptDB.objects.get(db_key=script.KEY).delete()
     ana.do("talk hello")

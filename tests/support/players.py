@@ -62,6 +62,7 @@ def forget_process_state():
     for state in (
         limits._heard_at,
         replies._queues,
+        script._deferred,
         script._running,
         staff._last_told,
         upkeep._setbacks,
