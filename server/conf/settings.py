@@ -18,7 +18,7 @@ AMP_PORT = _demo.ports["amp"]
 # Everyone comes from one address, and trying out privacy takes several accounts.
 CREATION_THROTTLE_LIMIT = 20
 
-# Two cores read about 50 tokens a second and write 15, so prompts and replies are kept short.
+# A CPU reads only tens of tokens a second, so prompts and replies are kept short.
 # The thresholds are low, so that a visitor sees a compression within ten turns.
 TIMMY = {
     "ENDPOINTS": [_demo.endpoint(os.environ)],
