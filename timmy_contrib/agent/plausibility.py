@@ -108,8 +108,7 @@ def _useful(
             continue
         theirs = intent.own and line.speaker not in (query.speaker, None)
         personal = line.role is Role.NPC or FIRST_PERSON in keys or not pool.matched[place]
-        names_the_speaker = theirs and not own_name.isdisjoint(terms(line.text))
-        if theirs and (personal or ME.search(line.text)) and not names_the_speaker:
+        if theirs and (personal or ME.search(line.text)) and own_name.isdisjoint(terms(line.text)):
             continue
         seen.add(said)
         useful.append(place)
