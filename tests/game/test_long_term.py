@@ -17,6 +17,7 @@ from timmy_contrib.agent.chat import ModelError
 from timmy_contrib.agent.tuning import Tuning
 from timmy_contrib.game import erasure, long_term
 from timmy_contrib.models import ArchivedLine, AuditEntry, Conversation, Fact, RecentConversation
+from timmy_contrib.reflection import sittings
 
 BUDGET = plan_budget(Tuning(), window=8192)
 
@@ -199,6 +200,21 @@ def test_a_line_forgotten_while_the_model_works_leaves_no_fact(npc, ana):
 
     tell(npc, ana, "I hate eels.", model=FakeModel(forget_then_agree))
     assert "eels" not in dump()
+
+
+def test_a_line_redacted_while_its_sitting_is_summed_up_is_not_quoted(npc, ana, monkeypatch):
+    def redact_then_digest(sitting):
+        monkeypatch.setattr(sittings, "digests", digests)
+        erasure.redact(ArchivedLine.objects.get(number=1))
+        return digests(sitting)
+
+    digests = sittings.digests
+    monkeypatch.setattr(sittings, "digests", redact_then_digest)
+    npc.memory.record(ana.character, "Where are the eels?", at=timezone.now() - timedelta(days=2))
+    sit(npc, ana, "Can you mend my saddle?", days_ago=2)
+    assert "eels" not in dump()
+    reflect()
+    assert "saddle" in RecentConversation.objects.get().summary
 
 
 @pytest.mark.parametrize("how", ["forget", "redact", "retention"])

@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from ..agent.lines import Line, Role
+from . import prepared
 
 
 class Memory(models.Model):
@@ -173,6 +174,19 @@ class ArchivedLine(models.Model):
             *(self.number, Role(self.role), self.name, self.text, self.at),
             *(self.speaker_id, self.conversation_id, self.pk or 0, self.tool, self.arguments),
         )
+
+
+def lines_between(
+    conversation_id: int, after: int, through: int, *, most: int | None = None
+) -> list[Line]:
+    """Oldest first."""
+    return list(plain_lines(_between(conversation_id, after, through, most=most)))
+
+
+@prepared.select
+def _between(conversation_id: int, after: int, through: int, *, most: int | None) -> Any:
+    rows = ArchivedLine.objects.after(conversation_id, after).filter(number__lte=through)
+    return rows.order_by("number")[:most]
 
 
 class Checkpoint(models.Model):

@@ -4,37 +4,48 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from ...models.archive import ArchivedLine
+from ...models.archive import ArchivedLine, Conversation, lines_between
 from ...models.facts import RecentConversation, ReflectionCursor
+from ...models.lookups import find
 from ...reflection import sittings
+from ..threads import on_reactor
 
-# This runs on the reactor thread, so a long import is worked off a piece at a time.
+# They are read on the reactor thread, so a long import is worked off a piece at a time.
 LINES_AT_ONCE = 2 * sittings.LONGEST_SITTING_LINES
 
 
 def close_sittings(
     conversation_id: int, *, after: int, last: int, silent: bool, silence: timedelta
 ) -> bool:
-    """Returns whether it has caught up."""
-    unread = ArchivedLine.objects.filter(
-        conversation_id=conversation_id, number__gt=after, redacted=False
-    )
-    lines = list(unread.order_by("number")[:LINES_AT_ONCE].plain())
+    """For a worker thread. Returns whether it has caught up."""
+    lines = on_reactor(lines_between, conversation_id, after, last, most=LINES_AT_ONCE)
     caught_up = len(lines) < LINES_AT_ONCE
     ended = sittings.ended_sittings(lines, silence=silence, silent=silent and caught_up)
-    if caught_up and sum(map(len, ended)) == len(lines):
+    closed = sum(map(len, ended))
+    if caught_up and closed == len(lines):
         through = last
     else:
         through = ended[-1][-1].number if ended else after
-    if through > after:
-        with transaction.atomic():
-            for sitting in ended:
-                for digest in sittings.digests(sitting):
-                    _enter(conversation_id, digest)
-            ReflectionCursor.objects.update_or_create(
-                conversation_id=conversation_id, defaults={"closed_through": through}
-            )
-    return caught_up
+    if through <= after:
+        return caught_up
+    digests = [digest for sitting in ended for digest in sittings.digests(sitting)]
+    return on_reactor(_commit, conversation_id, digests, after, through, closed) and caught_up
+
+
+@transaction.atomic
+def _commit(
+    conversation_id: int, digests: list[sittings.Digest], after: int, through: int, lines: int
+) -> bool:
+    """False if a line was forgotten or redacted meanwhile, since a digest may quote it."""
+    left = ArchivedLine.objects.after(conversation_id, after).filter(number__lte=through)
+    if left.count() != lines or not find(Conversation, pk=conversation_id):
+        return False
+    for digest in digests:
+        _enter(conversation_id, digest)
+    ReflectionCursor.objects.update_or_create(
+        conversation_id=conversation_id, defaults={"closed_through": through}
+    )
+    return True
 
 
 def _enter(conversation_id: int, digest: sittings.Digest) -> None:

@@ -12,7 +12,7 @@ from ...agent.budget import Budget
 from ...agent.chat import ChatModel, ModelError
 from ...agent.lines import Line
 from ...models import prepared
-from ...models.archive import ArchivedLine, Conversation
+from ...models.archive import Conversation, lines_between
 from ...models.facts import AuditEntry, ReflectionCursor
 from ...reflection.facts import Candidate, Outcome
 from ...reflection.gate import propose
@@ -34,7 +34,7 @@ class _Window:
 
 def reflect(conversation_id: int, *, model: ChatModel, budget: Budget) -> datetime | None:
     """For a worker thread. Returns when it should next be called, if no line comes first."""
-    window, due_at = on_reactor(_look, conversation_id)
+    window, due_at = _look(conversation_id)
     if window is None:
         return due_at
     try:
@@ -54,7 +54,8 @@ def _progress(conversation_id: int) -> QuerySet:
 
 
 def _look(conversation_id: int) -> tuple[_Window | None, datetime | None]:
-    last_number, last_at, gated, closed = next(iter(_progress(conversation_id)), (0, None, 0, 0))
+    progress = on_reactor(_progress, conversation_id)
+    last_number, last_at, gated, closed = next(iter(progress), (0, None, 0, 0))
     gated, closed = gated or 0, closed or 0
     if last_at is None or min(gated, closed) >= last_number:
         return None, None
@@ -71,16 +72,8 @@ def _look(conversation_id: int) -> tuple[_Window | None, datetime | None]:
     if gated >= last_number:
         return None, due_at
     start = max(gated, last_number - conf.get("GATE_BACKLOG"))
-    lines = ArchivedLine.objects.filter(
-        conversation_id=conversation_id, number__gt=start, number__lte=last_number
-    )
-    window = _Window(
-        lines=list(lines.order_by("number").plain()),
-        after=gated,
-        skipped=start - gated,
-        through=last_number,
-    )
-    return window, due_at
+    lines = on_reactor(lines_between, conversation_id, start, last_number)
+    return _Window(lines=lines, after=gated, skipped=start - gated, through=last_number), due_at
 
 
 def _commit(conversation_id: int, window: _Window, candidates: list[Candidate]) -> bool:
