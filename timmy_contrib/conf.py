@@ -1,9 +1,10 @@
 """`settings.TIMMY`: the defaults, and what is wrong with the values that a game gave."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import fields
 from difflib import get_close_matches
-from typing import Any
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
 
 from cronsim import CronSim, CronSimError
 from django.conf import settings
@@ -14,6 +15,8 @@ from .agent.tuning import Tuning
 from .agent.tuning_rules import RULES, Rule, number, optional, tuning_problems, whole
 from .llm.endpoint import Endpoint
 from .llm.tokens import estimate
+
+Result = TypeVar("Result")
 
 _TUNING_KEYS = {field.name.upper(): field.name for field in fields(Tuning)}
 
@@ -33,9 +36,15 @@ def _cron(value: Any) -> str | None:
 
 
 def _embeddings(value: Any) -> str | None:
-    if value == "local" or (isinstance(value, Mapping) and {"base_url", "model"} <= set(value)):
+    if value == "local":
         return None
-    return 'must be "local", or a dict with "base_url" and "model"'
+    if not isinstance(value, Mapping) or set(value) - {"base_url", "model", "api_key_env"}:
+        return 'must be "local", or a dict of "base_url", "model" and, if needed, "api_key_env"'
+    try:
+        Endpoint.from_settings(value)
+    except ValueError as error:
+        return f"has a fault: {error}"
+    return None
 
 
 def _endpoints(value: Any) -> str | None:
@@ -74,6 +83,12 @@ def _given() -> Mapping[str, Any]:
     return given if isinstance(given, Mapping) else {}
 
 
+def _until_settings_change(read: Callable[[], Result]) -> Callable[[], Result]:
+    """Every turn needs the result, and checking the values takes longer than a query."""
+    remembered = lru_cache(maxsize=1)(lambda _written_out: read())
+    return wraps(read)(lambda: remembered(repr(getattr(settings, "TIMMY", {}))))
+
+
 def get(key: str) -> Any:
     """A faulty value gives way to the default, so that lines are still heard and kept.
 
@@ -84,6 +99,7 @@ def get(key: str) -> Any:
     return default if rule(value) else value
 
 
+@_until_settings_change
 def tuning() -> Tuning:
     """The values for an NPC without a profile, with defaults for faulty ones."""
     given = _given_tuning()
@@ -96,8 +112,12 @@ def _given_tuning() -> dict[str, Any]:
 
 def endpoints(names: Collection[str] = ()) -> list[Endpoint]:
     """All of them, or those that a profile names."""
-    known = (Endpoint.from_settings(given) for given in get("ENDPOINTS"))
-    return [endpoint for endpoint in known if not names or endpoint.name in names]
+    return [endpoint for endpoint in _all_endpoints() if not names or endpoint.name in names]
+
+
+@_until_settings_change
+def _all_endpoints() -> tuple[Endpoint, ...]:
+    return tuple(map(Endpoint.from_settings, get("ENDPOINTS")))
 
 
 def claimed_window(names: Collection[str] = ()) -> int:
@@ -105,14 +125,14 @@ def claimed_window(names: Collection[str] = ()) -> int:
     return min((endpoint.context_window for endpoint in endpoints(names)), default=FULL_WINDOW)
 
 
-def problems() -> Iterator[str]:
+@_until_settings_change
+def problems() -> tuple[str, ...]:
     if not isinstance(getattr(settings, "TIMMY", {}), Mapping):
-        yield "TIMMY must be a dict."
+        return ("TIMMY must be a dict.",)
     faults = dict(_game_wide_faults(_given()))
     found = tuning_problems(Tuning(**_given_tuning()), window=claimed_window(), count=estimate)
     faults.update({name.upper(): reason for name, reason in found.items()})
-    for key, reason in faults.items():
-        yield f'TIMMY["{key}"] {reason}.'
+    return tuple(f'TIMMY["{key}"] {reason.removesuffix(".")}.' for key, reason in faults.items())
 
 
 def _game_wide_faults(given: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -22,7 +22,7 @@ class Embeddings(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.texts += request["input"]
-        self.server.authorization = self.headers["Authorization"]
+        self.server.headers = self.headers
         fearful = ["shivers" in text or "frightens" in text for text in request["input"]]
         data = [{"index": i, "embedding": [f, 1 - f, 0.1]} for i, f in enumerate(map(int, fearful))]
         status, body = self.server.fault or (200, {"data": data})
@@ -141,13 +141,14 @@ def test_a_line_erased_while_it_is_embedded_is_not_stored(endpoint, talk):
 
 
 def test_only_the_named_key_is_sent(endpoint, talk, configure, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "for-someone-else")
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "for-someone-else")
     monkeypatch.setenv("EMBEDDING_KEY", "for-this-server")
     similar(talk)
-    assert "for-someone-else" not in endpoint.authorization
+    assert "for-someone-else" not in str(endpoint.headers)
     configure(EMBEDDINGS=endpoint.setting | {"api_key_env": "EMBEDDING_KEY"})
     similar(talk)
-    assert endpoint.authorization == "Bearer for-this-server"
+    assert endpoint.headers["Authorization"] == "Bearer for-this-server"
 
 
 @pytest.mark.external

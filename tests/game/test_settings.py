@@ -5,6 +5,7 @@ from django.db.migrations.autodetector import MigrationAutodetector
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 
+from timmy_contrib import conf
 from timmy_contrib.checks import check_settings
 from timmy_contrib.models import Conversation, Profile
 
@@ -30,6 +31,8 @@ def test_the_defaults_pass(db):
         ({"ENDPOINTS": {"model": "x"}}, "list of dicts"),
         ({"CONSOLIDATE_CRON": "nightly"}, "cron schedule"),
         ({"EMBEDDINGS": "minilm"}, '"local"'),
+        ({"EMBEDDINGS": {"base_url": "localhost:11434", "model": "minilm"}}, "http://"),
+        ({"EMBEDDINGS": {"base_url": "http://127.0.0.1:9", "model": "m", "key": "k"}}, "_env"),
         ({"TOOL_MODULES": "world.tools"}, "list of module paths"),
     ],
 )
@@ -39,6 +42,13 @@ def test_impossible_settings_are_refused_with_the_reason(db, configure, keys, re
     assert (
         error.is_serious() and f'TIMMY["{next(iter(keys))}"]' in error.msg and reason in error.msg
     )
+
+
+def test_a_value_changed_in_place_is_noticed(settings):
+    settings.TIMMY = {"RECENT_MESSAGES": 6}
+    assert (conf.tuning().recent_messages, conf.problems()) == (6, ())
+    settings.TIMMY["RECENT_MESSAGES"] = 6.0
+    assert conf.tuning().recent_messages == 10 and conf.problems()
 
 
 def test_no_endpoint_is_a_warning(db, settings):

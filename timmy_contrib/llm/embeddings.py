@@ -1,12 +1,15 @@
 """Texts as vectors, from MiniLM on this machine or from an OpenAI-compatible endpoint."""
 
 import json
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
+
+from .endpoint import Endpoint
+from .failures import Failure
+from .transport import Transport
 
 LOCAL_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 LOCAL_MAX_TOKENS = 255
@@ -32,7 +35,7 @@ class Embedder(Protocol):
 def embedder_for(setting: str | Mapping[str, Any]) -> Embedder:
     if isinstance(setting, str):
         return LocalEmbedder()
-    return RemoteEmbedder(setting["base_url"], setting["model"], setting.get("api_key_env"))
+    return RemoteEmbedder(Endpoint.from_settings(setting))
 
 
 class LocalEmbedder:
@@ -91,38 +94,24 @@ def _mean_state(session: Any, ids: Sequence[int]) -> list[float]:
 
 
 class RemoteEmbedder:
-    def __init__(self, base_url: str, model: str, api_key_env: str | None = None) -> None:
-        self.name = model
-        self._base_url = base_url
-        self._api_key_env = api_key_env
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.name = endpoint.model
+        self._url = f"{endpoint.base_url}/embeddings"
+        self._transport = Transport(endpoint)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        import openai
-
+        inputs = [text[:MAX_TEXT_CHARS].strip() or "." for text in texts]
+        body = {"model": self.name, "input": inputs, "encoding_format": "float"}
         try:
-            answer = self._client.embeddings.create(
-                model=self.name,
-                input=[text[:MAX_TEXT_CHARS].strip() or "." for text in texts],
-                encoding_format="float",
-            )
-            ordered = sorted(answer.data, key=lambda item: item.index or 0)
-            vectors = [[float(value) for value in item.embedding] for item in ordered]
-        except openai.APIStatusError as error:
-            raise EmbeddingError(f"the endpoint answered {error.status_code}") from error
-        except openai.OpenAIError as error:
-            raise EmbeddingError(f"the endpoint failed ({type(error).__name__})") from error
-        except (AttributeError, TypeError, ValueError) as error:
+            answer = self._transport.request(self._url, body, seconds=TIMEOUT_SECONDS)
+            ordered = sorted(answer["data"], key=lambda item: item.get("index") or 0)
+            vectors = [[float(value) for value in item["embedding"]] for item in ordered]
+        except Failure as failure:
+            # A server's own words may quote the lines.
+            cause = f"HTTP {failure.status}" if failure.status else failure.reason
+            raise EmbeddingError(f"the endpoint failed: {cause}") from None
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise EmbeddingError("the endpoint's answer held no embeddings") from error
         if len(vectors) != len(texts) or not all(vectors):
             raise EmbeddingError("the endpoint's answer lacked embeddings")
         return vectors
-
-    @cached_property
-    def _client(self) -> Any:
-        import openai
-
-        # Given no key, the client would send OPENAI_API_KEY to whatever server this is.
-        key = os.environ.get(self._api_key_env or "") or "none"
-        return openai.OpenAI(
-            base_url=self._base_url, api_key=key, timeout=TIMEOUT_SECONDS, max_retries=0
-        )
