@@ -45,8 +45,8 @@ class Talk:
             self.say(text, self.random.choice([ANA, BO]))
         return self
 
-    def found(self, text, speaker=ANA, **options):
-        query = Query(text, speaker, self.lines[-4:], NAMES, "Timmy", self.now)
+    def found(self, text, speaker=ANA, *, shown=(), **options):
+        query = Query(text, speaker, self.lines[-4:], NAMES, "Timmy", self.now, shown)
         return rank(query, self.index, max_tokens=1000, **options)
 
     def ask(self, text, speaker=ANA, **options):
@@ -239,6 +239,13 @@ def test_a_remark_recalls_only_a_rare_match(talk):
     talk.say("My mare Thunder bites strangers.").chatter()
     assert talk.ask("I'm lending Thunder out.") == ["My mare Thunder bites strangers."]
     assert talk.ask("I walked past a cart full of turnips.") == []
+
+
+def test_what_the_prompt_shows_is_recalled_only_for_a_question(talk):
+    old, new = "My mare Thunder bites strangers.", "Thunder lost a shoe at the ford."
+    shown = talk.say(old).chatter().say(new).chatter(3).lines[-10:]
+    assert talk.ask("I'm lending Thunder out.", shown=shown) == [old]
+    assert new in talk.ask("Where did Thunder lose a shoe?", shown=shown)
 
 
 def test_meaning_finds_a_line_without_a_shared_word(talk):

@@ -4,7 +4,7 @@ import heapq
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import combinations
@@ -70,7 +70,14 @@ def strong_match(content_weight: float) -> float:
     return min(STRONG_MATCH, max(RARE_MATCH, 0.3 * content_weight))
 
 
-def gather(intent: Intent, index: Index, *, max_lines: int, similar: Mapping[int, float]) -> Pool:
+def gather(
+    intent: Intent,
+    index: Index,
+    *,
+    max_lines: int,
+    similar: Mapping[int, float],
+    needless: Set[Place],
+) -> Pool:
     parts = intent.weights | (_groups(intent) if intent.need is Need.QUESTION else {})
     probed = index.newest([(key,) for key in parts], limit=MATCHES_PER_PROBE)
     matches = dict(zip(parts, probed, strict=True))
@@ -103,7 +110,8 @@ def gather(intent: Intent, index: Index, *, max_lines: int, similar: Mapping[int
     similarity = {place: similar[id] for id, place in index.locate(similar).items()}
     for rank, place in enumerate(sorted(similarity, key=lambda p: (-similarity[p], p))):
         promise[place] = promise.get(place, 0) + 4 * bonus / (1 + rank / 15)
-    places = _around_the_best(promise, max_lines=max_lines)
+    promise = {place: worth for place, worth in promise.items() if place not in needless}
+    places = _around_the_best(promise, max_lines=max_lines) - needless
     entries = index.read(places, keys=[*weights, *TRAITS]) if places else {}
     matched = {place: _matched(entry, intent, weights) for place, entry in entries.items()}
     return Pool(entries, matched, weights, full_weight, content_weight, similarity)

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from .candidates import MATCHES_PER_PROBE, gather, rarity
 from .corrections import with_corrections
-from .index import Index
+from .index import Index, place_of
 from .intent import MAX_TERMS, Need, read_intent
 from .lines import Line
 from .plausibility import plausible
+from .questions import wants_a_fact
 from .recall import BYTES_PER_TOKEN, LONG_LINE_BYTES, Found, Query
 from .signals import read_signals
 from .words import terms
@@ -30,7 +31,12 @@ def rank(
         return []
     asked = intent.need is Need.QUESTION
     max_lines = min(MAX_POOL_LINES, 60 + max_tokens // 8) if asked else PASSING_POOL_LINES
-    pool = gather(intent, index, max_lines=max_lines, similar=similar or {})
+    # A question may have its best lines repeated from the turns. A remark needs only older ones.
+    shown = () if asked or wants_a_fact(query.text) else query.shown
+    needless = {place_of(line.conversation, line.number) for line in shown}
+    pool = gather(intent, index, max_lines=max_lines, similar=similar or {}, needless=needless)
+    if not pool.entries:
+        return []
     signals = read_signals(intent, pool)
     sought = frozenset(intent.weights)
     found = [

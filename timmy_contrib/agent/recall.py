@@ -24,6 +24,7 @@ class Query:
     names: Mapping[int, str] = field(default_factory=dict)  # speaker id: current name
     npc_name: str = ""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    shown: Sequence[Line] = ()  # what the prompt holds anyway
 
 
 @dataclass(frozen=True)

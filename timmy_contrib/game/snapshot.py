@@ -70,10 +70,14 @@ def take(seat: Seat, line: Line | None, *, budget: Budget) -> Scene:
 
 def search_for(seat: Seat, scene: Scene, line: Line) -> tuple[Query, list[int]]:
     """What to look for, and in which conversations."""
+    tuning = seat.tuning
+    # `truncate` takes more turns than it has room to show.
+    shown = scene.turns[-tuning.recent_messages :] if tuning.strategy == "truncate" else scene.turns
     query = Query(
         text=line.text,
         speaker=seat.speaker_id,
         previous=scene.turns[-FOLLOW_UP_LINES:],
+        shown=shown,
         names=dict(_speaker_names(seat.memory.pk or 0)),
         npc_name=seat.npc_name,
         now=line.at,
