@@ -1,6 +1,6 @@
 """The prompt tokens that llama.cpp must read afresh over a real dialogue, beside the stock NPC.
 
-    python -m benchmarks.prompt_cost FILE.json --base-url http://127.0.0.1:8080/v1 [--timed 12]
+    python -m benchmarks.prompt_cost FILE.json --base-url http://127.0.0.1:8080/v1 [--timed 25]
 
 The first speaker of a LoCoMo dialogue is the player, and the NPC's replies are the second's.
 A reply's fresh tokens are those after what it shares with the prompt before, by the server's own
@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 from tqdm import tqdm
@@ -32,11 +32,18 @@ QUESTIONS = 40
 Exchange = tuple[locomo.Turn, str]
 
 
+class Timed(NamedTuple):
+    fresh: int  # computed here
+    read: int  # by the server's timings
+    written: int
+    seconds: float
+
+
 @dataclass
 class Costs:
     replies: list[int] = field(default_factory=list)
     background: int = 0
-    timed: list[tuple[int, int, float]] = field(default_factory=list)  # computed, told, seconds
+    timed: list[Timed] = field(default_factory=list)
 
 
 class Meter(ModelCache):
@@ -61,8 +68,8 @@ class Meter(ModelCache):
             return Reply(body={})
         self.costs.replies.append(fresh)
         if live:
-            told = live["timings"]["prompt_n"]
-            self.costs.timed.append((fresh, told, time.perf_counter() - began))
+            read, written = live["timings"]["prompt_n"], live["timings"]["predicted_n"]
+            self.costs.timed.append(Timed(fresh, read, written, time.perf_counter() - began))
         return Reply(body={"choices": [{"message": {"content": self.reply}}]})
 
     def _fresh_tokens(self, request: dict[str, Any]) -> int:
@@ -112,10 +119,12 @@ def report(results: dict[str, list[Costs]]) -> None:
         print(f"| {kind} | {mean:.0f} | {with_background:.0f} | {fmean(questions.replies):.0f} |")
     for kind, (talk, _) in results.items():
         if len(talk.timed) > 1:
-            computed, told, seconds = zip(*talk.timed[1:], strict=True)
+            fresh, read, written, seconds = zip(*talk.timed[1:], strict=True)
             print(
-                f"{kind}, {len(seconds)} timed turns: median reply {median(seconds):.1f} s; "
-                f"{sum(computed)} fresh tokens computed, {sum(told)} by the server's timings"
+                f"{kind}, {len(seconds)} timed turns: the median reply takes "
+                f"{median(seconds):.1f} s, reads {median(read):.0f} tokens and writes "
+                f"{median(written):.0f}. Fresh tokens: {sum(fresh)} computed, "
+                f"{sum(read)} by the server's timings."
             )
 
 
