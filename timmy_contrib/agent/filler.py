@@ -45,13 +45,18 @@ def is_filler(text: str) -> bool:
     return bool(_HEARTBEAT.fullmatch(text)) or is_small_talk(text)
 
 
+def bare_answer(text: str) -> re.Match[str] | None:
+    """A yes or a no, which means nothing without the line before."""
+    return _ANSWER.fullmatch(" ".join(sentences(text))) if len(text) <= _MAX_FILLER_CHARS else None
+
+
 def confirmation(line: Line, *, previous: Line | None) -> str:
     """What a bare yes or no settles, if the NPC has just proposed it to this speaker, or ""."""
     if line.role is not Role.PLAYER or previous is None or previous.role is not Role.NPC:
         return ""
-    if previous.speaker not in (None, line.speaker) or len(line.text) > _MAX_FILLER_CHARS:
+    if previous.speaker not in (None, line.speaker):
         return ""
-    answer = _ANSWER.fullmatch(" ".join(sentences(line.text)))
+    answer = bare_answer(line.text)
     proposal = _proposal(sentences(previous.text)) if answer else ""
     if not answer or not proposal:
         return ""

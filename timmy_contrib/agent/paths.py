@@ -48,6 +48,8 @@ _POSITION = re.compile(r"::.*|:\d.*")
 def find_paths(text: str) -> list[str]:
     found = []
     for quoted, bare, called in _QUOTED_OR_BARE.findall(scanned(text)):
+        if bare.isalpha() and not bare.endswith("file"):
+            continue  # a plain word, as nearly all are
         # "data.json()" is a call.
         if len(bare) > MAX_NOTE_CHARS or (called and "/" not in bare):
             continue

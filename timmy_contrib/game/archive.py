@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from .. import search
 from ..agent import working_memory
+from ..agent.filler import bare_answer
 from ..agent.lines import Line, Role
 from ..agent.text import printable
 from ..models import ArchivedLine, Conversation, prepared
@@ -69,7 +70,7 @@ def set_result(seat: Seat, row: ArchivedLine, result: str) -> None:
 def notes_after(conversation: Conversation, line: Line) -> list[dict[str, Any]]:
     """The conversation's notes once the rules have seen `line`."""
     previous = None
-    if line.role is Role.PLAYER and line.number > 1:
+    if line.role is Role.PLAYER and bare_answer(line.text):
         row = find(ArchivedLine, conversation_id=conversation.pk, number=line.number - 1)
         previous = row.plain() if row and not row.redacted else None
     notes = working_memory.load(conversation.notes)

@@ -17,20 +17,23 @@ from .threads import on_reactor
 def scene_for(
     find_seat: Callable[[], Seat], line: Line | None, *, window: int
 ) -> tuple[Seat, Scene]:
-    def take() -> tuple[Seat, Scene]:
-        seat = find_seat()
-        return seat, snapshot.take(seat, line, budget=plan_budget(seat.tuning, window=window))
+    """One visit to the reactor's thread, unless there are embeddings to wait for."""
+    by_meaning = bool(conf.get("EMBEDDINGS"))
 
-    seat, scene = on_reactor(take)
-    max_tokens = plan_budget(seat.tuning, window=window).recall
-    if line is None or not max_tokens:
-        return seat, scene
-    similar = None
-    if conf.get("EMBEDDINGS"):
+    def take() -> tuple[Seat, Scene, int]:
+        seat = find_seat()
+        budget = plan_budget(seat.tuning, window=window)
+        scene = snapshot.take(seat, line, budget=budget)
+        if line and budget.recall and not by_meaning:
+            scene = snapshot.with_recall(seat, scene, line, budget.recall, None)
+        return seat, scene, budget.recall
+
+    seat, scene, max_tokens = on_reactor(take)
+    if line and max_tokens and by_meaning:
         query, conversations = on_reactor(snapshot.search_for, seat, scene, line)
         similar = semantic.similar(query, conversations, on_reactor=on_reactor)
-    recalled = on_reactor(snapshot.with_recall, seat, scene, line, max_tokens, similar)
-    return seat, recalled
+        scene = on_reactor(snapshot.with_recall, seat, scene, line, max_tokens, similar)
+    return seat, scene
 
 
 def unsent_prompt(seat: Seat, line: Line | None, *, model: ChatModel) -> Prompt:

@@ -5,6 +5,8 @@ Without a running reactor, as in `evennia shell`, everything happens in the call
 
 import threading
 from collections.abc import Callable
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from evennia.utils import logger
@@ -13,6 +15,9 @@ from twisted.internet.threads import blockingCallFromThread
 
 Result = TypeVar("Result")
 reactor: Any = _reactor
+
+_jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
+_idle_workers = threading.Semaphore(0)
 
 
 def on_reactor(step: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
@@ -23,15 +28,20 @@ def on_reactor(step: Callable[..., Result], *args: Any, **kwargs: Any) -> Result
 
 
 def start_job(job: Callable[..., object], *args: Any) -> None:
+    """A job never waits for another: it takes an idle thread, or a new one."""
     if not reactor.running:
         job(*args)
         return
+    _jobs.put(partial(job, *args))
+    if not _idle_workers.acquire(blocking=False):
+        # Not Twisted's pool, nor Python's: a reload waits for those, and the game stays down.
+        threading.Thread(target=_work, name="timmy", daemon=True).start()
 
-    def run() -> None:
+
+def _work() -> None:
+    while True:
         try:
-            job(*args)
+            _jobs.get()()
         except Exception:
             logger.log_trace("Timmy: a background job failed.")
-
-    # Not Twisted's pool: a reload waits for those threads, and the game then stays down.
-    threading.Thread(target=run, name="timmy", daemon=True).start()
+        _idle_workers.release()

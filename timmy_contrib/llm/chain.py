@@ -44,6 +44,7 @@ class Chain:
         self._states = sorted(usable, key=lambda state: not state.endpoint.background)
         self._background = background
         self._on_problem = on_problem
+        self._probed = False
         self._caller = threading.local()  # .window: what this thread last built a request for
 
     @property
@@ -61,7 +62,8 @@ class Chain:
         return [state.health() for state in self._all]
 
     def count(self, text: str) -> int:
-        self._probe_once()
+        if not self._probed:
+            self._probe_once()
         return max([state.count(text) for state in self._states] or [estimate(text)])
 
     def complete(
@@ -165,6 +167,7 @@ class Chain:
     def _probe_once(self) -> None:
         for state in self._states:
             state.probe_once()
+        self._probed = True
         self._pass_on_problems()
 
     def _pass_on_problems(self) -> None:

@@ -1,7 +1,9 @@
 """One question, put to each kind of database: which are the newest lines with these tokens?"""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from django.db import connection
 
@@ -21,18 +23,22 @@ class Lookup:
 Backend = Callable[[Sequence[Lookup], int], list[list[int]]]
 
 
-def _fts5(lookups: Sequence[Lookup], limit: int) -> list[list[int]]:
-    # The rowid is the line's place, so FTS5 walks back from the newest and stops at the limit.
-    sql = (
-        f"SELECT rowid & 4294967295 FROM {FTS_TABLE} WHERE {FTS_TABLE} MATCH %s"
-        " ORDER BY rowid DESC LIMIT %s"
+# The rowid is the line's place, so FTS5 walks back from the newest and stops at the limit.
+_BY_ROWID = f"""
+    SELECT (
+        SELECT json_group_array(number) FROM (
+            SELECT rowid & 4294967295 AS number FROM {FTS_TABLE}
+            WHERE {FTS_TABLE} MATCH lookup.value ORDER BY rowid DESC LIMIT %s
+        )
     )
-    found = []
+    FROM json_each(%s) AS lookup ORDER BY lookup.key
+"""
+
+
+def _fts5(lookups: Sequence[Lookup], limit: int) -> list[list[int]]:
     with connection.cursor() as cursor:
-        for lookup in lookups:
-            cursor.execute(sql, [lookup.tokens, limit])
-            found.append([number for (number,) in cursor.fetchall()])
-    return found
+        cursor.execute(_BY_ROWID, [limit, json.dumps([lookup.tokens for lookup in lookups])])
+        return [sorted(json.loads(numbers), reverse=True) for (numbers,) in cursor.fetchall()]
 
 
 # GIN has no order, and reads every match before it returns one. So each lexeme ends in its line's
@@ -73,6 +79,7 @@ def _scan(lookups: Sequence[Lookup], limit: int) -> list[list[int]]:
 BACKENDS: dict[str, Backend] = {"fts5": _fts5, "postgresql": _postgresql, "scan": _scan}
 
 
+@cache
 def backend_name() -> str:
     """ "fts5", "postgresql", or "scan" where the database has no full-text index for Timmy."""
     if connection.vendor == "postgresql":
