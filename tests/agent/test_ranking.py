@@ -241,6 +241,12 @@ def test_a_remark_recalls_only_a_rare_match(talk):
     assert talk.ask("I walked past a cart full of turnips.") == []
 
 
+def test_a_remark_is_looked_up_by_its_subject_and_not_by_its_manners(talk):
+    talk.say("Wow, thanks, that is amazing work, I love the saddle!").chatter()
+    assert talk.ask("Wow, thanks, that is amazing work, I love the stew!") == []
+    assert talk.ask("Wow, thanks, the saddle fits!") != []
+
+
 def test_what_the_prompt_shows_is_recalled_only_for_a_question(talk):
     old, new = "My mare Thunder bites strangers.", "Thunder lost a shoe at the ford."
     shown = talk.say(old).chatter().say(new).chatter(3).lines[-10:]

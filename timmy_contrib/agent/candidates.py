@@ -28,9 +28,8 @@ CROWDED = 15  # with more matches than this, those of the people asked about are
 GROUP_WEIGHT = 0.6
 MAX_GROUPS = 4
 REACH = (0, 1, -1, 2, -2)
-# In rarity: one word in 300 lines is about 5.
-STRONG_MATCH = 9.0
-RARE_MATCH = 3.5
+STRONG_SHARE = 0.3
+RARE_MATCH = 3.5  # in rarity: one word in 300 lines is about 5
 
 _ADDRESSED = re.compile(
     r"(?:^|, |\b(?:Hey|Hi|Hello|Thanks|Wow|Oh|Yeah|you) )([A-Z]\w+)(?=[,.!?]| -|$)"
@@ -67,7 +66,7 @@ def rarity(places: Sequence[Place], sizes: Mapping[int, int]) -> float:
 
 def strong_match(content_weight: float) -> float:
     """How much of a line's weight another must share, to be recalled though nothing was asked."""
-    return min(STRONG_MATCH, max(RARE_MATCH, 0.3 * content_weight))
+    return max(RARE_MATCH, STRONG_SHARE * content_weight)
 
 
 def gather(

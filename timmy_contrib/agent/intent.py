@@ -12,7 +12,7 @@ from .lines import Role
 from .recall import Query
 from .sentences import sentences
 from .vocabulary import QUESTION_FRAME
-from .words import is_small_talk, terms
+from .words import LIGHT_TERMS, SMALL_TALK_TERMS, is_small_talk, terms
 
 MAX_TERMS = 12
 MAX_QUERY_CHARS = 1200
@@ -25,6 +25,7 @@ POSSESSION_WEIGHT = 0.5
 _WHO_AM_I = re.compile(r"\bwho (?:am I|I am)(?=\W*$)", re.IGNORECASE)
 _INITIAL = re.compile(r"(?<= )([A-Z])\.(?= [A-Z])")
 _FRAME_TERMS = frozenset(terms(QUESTION_FRAME))
+_NO_SUBJECT = _FRAME_TERMS | LIGHT_TERMS | SMALL_TALK_TERMS
 
 
 class Need(Enum):
@@ -63,6 +64,8 @@ def read_intent(query: Query) -> Intent | None:
 
     sought = terms(focus.replace(period.wording, " ") if period else focus)
     aside = terms(" ".join(p for p in parts if p not in focus and not is_small_talk(p)))
+    if not focus:  # Otherwise one compliment would bring back all the others.
+        aside = [term for term in aside if term not in _NO_SUBJECT]
     weights = dict.fromkeys(sought, 1.0)
     for term in aside:
         weights.setdefault(term, ASIDE_WEIGHT if sought else 1.0)

@@ -54,6 +54,13 @@ SMALL_TALK_UNSPACED = _words(
     """
 )
 
+# Not stop words, since they can matter in a search, but they name no topic.
+LIGHT_WORDS = """
+    always never still even back make let keep like know think want need look give get take try
+    come find feel say tell work help love something anything nothing way time new last definitely
+    totally super fun people
+"""
+
 # Words that shape a question and are seldom in its answer.
 QUESTION_FRAME = """
     remember recall remind tell say mention talk ask know think kind type sort many long likely

@@ -8,7 +8,14 @@ from functools import lru_cache
 
 import Stemmer
 
-from .vocabulary import BASE_FORMS, SMALL_TALK, SMALL_TALK_UNSPACED, STOP_CHARACTERS, STOP_WORDS
+from .vocabulary import (
+    BASE_FORMS,
+    LIGHT_WORDS,
+    SMALL_TALK,
+    SMALL_TALK_UNSPACED,
+    STOP_CHARACTERS,
+    STOP_WORDS,
+)
 
 MAX_TERM_CHARS = 120
 REMEMBERED_CHARS = 400
@@ -62,7 +69,7 @@ def fold(text: str) -> str:
 
 def is_small_talk(text: str) -> bool:
     """Whether the text names no subject: a greeting, thanks, "ok", or nothing but stop words."""
-    return _SMALL_TALK_TERMS.issuperset(terms(_PLEASANTRIES.sub(" ", text)))
+    return SMALL_TALK_TERMS.issuperset(terms(_PLEASANTRIES.sub(" ", text)))
 
 
 def _characters_and_pairs(run: str) -> Iterator[str]:
@@ -109,4 +116,5 @@ def _stem(word: str) -> str:
         return str(_ENGLISH.stemWord(BASE_FORMS.get(word, word)))
 
 
-_SMALL_TALK_TERMS = frozenset(terms(" ".join(SMALL_TALK)))
+SMALL_TALK_TERMS = frozenset(terms(" ".join(SMALL_TALK)))
+LIGHT_TERMS = frozenset(terms(LIGHT_WORDS))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ..agent.lines import Line, Role
-from ..agent.words import is_small_talk, terms, words
+from ..agent.words import LIGHT_TERMS, is_small_talk, terms, words
 from .english import why_passing
 from .sentences import sentences
 
@@ -21,15 +21,6 @@ TAG_CHARACTERS = 30
 QUOTE_CHARACTERS = 110
 # An NPC in a busy place may never hear silence.
 LONGEST_SITTING_LINES = 200
-
-# Not stop words, since they can matter in a search, but they name no topic.
-_LIGHT_TERMS = frozenset(
-    terms(
-        "always never still even back make let keep like know think want need look give get take "
-        "try come find feel say tell work help love something anything nothing way time new last "
-        "definitely totally super fun people"
-    )
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +94,7 @@ def _weigh(said: Sequence[str], names: set[str]) -> tuple[Counter[str], dict[str
     for sentence in said:
         weight = 1 if why_passing(sentence) else 2
         for term, spelling in _subjects(sentence):
-            if term not in names and term not in _LIGHT_TERMS and not is_small_talk(spelling):
+            if term not in names and term not in LIGHT_TERMS and not is_small_talk(spelling):
                 weights[term] += weight
                 spellings.setdefault(term, spelling[:TAG_CHARACTERS])
     return weights, spellings
