@@ -202,7 +202,7 @@ def test_a_conversation_that_is_never_quiet_still_gets_its_turn(
 ):
     configure(BACKGROUND_JOBS=1)
     npcs, started = [make_npc(name) for name in ("Al", "Cy", "Di")], []
-    monkeypatch.setattr(script, "start_job", lambda _job, which: started.append(which))
+    monkeypatch.setattr(script, "start_job_in", lambda _delay, _job, which: started.append(which))
     for _ in npcs:
         for npc in npcs:
             npc.memory.record(ana.character, "Hello.")

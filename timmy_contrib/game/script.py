@@ -17,13 +17,14 @@ from .. import conf
 from ..agent.chat import ModelError
 from ..models import Conversation, prepared
 from . import erasure, long_term, replies, staff, upkeep
-from .threads import on_reactor, start_job
+from .threads import on_reactor, start_job_in
 
 KEY = "timmy_watcher"
 TICKS_A_MINUTE = 60
 # Upkeep lets an NPC finish answering first, but not for ever.
 MOST_TICKS_DEFERRED = 5
-STARTS_A_TICK = 4  # more at once would hold up the players
+# Spread over the second, since jobs that start together also commit together, while players wait.
+STARTS_A_TICK = 4
 RETRY_AFTER_FAULT = timedelta(minutes=1)
 
 _script: Any = None
@@ -69,17 +70,18 @@ def ensure_running() -> None:
 
 def start_due_upkeep() -> None:
     global _deferred
-    busy, deferred = replies.busy_npcs(), {}
-    most = min(conf.get("BACKGROUND_JOBS"), len(_running) + STARTS_A_TICK)
+    busy, deferred, started = replies.busy_npcs(), {}, 0
+    most = min(conf.get("BACKGROUND_JOBS") - len(_running), STARTS_A_TICK)
     due = [each for each in _due(timezone.now()) if each[0] not in _running]
     # Each new line moves `due_at`, so by that alone a busy conversation would always be last.
     for conversation_id, npc_id in sorted(due, key=lambda each: -_deferred.get(each[0], 0)):
         waited = _deferred.get(conversation_id, 0)
-        if len(_running) >= most or (npc_id in busy and waited < MOST_TICKS_DEFERRED):
+        if started >= most or (npc_id in busy and waited < MOST_TICKS_DEFERRED):
             deferred[conversation_id] = waited + 1
         else:
             _running.add(conversation_id)
-            start_job(_keep_up, conversation_id)
+            start_job_in(started / STARTS_A_TICK, _keep_up, conversation_id)
+            started += 1
     _deferred = deferred
 
 

@@ -38,6 +38,13 @@ def start_job(job: Callable[..., object], *args: Any) -> None:
         threading.Thread(target=_work, name="timmy", daemon=True).start()
 
 
+def start_job_in(seconds: float, job: Callable[..., object], *args: Any) -> None:
+    if reactor.running:
+        reactor.callLater(seconds, start_job, job, *args)
+    else:
+        job(*args)
+
+
 def _work() -> None:
     while True:
         try:
