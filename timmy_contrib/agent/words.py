@@ -100,7 +100,7 @@ def _spaced_terms(piece: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=8192)
 def _word_terms(word: str) -> tuple[str, ...]:
     humps = _HUMPS.findall(word) if word.isascii() else []
     parts = [word, *(hump for hump in humps if len(hump) > 1)] if len(humps) > 1 else [word]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..agent.chat import Counter
 
-CACHED_COUNTS = 20_000
+CACHED_COUNTS = 10_000
 
 _WORD = re.compile(r"( ?)([A-Za-z]+)")
 _COMMON_PAIR = re.compile(
