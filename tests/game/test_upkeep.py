@@ -180,7 +180,7 @@ def test_a_persona_past_the_threshold_causes_no_loop(npc, ana, small, server, co
 def test_idle_npcs_cost_one_query(npc, make_npc, ana, django_assert_num_queries):
     for number in range(5):
         chatter(make_npc(f"Guard {number}"), ana.character, 1)
-    tick()
+        tick()
     with django_assert_num_queries(1):
         tick()
     assert ScriptDB.objects.count() == 1
