@@ -35,13 +35,7 @@ class Player:
 def run(dialogues: Sequence[Dialogue], *, scale: float) -> None:
     lines, count = speech(dialogues), max(1, round(LINES_EACH * scale))
     with game_with(Model(lines[1::2], seconds=1)) as game:
-        players: list[Player] = []
-        for _ in tqdm(range(ROOMS), "Connecting", leave=False):
-            room = game.create_room()
-            npc = game.create_npc(room)
-            for _ in range(PLAYERS_A_ROOM):
-                telnet = game.connect(game.create_player(f"Player{len(players)}", room))
-                players.append(Player(len(players), npc, telnet))
+        players = connect_players(game)
         bystander = game.connect(game.create_player("Bystander", game.create_room("Lookout")))
         looks = {
             command: _play(players, bystander, command, lines[0::2], count)
@@ -55,6 +49,17 @@ def run(dialogues: Sequence[Dialogue], *, scale: float) -> None:
         print(f"| `{command}` | {median(times):.1f} ms | {quantiles(times, n=20)[-1]:.1f} ms |")
     print(f"Of {count * len(players)} lines:", ", ".join(f"{n} {k}" for k, n in faults.items()))
     print(f"Mean wait for a reply: {seconds:.1f} s. Compressions: {compressions}.")
+
+
+def connect_players(game: Any) -> list[Player]:
+    players: list[Player] = []
+    for _ in tqdm(range(ROOMS), "Connecting", leave=False):
+        room = game.create_room()
+        npc = game.create_npc(room)
+        for _ in range(PLAYERS_A_ROOM):
+            telnet = game.connect(game.create_player(f"Player{len(players)}", room))
+            players.append(Player(len(players), npc, telnet))
+    return players
 
 
 def _play(
