@@ -27,8 +27,11 @@ def show(npc: Any, conversation: Conversation, *, force: bool = False) -> None:
         "working_memory": working_memory.to_plain(working_memory.load(conversation.notes)),
     }
     if force or state != _last_shown(npc):
-        with transaction.atomic():
-            npc.attributes.batch_add(*state.items(), (_SHOWN["key"], state, _SHOWN["category"]))
+        with transaction.atomic(savepoint=False):
+            for name, value in state.items():
+                if _stored(npc, name) != value:
+                    npc.attributes.add(name, value)
+            npc.attributes.add(value=state, **_SHOWN)
 
 
 def adopt_edits(seat: Seat) -> None:

@@ -14,6 +14,7 @@ from ...agent.lines import Line
 from ...models import prepared
 from ...models.archive import Conversation, lines_between
 from ...models.facts import AuditEntry, ReflectionCursor
+from ...models.lookups import change, find
 from ...reflection.facts import Candidate, Outcome
 from ...reflection.gate import propose
 from .. import staff
@@ -78,22 +79,21 @@ def _look(conversation_id: int) -> tuple[_Window | None, datetime | None]:
 
 def _commit(conversation_id: int, window: _Window, candidates: list[Candidate]) -> bool:
     with transaction.atomic():
-        conversation = Conversation.objects.filter(pk=conversation_id).first()
+        conversation = find(Conversation, pk=conversation_id)
         if conversation is None:
             return True
-        cursor, _ = ReflectionCursor.objects.get_or_create(conversation=conversation)
-        if cursor.gated_through != window.after:
+        prepared.insert(ReflectionCursor(conversation_id=conversation_id), unless_there=True)
+        unmoved = {"pk": conversation_id, "gated_through": window.after}
+        if not change(ReflectionCursor, unmoved, gated_through=window.through):
             return False
         # Lines may have been forgotten or redacted while the model was at work.
-        sources = conversation.lines.filter(id__in=[each.source.id for each in candidates])
-        intact = {(line.id, line.text) for line in sources.plain()}
+        lines = lines_between(conversation_id, window.after + window.skipped, window.through)
+        intact = {(line.id, line.text) for line in lines}
         supported = [each for each in candidates if (each.source.id, each.source.text) in intact]
         if window.skipped:
             reason = f"{window.skipped} lines were older than the backlog allows"
             audit.log(conversation.memory_id, Outcome.SKIPPED, reason)
         learned = write_facts(conversation, supported)
-        cursor.gated_through = window.through
-        cursor.save(update_fields=["gated_through"])
     for fact in learned:
         staff.call_hook(body_of(conversation.memory), "at_fact_learned", fact)
     return True
