@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from statistics import median
 from typing import Any
 
@@ -12,26 +13,34 @@ from benchmarks.support.locomo import Dialogue
 
 CHARACTERS = 1000
 A_ROOM = 10
-RELOADS = 3
+RELOADS = 5
 IDLE_SECONDS = 10
 KINDS = {"Plain": "evennia.objects.objects.DefaultCharacter", "Timmy": "timmy_contrib.Timmy"}
 
 
 def run(dialogues: Sequence[Dialogue], *, scale: float) -> None:
     rooms = max(2, round(CHARACTERS * scale / A_ROOM))
-    print(
-        f"| Characters | Median reload | Queries in {IDLE_SECONDS} idle s, with {A_ROOM} "
-        f"| With {rooms * A_ROOM} |\n|---|---|---|---|"
-    )
-    for name, typeclass in KINDS.items():
-        with game_with(Model(["Hello."])) as game:
+    games, queries = {}, {}
+    with ExitStack() as running:
+        for name, typeclass in KINDS.items():
+            games[name] = game = running.enter_context(game_with(Model(["Hello."])))
             visitor = game.create_player("Ana", game.create_room()).id
             _populate(game, typeclass, visitor, rooms=1)
             with_few = _idle_queries(game)
             _populate(game, typeclass, visitor, rooms=rooms - 1)
-            with_many = _idle_queries(game)
-            seconds = median(_reload_seconds(game) for _ in range(RELOADS))
-        print(f"| {name} | {seconds:.1f} s | {with_few} | {with_many} |")
+            queries[name] = (with_few, _idle_queries(game))
+        # The games take turns, so that each meets the same machine.
+        rounds = [{name: _reload_seconds(games[name]) for name in KINDS} for _ in range(RELOADS)]
+    print(
+        f"| Characters | Median reload | Range | Queries in {IDLE_SECONDS} idle s, with {A_ROOM} "
+        f"| With {rooms * A_ROOM} |\n|---|---|---|---|---|"
+    )
+    for name, (with_few, with_many) in queries.items():
+        seconds = [each[name] for each in rounds]
+        print(
+            f"| {name} | {median(seconds):.1f} s | {min(seconds):.1f} to {max(seconds):.1f} "
+            f"| {with_few} | {with_many} |"
+        )
 
 
 def _populate(game: Any, typeclass: str, visitor: int, *, rooms: int) -> None:
