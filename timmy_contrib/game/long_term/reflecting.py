@@ -87,7 +87,8 @@ def _commit(conversation_id: int, window: _Window, candidates: list[Candidate]) 
         if not change(ReflectionCursor, unmoved, gated_through=window.through):
             return False
         # Lines may have been forgotten or redacted while the model was at work.
-        lines = lines_between(conversation_id, window.after + window.skipped, window.through)
+        start = window.after + window.skipped
+        lines = lines_between(conversation_id, start, window.through) if candidates else []
         intact = {(line.id, line.text) for line in lines}
         supported = [each for each in candidates if (each.source.id, each.source.text) in intact]
         if window.skipped:
