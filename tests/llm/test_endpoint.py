@@ -49,6 +49,6 @@ def test_a_bad_setting_is_refused_without_quoting_it(change, reason):
 def test_importing_the_package_loads_nothing_heavy():
     code = (
         "import sys, timmy_contrib.llm, timmy_contrib.cli\n"
-        "print({'openai', 'tiktoken', 'django', 'evennia', 'numpy'} & set(sys.modules))"
+        "print({'tiktoken', 'django', 'evennia', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -8,6 +8,8 @@ import time
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx2
+
 from ..agent.text import ELLIPSIS, one_line
 from .endpoint import Endpoint
 from .failures import Failure, refusal
@@ -17,14 +19,7 @@ CONNECT_SECONDS = 3.0
 MAX_BODY_BYTES = 16 * 2**20
 MAX_REASON_CHARACTERS = 240
 
-_PLAIN_HEADERS = (
-    "host",
-    "accept",
-    "accept-encoding",
-    "content-type",
-    "content-length",
-    "user-agent",
-)
+_HEADERS = {"Accept": "application/json", "User-Agent": "evennia-timmy"}
 _ADDRESS_OR_KEY = re.compile(
     r"https?://\S+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\bsk-[\w*.-]+|\S*\*{3}\S*|(?<=Bearer )\S+"
 )
@@ -35,8 +30,7 @@ class Transport:
         self._endpoint = endpoint
         self._address = urlsplit(endpoint.base_url)
         self._lock = threading.Lock()
-        self._clients: dict[bool, Any] = {}
-        self._sending = threading.local()
+        self._clients: dict[bool, httpx2.Client] = {}
 
     def request(
         self,
@@ -47,19 +41,15 @@ class Transport:
         interruption: Interruption | None = None,
     ) -> Any:
         """POST the body, or GET without one. Raises `Failure` or `Interrupted`."""
-        # Importing this takes a second, which a game that is starting should not pay.
-        import openai
-
-        self._sending.interruption = interruption
+        deadline = time.monotonic() + seconds
         try:
+            request = _request(url, body, seconds=seconds, interruption=interruption)
             # An interruption can find the socket only of a new connection.
-            return _send(self._client(keep_alive=not interruption), url, body, seconds=seconds)
-        except openai.APIStatusError as error:
-            wait = error.response.headers.get("retry-after", "")
-            failure = refusal(error.body, status=error.status_code, retry_after=wait)
+            client = self._client(keep_alive=not interruption)
+            with contextlib.closing(client.send(request, stream=True)) as response:
+                return _read(response, deadline=deadline)
         except Exception as error:  # Also what an odd host name or proxy setting raises.
-            cause = error.__cause__ if isinstance(error, openai.OpenAIError) else None
-            failure = _no_answer(cause or error, seconds=seconds)
+            failure = _no_answer(error, seconds=seconds)
         # Raised out here, so that no traceback carries the client's error and its address.
         raise Interrupted if interruption and interruption.requested else failure
 
@@ -74,63 +64,40 @@ class Transport:
         too_long = len(reason) > MAX_REASON_CHARACTERS
         return reason[:MAX_REASON_CHARACTERS] + ELLIPSIS if too_long else reason
 
-    def _client(self, *, keep_alive: bool) -> Any:
-        import httpx2
-        import openai
-
+    def _client(self, *, keep_alive: bool) -> httpx2.Client:
         with self._lock:
             if keep_alive not in self._clients:
-                http_client = openai.DefaultHttpxClient(
-                    event_hooks={"request": [self._authorize, self._trace]},
-                    follow_redirects=False,
+                self._clients[keep_alive] = httpx2.Client(
+                    event_hooks={"request": [self._authorize]},
                     limits=httpx2.Limits(max_keepalive_connections=None if keep_alive else 0),
                     # A proxy named in the environment cannot reach this machine's loopback.
                     trust_env=self._address.hostname not in ("localhost", "127.0.0.1", "::1"),
                 )
-                self._clients[keep_alive] = openai.OpenAI(
-                    base_url=self._endpoint.base_url,
-                    api_key="unused",
-                    max_retries=0,
-                    http_client=http_client,
-                )
             return self._clients[keep_alive]
 
-    def _trace(self, request: Any) -> None:
-        if self._sending.interruption:
-            request.extensions["trace"] = self._sending.interruption.trace
-
-    def _authorize(self, request: Any) -> None:
-        """The client adds credentials from OPENAI_* variables. Send the endpoint's own alone."""
+    def _authorize(self, request: httpx2.Request) -> None:
         key = self._endpoint.api_key
         if not (key.isascii() and key.isprintable()):
             raise Failure("its key holds characters that cannot be sent", status=401)
-        for name in list(request.headers):
-            basic_login = name == "authorization" and self._address.username
-            if name not in _PLAIN_HEADERS and not basic_login:
-                del request.headers[name]
-        if request.method == "POST":
-            request.headers["Content-Type"] = "application/json"
         if key:
             request.headers["Authorization"] = f"Bearer {key}"
 
 
-def _send(client: Any, url: str, body: dict[str, Any] | None, *, seconds: float) -> Any:
-    import httpx2
-
-    deadline = time.monotonic() + seconds
-    options = {"timeout": httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))}
-    # The client's typed methods spend milliseconds on validating each message.
-    raw = {"cast_to": httpx2.Response, "stream": True, "options": options}
+def _request(
+    url: str, body: dict[str, Any] | None, *, seconds: float, interruption: Interruption | None
+) -> httpx2.Request:
+    timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
+    extensions: dict[str, Any] = {"timeout": timeout.as_dict()}
+    if interruption:
+        extensions["trace"] = interruption.trace
     if body is None:
-        response = client.get(url, **raw)
-    else:
-        content = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
-        response = client.post(url, content=content, **raw)
-    with contextlib.closing(response):
-        return _read(response, deadline=deadline)
+        return httpx2.Request("GET", url, headers=_HEADERS, extensions=extensions)
+    content = json.dumps(body, ensure_ascii=False).encode("utf-8", "replace")
+    headers = {**_HEADERS, "Content-Type": "application/json"}
+    return httpx2.Request("POST", url, content=content, headers=headers, extensions=extensions)
 
 
-def _read(response: Any, *, deadline: float) -> Any:
+def _read(response: httpx2.Response, *, deadline: float) -> Any:
     data = bytearray()
     # The client's timeout is for each read, and some gateways send spaces while they wait.
     for chunk in response.iter_bytes():
@@ -138,17 +105,22 @@ def _read(response: Any, *, deadline: float) -> Any:
         if time.monotonic() > deadline:
             raise TimeoutError
         if len(data) > MAX_BODY_BYTES:
-            raise Failure("the answer is too large", status=200)
+            raise Failure("the answer is too large", status=response.status_code)
+    text = data.decode("utf-8-sig", "replace")
     try:
-        return json.loads(data.decode("utf-8-sig", "replace"))
+        answer = json.loads(text)
     except (ValueError, RecursionError):
-        raise Failure("the answer is not JSON; check base_url", status=200) from None
+        if response.is_success:
+            raise Failure("the answer is not JSON; check base_url", status=200) from None
+        answer = text.strip()
+    if not response.is_success:
+        wait = response.headers.get("retry-after", "")
+        raise refusal(answer, status=response.status_code, retry_after=wait)
+    return answer
 
 
 def _no_answer(cause: BaseException, *, seconds: float) -> Failure:
     """In our own words, since the client's may hold the address."""
-    import httpx2
-
     if isinstance(cause, Failure):
         return cause
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):

@@ -1,1 +1,1 @@
-"""Long-term memory as plain functions on plain data. No Django, Evennia or openai in here."""
+"""Long-term memory as plain functions on plain data. No Django, Evennia or HTTP client in here."""
