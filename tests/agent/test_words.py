@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -66,9 +64,3 @@ def test_talk_with_a_subject(text):
 @given(st.text())
 def test_no_term_can_pass_for_a_tag(text):
     assert all(term and " " not in term for term in terms(text))
-
-
-def test_threads_get_their_own_stems():
-    words = [f"w{chr(97 + i % 26)}{chr(97 + i // 26)}alk" for i in range(600)]
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(terms, [f"{word}ing" for word in words])) == [[w] for w in words]

@@ -6,10 +6,16 @@ import pytest
 from tests.llm.asking import ask
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_for
+from timmy_contrib.llm import Endpoint
 from timmy_contrib.llm.slots import Busy, Slots
+from timmy_contrib.llm.state import state_of
 
 ONE_SLOT = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 SUMMARISE = [{"role": "user", "content": "Summarise."}]
+
+
+def waiting(settings):
+    return state_of(Endpoint.from_settings(settings)).slots.waiting
 
 
 def test_replies_go_first_and_each_kind_keeps_its_order():
@@ -37,19 +43,16 @@ def test_background_work_leaves_the_last_slot():
 
 
 def test_the_limit_holds_across_chains(serve, chain_of):
-    pair, running, seen = threading.Barrier(2, timeout=60), [], []
-
-    def respond(request):
-        running.append(None)
-        seen.append(len(running))
-        pair.wait()
-        running.pop()
-        return "Done."
-
-    settings = serve(respond).endpoint(concurrency=2)
+    finish = threading.Event()
+    server = serve(lambda request: finish.wait(60) and "Done.")
+    settings = server.endpoint(concurrency=2)
     with ThreadPoolExecutor(8) as pool:
-        texts = list(pool.map(lambda _: ask(chain_of(settings)).text, range(8)))
-    assert (texts, max(seen)) == (["Done."] * 8, 2)
+        answers = [pool.submit(ask, chain_of(settings)) for _ in range(8)]
+        server.wait_for_requests(2)
+        wait_for(lambda: waiting(settings) == 6, "six to wait")
+        assert len(server.requests) == 2
+        finish.set()
+    assert [answer.result().text for answer in answers] == ["Done."] * 8
 
 
 def test_a_reply_interrupts_background_work_but_not_for_ever(serve, chain_of):
@@ -69,6 +72,7 @@ def test_a_reply_interrupts_background_work_but_not_for_ever(serve, chain_of):
             assert ask(chain_of(server)).text == "Reply."
         server.wait_for_requests(5)
         waiting_reply = pool.submit(ask, chain_of(server))
+        wait_for(lambda: waiting(server.endpoint()) == 1, "the reply to wait")
         finish.set()
         assert (summary.result().text, waiting_reply.result().text) == ("Summary.", "Reply.")
     assert len(server.requests) == 6

@@ -1,7 +1,5 @@
 """The panels above the list of NPCs: the whole game at a glance."""
 
-import re
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -9,7 +7,7 @@ from django.db.models import Q, QuerySet, Sum
 from django.http import HttpRequest
 
 from .. import conf
-from ..llm import Chain, EndpointHealth
+from ..llm import Chain
 from ..models import Conversation, Usage
 from .access import may, visible
 from .columns import gauge, mean_seconds
@@ -40,20 +38,9 @@ def panels(request: HttpRequest) -> dict[str, Any]:
             "mean reply time": mean_seconds(sums["seconds"], sums["all_replies"]) or "–",
             f"failures in {DAYS} days": f"{sums['all_failures']:,}",
         },
-        "endpoints": [] if problems else _endpoints(request),
+        "endpoints": [] if problems else Chain(conf.endpoints()).health(),
         "pressing": _pressing(request) if may(request, "view_conversation") else None,
     }
-
-
-def _endpoints(request: HttpRequest) -> list[EndpointHealth]:
-    healths = Chain(conf.endpoints()).health()
-    if may(request, "view_whispers"):
-        return healths
-    # A server's own words may quote the request, and that may have been a whispered one.
-    return [
-        replace(each, last_error=re.sub(r"(?s)(HTTP \d+):.*", r"\1", each.last_error))
-        for each in healths
-    ]
 
 
 def _pressing(request: HttpRequest) -> list[tuple[Conversation, str]]:

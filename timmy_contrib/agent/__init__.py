@@ -1,1 +1,1 @@
-"""Memory as plain functions on plain data. Nothing here imports Django, Evennia or an HTTP client."""
+"""Memory as plain functions on plain data. No Django, Evennia or HTTP client in here."""

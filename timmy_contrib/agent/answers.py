@@ -44,7 +44,7 @@ def read_json(text: str) -> dict[str, Any] | list[Any]:
                 return repaired
         else:
             return value
-    raise ModelError(f"The model's answer holds no readable JSON: {text[:80]!r}")
+    raise ModelError.quoting("The model's answer holds no readable JSON", repr(text[:80]))
 
 
 def _repair(text: str) -> dict[str, Any] | list[Any] | None:

@@ -9,7 +9,18 @@ Counter = Callable[[str], int]
 
 
 class ModelError(Exception):
-    """No usable answer came. The text is for staff, and holds no key or address."""
+    """No usable answer came. The text is for staff, and holds no key or address.
+
+    Where it quotes a server or a model, which may have repeated a whisper, `unquoted` does not.
+    """
+
+    def __init__(self, text: str = "", *, unquoted: str = "") -> None:
+        super().__init__(text)
+        self.unquoted = unquoted or text
+
+    @classmethod
+    def quoting(cls, cause: str, words: str) -> "ModelError":
+        return cls(f"{cause}: {words}", unquoted=f"{cause}.")
 
 
 class WindowShrank(ModelError):

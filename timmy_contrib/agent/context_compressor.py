@@ -168,7 +168,7 @@ def _ask(
     max_tokens = min(budget.reserve, max(_ANSWER_TOKENS, budget.summary * 2 // 5))
     answer = model.complete(messages, max_tokens=max_tokens)
     if is_error_text(answer.text) and source.fault(answer.text):
-        raise ModelError(f"The summariser answered with an error: {answer.text[:200]}")
+        raise ModelError.quoting("The summariser answered with an error", answer.text[:200])
     entries = [
         Entry(entry.section, speech(entry.text)) for entry in parse(answer.text, section=PROGRESS)
     ]

@@ -157,6 +157,6 @@ def _ask(
         del messages[-3:-1]
     answer = model.complete(messages, max_tokens=min(_ANSWER_TOKENS, budget.reserve)).text
     if is_error_text(answer):
-        raise ModelError(f"The model answered with an error: {answer[:200]}")
+        raise ModelError.quoting("The model answered with an error", answer[:200])
     labels = {label.split()[0]: label for _, label in examples}
     return next((labels[word] for word in words(answer) if word in labels), "")

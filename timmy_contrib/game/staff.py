@@ -5,11 +5,18 @@ from typing import Any
 
 from evennia.utils import logger
 
+from ..agent.chat import ModelError
+from ..models import Conversation
 from .access import may
 from .markup import escape
 
 QUIET_SECONDS = 600
 _last_told: dict[tuple[int, str], float] = {}
+
+
+def cause_of(error: ModelError, conversation: Conversation) -> str:
+    """Staff who may not read whispers see this too."""
+    return error.unquoted if conversation.whispered else str(error)
 
 
 def report(npc: Any, problem: str) -> None:

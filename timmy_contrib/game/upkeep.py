@@ -87,9 +87,9 @@ class _Upkeep:
             change(Conversation, this, pressure=self.pressure)
             if self.read:
                 note_taking.mark_read(*self.read)
-            if worst:
+            if worst and self.failures:
                 change(Conversation, this, failures=worst.failures, last_error=worst.error)
-            elif self.seat.conversation.failures:
+            elif self.seat.conversation.failures and not worst:
                 change(Conversation, this, failures=0, last_error="")
             if (self.worker.spent_tokens or self.failures) and find(Conversation, **this):
                 tokens = self.worker.spent_tokens
@@ -130,7 +130,7 @@ class _Upkeep:
             self.wanted.append(timezone.now())
             return
         except ModelError as error:
-            cause = str(error)
+            cause = staff.cause_of(error, self.seat.conversation)
         except Conversation.DoesNotExist:
             raise
         except Exception as error:

@@ -105,22 +105,23 @@ class Chain:
 
     def _complete(self, request: Request) -> Completion:
         started = time.monotonic()
-        reasons = []
+        failed: list[tuple[EndpointState, Failure]] = []
         self._check_window(request, self._states)
         for state, last in self._rested_first():
             name, seconds = state.endpoint.name, self._timeout(state, last=last)
             try:
                 completion = self._ask(state, request, seconds=seconds, last=last)
             except Busy:
-                reasons.append(f"{name}: still busy after {seconds:g} s")
+                failed.append((state, Failure(f"still busy after {seconds:g} s")))
             except Failure as failure:
-                reasons.append(f"{name}: {state.record_failure(failure)}")
+                state.record_failure(failure)
+                failed.append((state, failure))
             else:
                 # A server that has only now told its window may have cut this prompt.
                 self._check_window(request, [state])
                 return replace(completion, endpoint=name, seconds=time.monotonic() - started)
             self._check_window(request, self._states)
-        raise ModelError("; ".join(reasons) or 'TIMMY["ENDPOINTS"] has no endpoint for this.')
+        raise ModelError(_explain(failed, quoting=True), unquoted=_explain(failed, quoting=False))
 
     def _ask(
         self, state: EndpointState, request: Request, *, seconds: float, last: bool
@@ -176,3 +177,8 @@ class Chain:
                 # Another thread may take it first, and a broken listener must not cost a reply.
                 with contextlib.suppress(Exception):
                     self._on_problem(state.problems.popleft())
+
+
+def _explain(failed: Sequence[tuple[EndpointState, Failure]], *, quoting: bool) -> str:
+    reasons = (f"{s.endpoint.name}: {s.explain(failure, quoting=quoting)}" for s, failure in failed)
+    return "; ".join(reasons) or 'TIMMY["ENDPOINTS"] has no endpoint for this.'

@@ -38,7 +38,8 @@ def diagnose(endpoint: Endpoint) -> list[Finding]:
         seconds = endpoint.timeout or PATIENCE_SECONDS
         completion = exchange(state, request, seconds=seconds, last=True)
     except Failure as failure:
-        return [Finding("error", f"No answer: {state.record_failure(failure)}", _advice(failure))]
+        reason = state.explain(failure, quoting=True)
+        return [Finding("error", f"No answer: {reason}", _advice(failure))]
     return [
         Finding("ok", f"Answered in {time.monotonic() - started:.1f} s."),
         _window(state),

@@ -108,8 +108,7 @@ class RemoteEmbedder:
             vectors = [[float(value) for value in item["embedding"]] for item in ordered]
         except Failure as failure:
             # A server's own words may quote the lines.
-            cause = f"HTTP {failure.status}" if failure.status else failure.reason
-            raise EmbeddingError(f"the endpoint failed: {cause}") from None
+            raise EmbeddingError(f"the endpoint failed: {failure.cause}") from None
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise EmbeddingError("the endpoint's answer held no embeddings") from error
         if len(vectors) != len(texts) or not all(vectors):

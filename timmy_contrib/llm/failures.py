@@ -18,15 +18,22 @@ _WINDOW = re.compile(
 
 
 class Failure(Exception):
-    """One request failed. `reason` may quote the server, so scrub it before it is shown."""
+    """One request failed. `reason` adds the server's `words`, so scrub it before it is shown."""
 
     def __init__(
-        self, reason: str, *, status: int = 0, details: str = "", retry_after: float | None = None
+        self,
+        cause: str,
+        *,
+        words: str = "",
+        status: int = 0,
+        details: str = "",
+        retry_after: float | None = None,
     ) -> None:
         super().__init__()
-        self.reason = reason
+        self.cause = cause
+        self.reason = f"{cause}: {words}" if words else cause
         self.status = status  # 0: nothing came back.
-        self.details = details or reason
+        self.details = details or self.reason
         self.retry_after = retry_after  # Seconds, where trying again may help.
 
     @property
@@ -56,7 +63,8 @@ def refusal(body: Any, *, status: int, retry_after: str = "") -> Failure:
     if status in (429, 502, 503, 529):
         wait = float(retry_after) if retry_after.isdecimal() else 0.5
     return Failure(
-        f"HTTP {status}: {message or 'no reason given'}",
+        f"HTTP {status}",
+        words=str(message or "no reason given"),
         status=status,
         details=json.dumps(body, ensure_ascii=False),
         retry_after=wait,

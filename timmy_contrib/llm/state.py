@@ -114,11 +114,16 @@ class EndpointState:
             self.quirks |= quirks
             self._failing, self._rest_seconds, self._rest_until = False, 0.0, 0.0
 
-    def record_failure(self, failure: Failure) -> str:
-        """Returns the reason, fit for staff."""
-        reason = self.transport.scrub(failure.reason)
+    def explain(self, failure: Failure, *, quoting: bool) -> str:
+        """Fit for staff."""
+        reason = self.transport.scrub(failure.reason) if quoting else failure.cause
         if failure.status in (401, 403) and not self.endpoint.api_key:
             reason += " (no key was sent: api_key_env must name a variable that is set)"
+        return reason
+
+    def record_failure(self, failure: Failure) -> None:
+        # All conversations share this, so it must hold nothing of any one's prompt.
+        reason = self.explain(failure, quoting=False)
         with self._lock:
             self._calls += 1
             self._failures += 1
@@ -131,7 +136,6 @@ class EndpointState:
                 self.traits_are_stale = True  # It may come back with other settings.
                 if first:
                     self.report(f"resting, and tried last until it recovers: {reason}")
-        return reason
 
     def health(self) -> EndpointHealth:
         rest = max(0, math.ceil(self._rest_until - time.monotonic()))
