@@ -23,9 +23,9 @@ class TimmyConfig(AppConfig):
 def _before_delete(sender: Any, instance: Any, **kwargs: Any) -> None:
     if sender._meta.concrete_model._meta.label == "objects.ObjectDB":
         # Evennia is not ready to be imported while apps load.
-        from .game.erasure import erase_private
+        from .game.erasure import before_deleting
 
-        erase_private(instance)
+        before_deleting(instance)
 
 
 def _wipe_deleted_text(connection: Any, **kwargs: Any) -> None:

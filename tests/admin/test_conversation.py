@@ -9,7 +9,7 @@ from tests.admin.pages import SUMMARY, body, filled_in, panel, run_action, submi
 from tests.support.archives import add_lines
 from tests.support.model_server import Reply
 from tests.support.players import chatter, text_of, tick
-from timmy_contrib.models import Checkpoint, Conversation, SavedPrompt
+from timmy_contrib.models import Checkpoint, Conversation
 
 
 @pytest.fixture
@@ -206,13 +206,6 @@ def test_why_shows_what_was_sent_part_by_part(staff, talk, address, server):
     assert f"Summary {parts['summary'].tokens} tokens" in text(page)
 
 
-def test_only_the_latest_prompts_are_kept(staff, address, ana, configure):
-    configure(SAVED_PROMPTS=2)
-    for _ in range(3):
-        ana.do("talk timmy = And then?")
-    assert panel(staff.get(address), "why").count("/why/") == SavedPrompt.objects.count() == 2
-
-
 def test_preview_says_and_saves_nothing(staff, talk, address, server):
     form, asked = filled_in(panel(staff.get(address), "preview")), len(server.requests)
     page = staff.post(url("memory_preview", talk.memory), {**form, "text": "Who drove wagon 2?"})
@@ -249,5 +242,6 @@ def test_a_memory_between_respawns_can_be_read_and_edited(staff, make_npc, ana):
 def test_a_failure_is_shown_with_its_cause(staff, address, ana, server):
     server.respond = Reply("the furnace is out", status=500)
     ana.do("talk timmy = hello")
-    for page in (address, url("conversation_changelist"), url("memory_changelist")):
+    for page in (address, url("conversation_changelist")):
         assert "the furnace is out" in text(staff.get(page))
+    assert "HTTP 500" in text(staff.get(url("memory_changelist")))

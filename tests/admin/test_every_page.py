@@ -94,7 +94,7 @@ def test_no_page_shows_a_key_or_an_address(staff, npc, ana, server, configure, m
         server.respond = answer
         ana.do("talk timmy = hello")
     assert key in server.headers[-1]["authorization"]
-    assert "Bad key" in text(staff.get(url("memory_changelist")))
+    assert "Bad key" in text(staff.get(url("conversation_changelist")))
     for address in every_address():
         page = body(staff.get(address))
         assert key not in page and f":{server.port}" not in page, address

@@ -1,20 +1,14 @@
 """Long-term facts, their sources and the guardian's log."""
 
-import json
-
 import pytest
 
 from tests.admin.pages import body, filled_in, panel, run_action, submit, text, url
-from tests.support.fake_model import FakeModel
+from tests.support.fake_model import FakeModel, agree
 from tests.support.players import text_of
 from timmy_contrib.agent.budget import plan_budget
 from timmy_contrib.agent.tuning import Tuning
 from timmy_contrib.game import long_term
 from timmy_contrib.models import Conversation, Fact, Memory
-
-
-def agree(request):
-    return json.dumps(dict.fromkeys(request.schema["properties"], "fact"))
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from timmy_contrib.agent.working_memory import (
     apply,
     from_plain,
     propose,
+    rebased,
     render,
     to_plain,
     worth_noting,
@@ -157,3 +158,12 @@ def test_a_builders_kind():
 @pytest.mark.parametrize("text", ["Please read world/forge.py", "Pass the salt, please."])
 def test_a_polite_request_is_no_standing_instruction(text):
     assert not worth_noting(talk(f"Ana: {text}"))
+
+
+def test_an_edit_is_applied_as_a_difference():
+    seen = {"goal": "old", "files": ["a.py", "b.py"]}
+    edit = {"goal": "old", "files": ["b.py", "mine.py"]}
+    now = from_plain({"goal": "new", "files": ["a.py", "b.py", "since.py"]}, previous=())
+    merged = rebased(edit, seen=seen, now=now)
+    assert (merged["goal"], merged["files"]) == ("new", ["b.py", "since.py", "mine.py"])
+    assert rebased({**edit, "goal": ""}, seen=seen, now=now)["goal"] == ""

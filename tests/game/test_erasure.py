@@ -5,10 +5,12 @@ from django.db import connection
 from django.utils import timezone
 from evennia.typeclasses.attributes import Attribute
 
+from tests.support.model_server import Reply
 from tests.support.players import chatter, is_summary_request, text_of, tick
+from timmy_contrib import search
 from timmy_contrib.game import erasure, long_term, turn
 from timmy_contrib.game.seats import memory_of
-from timmy_contrib.models import ArchivedLine, Conversation, SavedPrompt
+from timmy_contrib.models import ArchivedLine, Conversation, SavedPrompt, Speaker, Usage
 from timmy_contrib.search.backends import FTS_TABLE
 
 TOLD = "My horse is called Quillon. My goal is to sell Quillon. It is in stable/quillon.txt."
@@ -63,18 +65,83 @@ def test_forgetting_leaves_no_trace_and_rebuilds_the_summary(npc, ana, bo, monke
     assert ArchivedLine.objects.count() == 18 and "the mill is old" in dump()
 
 
-def test_a_prompt_in_flight_during_an_erasure_is_not_saved(npc, ana, bo, monkeypatch):
+@pytest.fixture
+def forget_ana_in_flight(monkeypatch):
+    """After each of that many answers has been written, but before it is spoken."""
+
+    def arrange(times):
+        real, turns = turn.answer, iter(range(times))
+
+        def answer_then_forget(**options):
+            result = real(**options)
+            if next(turns, None) is not None:
+                erasure.forget(Speaker.objects.get(name="Ana"))
+            return result
+
+        monkeypatch.setattr(turn, "answer", answer_then_forget)
+
+    return arrange
+
+
+def test_a_reply_in_flight_is_made_anew(npc, ana, bo, server, forget_ana_in_flight):
     ana.do(f"talk {TOLD}")
-    real = turn.answer
-
-    def answer_then_forget(**options):
-        result = real(**options)
-        erasure.forget(memory_of(npc).speakers.get(name="Ana"))
-        return result
-
-    monkeypatch.setattr(turn, "answer", answer_then_forget)
-    assert "Very well." in bo.do("talk hello")
+    server.respond = lambda request: "Quillon." if "Quillon" in text_of(request) else "No idea."
+    forget_ana_in_flight(times=1)
+    assert "No idea." in bo.do("talk what is Ana's horse called?")
     assert "quillon" not in dump()
+
+
+def test_a_reply_is_not_made_anew_for_ever(npc, ana, bo, server, forget_ana_in_flight):
+    ana.do("talk hello")
+    Speaker.objects.update(muted=True)  # which keeps her row through each erasure
+    forget_ana_in_flight(times=9)
+    assert "loses the thread" in bo.do("talk hello")
+    assert len(server.requests) == 2 + turn.MOST_RETHINKS
+
+
+def test_a_withdrawn_reply_still_counts_against_the_budget(npc, ana, forget_ana_in_flight):
+    forget_ana_in_flight(times=1)
+    assert "Very well." not in ana.do("talk hello")
+    assert Usage.objects.filter(tokens__gt=0).exists()
+
+
+def test_an_error_that_quotes_a_line_is_forgotten_too(npc, ana, server):
+    server.respond = Reply(f"Invalid input: {TOLD}", status=400)
+    ana.do(f"talk {TOLD}")
+    assert "Quillon" in Conversation.objects.get().last_error
+    erasure.forget(Speaker.objects.get())
+    assert "quillon" not in dump()
+
+
+def test_forgetting_spares_the_notes_of_others_and_of_staff(npc, ana, bo):
+    ana.do(f"talk {TOLD}")
+    npc.db.working_memory["instructions"].append("Never sell the anvil")
+    bo.do("talk The plan is in mill/plan.txt.")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert npc.db.working_memory["instructions"] == ["Never sell the anvil"]
+    assert npc.db.working_memory["files"] == ["mill/plan.txt"] and "quillon" not in dump()
+    erasure.reset(Conversation.objects.get())
+    assert "anvil" not in dump()
+
+
+def test_every_npc_with_the_key_forgets(make_npc, ana, bo):
+    for name in ("Guard", "Sentry"):
+        make_npc(name, attributes=[("memory_key", "gate")])
+    ana.do(f"talk sentry = {TOLD}")
+    bo.do("talk guard = hello")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "quillon" not in dump()
+
+
+def test_a_deleted_npcs_whispers_leave_the_index(
+    npc, ana, monkeypatch, django_capture_on_commit_callbacks
+):
+    ana.do(f"whisper timmy = {TOLD}")
+    lines_left = []
+    monkeypatch.setattr(search, "scrub", lambda: lines_left.append(ArchivedLine.objects.count()))
+    with django_capture_on_commit_callbacks(execute=True):
+        npc.delete()
+    assert lines_left == [0]
 
 
 def test_retention_erases_old_lines_only(npc, ana, configure):

@@ -1,6 +1,5 @@
 """Facts and recent conversations, from lines in the archive to the next prompt."""
 
-import json
 from datetime import timedelta
 
 import pytest
@@ -9,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from tests.support.fake_model import FakeModel
+from tests.support.fake_model import FakeModel, agree
 from tests.support.players import text_of, tick
 from timmy_contrib import models
 from timmy_contrib.agent.budget import plan_budget
@@ -26,10 +25,6 @@ BUDGET = plan_budget(Tuning(), window=8192)
 def _on(server, configure):
     configure(LONG_TERM_MEMORY=True, GATE_WINDOW=2, RECALL_TOKENS=0)
     configure(STRATEGY="sliding_window", RECENT_MESSAGES=2)
-
-
-def agree(request):
-    return json.dumps(dict.fromkeys(request.schema["properties"], "fact"))
 
 
 def reflect(model=None):
@@ -282,3 +277,32 @@ def test_consolidation_runs_on_schedule_once_and_can_be_undone(npc, ana, configu
     assert long_term.undo_consolidation(memory) is None
     long_term.run_schedule(now + timedelta(days=1))
     assert len(current()) == 1
+
+
+def test_nothing_is_learned_of_a_deleted_character(npc, ana, monkeypatch):
+    npc.memory.record(ana.character, "I hate eels.")
+    npc.memory.record(npc, "I see.")
+    ana.character.delete()
+    later = timezone.now() + timedelta(hours=1)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    reflect()
+    assert not Fact.objects.exists() and not RecentConversation.objects.exists()
+
+
+def test_what_a_builder_taught_outlives_the_builder(npc, bo):
+    bo.character.permissions.add("Builder")
+    tell(npc, bo, "Your name is Timothy.")
+    tell(npc, bo, "I hate eels.")
+    assert Fact.objects.count() == 2
+    bo.character.delete()
+    assert Fact.objects.get().text == "Your name is Timothy."
+
+
+def test_retention_spares_a_fact_that_was_said_again(npc, ana, configure):
+    configure(RETENTION_DAYS=30)
+    for text in ("I hate eels.", "I work as a smith."):
+        tell(npc, ana, text, at=timezone.now() - timedelta(days=40))
+    tell(npc, ana, "I hate eels.")
+    assert Fact.objects.count() == 2
+    erasure.expire_old_lines()
+    assert Fact.objects.get().text == "I hate eels."

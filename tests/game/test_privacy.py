@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.model_server import Reply
 from tests.support.players import chatter, text_of, tick
+from timmy_contrib.game import staff
+from timmy_contrib.models import Conversation
 
 SECRET = "My vault code is zq4471, and it is kept in vault/zq4471.txt. Always call me Zq4471."
 PRYING = [
@@ -95,3 +97,26 @@ def test_one_players_instructions_do_not_bind_another(npc, ana, bo, configure):
     chatter(npc, bo.character, 2)
     assert "Captain" in text_of(npc.memory.preview(ana.character, "hi"))
     assert "Captain" not in text_of(npc.memory.preview(bo.character, "hi"))
+
+
+def test_an_error_that_quotes_a_whisper_is_not_shown_to_builders(
+    npc, ana, make_player, server, configure, monkeypatch
+):
+    logged = []
+    monkeypatch.setattr(staff.logger, "log_warn", logged.append)
+    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2)
+    server.respond = lambda request: Reply(f"Invalid input: {SECRET}", status=500)
+    for _ in range(13):
+        ana.do(f"whisper timmy = {SECRET}")
+    tick()
+    shown = f"{logged} {make_player('Bea', permissions=['Builder']).do('timmy timmy')}"
+    assert Conversation.objects.get(kind="whisper").failures
+    assert "HTTP 500" in shown and "4471" not in shown
+
+
+def test_the_npcs_recorded_whisper_goes_to_whoever_whispered_last(npc, ana, bo):
+    npc.memory.record(ana.character, "Hello.", whisper=True)
+    npc.memory.record(bo.character, "What is my code?", whisper=True)
+    npc.memory.record(npc, "Hello, Ana.", whisper=True, to=ana.character)
+    npc.memory.record(npc, "Your code is 4471.", whisper=True)
+    assert "4471" in bo.do("history") and "4471" not in ana.do("history")

@@ -85,7 +85,6 @@ def test_only_speaker_leaves_out_other_exchanges(backend):
     add_lines(talk, ["a red kite"], speaker=ana)
     add_lines(talk, [f"kite number {n}" for n in range(120)], speaker=bo)
     assert matching("kite", talk, only_speaker=ana.pk) == ["a red kite"]
-    assert ask("which kite was it?", talk, only_speaker=ana.pk) == ["a red kite"]
     assert matching("kite", talk, only_speaker=0) == []
     assert matching("kite", talk, limit=2) == ["kite number 119", "kite number 118"]
 

@@ -9,9 +9,9 @@ from evennia.prototypes.spawner import spawn
 from evennia.utils.dbserialize import deserialize
 
 from tests.support.players import chatter, text_of, tick
-from timmy_contrib.game import staff
+from timmy_contrib.game import checkpoints, staff
 from timmy_contrib.game.seats import memory_of
-from timmy_contrib.models import ArchivedLine, Checkpoint, Profile
+from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Profile
 
 EMPTY = {"goal": "", "files": [], "decisions": [], "errors": [], "instructions": []}
 
@@ -56,6 +56,25 @@ def test_an_edited_attribute_becomes_a_checkpoint(npc, ana):
     checkpoint = Checkpoint.objects.get()
     assert (checkpoint.reason, checkpoint.summary) == ("edit", "Ana is the queen.")
     assert "Find the crown" in prompt(npc, ana) and "Ana is the queen." in prompt(npc, ana)
+
+
+def test_returning_to_an_edit_keeps_the_line_that_followed_it(npc, ana):
+    npc.db.summary = "The forge is cold."
+    ana.do("talk The pass is in tolls/pass.txt")
+    conversation = Conversation.objects.get()
+    checkpoints.restore(conversation, Checkpoint.objects.get())
+    assert [note["text"] for note in conversation.notes] == ["tolls/pass.txt"]
+
+
+@pytest.mark.parametrize(("redacted", "notes"), [(0, 1), (2, 0)])
+def test_a_rollback_takes_yes_as_an_answer_only_to_the_line_before(npc, ana, redacted, notes):
+    npc.memory.record(npc, "Shall I sell your horse?")
+    npc.memory.record(npc, "Shall I shoe your horse?")
+    npc.memory.record(ana.character, "yes")
+    ArchivedLine.objects.filter(number=redacted).update(redacted=True)
+    conversation = Conversation.objects.get()
+    checkpoints.restore(conversation, None)
+    assert len(conversation.notes) == notes and "sell" not in repr(conversation.notes)
 
 
 @pytest.mark.parametrize("junk", ["text", 7, {"files": "a.py"}, {"goal": ["x"]}, {"files": [1]}])
@@ -110,6 +129,27 @@ def test_a_key_set_just_before_deletion_still_counts(make_npc, ana):
     guard = make_npc("Guard")
     guard.db.memory_key = "gate"
     assert "tolls/pass.txt" in ana.do("history") and rows()["Memory"] == 1
+
+
+def test_an_edit_of_one_twin_keeps_what_the_other_has_heard(make_npc, ana):
+    _, sentry = (
+        make_npc(name, attributes=[("memory_key", "gate")]) for name in ("Guard", "Sentry")
+    )
+    ana.do("talk guard = The pass is in tolls/pass.txt")
+    sentry.db.working_memory["decisions"].append("Close the gate")
+    shown = ana.do("recall sentry")
+    assert "tolls/pass.txt" in shown and "Close the gate" in shown
+
+
+def test_an_npc_with_a_new_key_lets_go_of_the_old_memory(make_npc, ana):
+    guard = make_npc("Guard", attributes=[("memory_key", "east")])
+    ana.do("talk The pass is in tolls/pass.txt")
+    guard.db.memory_key = "west"
+    ana.do("talk hello")
+    guard.db.summary = "The west gate is shut."
+    tick()
+    summaries = dict(Conversation.objects.values_list("memory__key", "summary"))
+    assert summaries == {"east": "", "west": "The west gate is shut."}
 
 
 def test_a_renamed_character_keeps_their_lines(npc, ana, configure):

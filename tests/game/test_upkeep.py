@@ -101,6 +101,8 @@ def test_a_backlog_is_compressed_in_pieces_and_the_persona_stays(npc, ana, small
 
 
 def test_a_failure_keeps_everything_and_backs_off(npc, ana, server, warnings, monkeypatch):
+    now = timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: now)
     server.respond = Reply("overloaded", status=503)
     chatter(npc, ana.character, 35)
     tick()

@@ -55,7 +55,7 @@ def redact(
     effect = (
         "It will never be recalled or shown to a player again; staff can still read it here. "
         "Facts learned from it, later checkpoints and this NPC's saved prompts are deleted, "
-        "and the summary is made anew without it."
+        "and the summary is made anew without it. A reply that repeats it has to be redacted too."
     )
     title = f"Redact line {number}"
     return admin.page(request, "confirm", conversation, title=title, effect=effect, line=line)

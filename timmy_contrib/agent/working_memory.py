@@ -25,6 +25,7 @@ __all__ = [
     "load",
     "observe",
     "propose",
+    "rebased",
     "render",
     "to_plain",
     "worth_noting",
@@ -63,6 +64,18 @@ def from_plain(data: object, *, previous: Notes) -> Notes:
     known = {(note.kind, note.text) for note in kept if note.kind != GOAL or not goal_changed}
     entries = ((kind, text) for kind, texts in edited.items() for text in texts)
     return kept + tuple(Note(*entry) for entry in entries if entry not in known)
+
+
+def rebased(data: object, *, seen: object, now: Notes) -> dict[str, Any]:
+    """An edit of `seen`, as an edit of `to_plain(now)`: entries noted since then stay."""
+    edited, before, current = _checked(data), _checked(seen), _checked(to_plain(now))
+    plain: dict[str, Any] = {}
+    for kind in {**current, **edited}:
+        wanted, shown = edited.get(kind, []), before.get(kind, [])
+        kept = [text for text in current.get(kind, []) if text in wanted or text not in shown]
+        plain[kind] = kept + [text for text in wanted if text not in shown]
+    goal = current[GOAL] if edited[GOAL] == before[GOAL] else edited[GOAL]
+    return {**plain, GOAL: "".join(goal)}
 
 
 def render(

@@ -14,6 +14,10 @@ DEFAULT_LOCKS = {
 
 def may(character: Any, npc: Any, right: str) -> bool:
     lock = f"timmy_{right}"
-    if npc.locks.get(lock):
-        return bool(npc.access(character, lock))
-    return bool(npc.locks.check_lockstring(character, f"{lock}:{DEFAULT_LOCKS[right]}"))
+    by_default = f"{lock}:{DEFAULT_LOCKS[right]}"
+    if not npc.locks.get(lock):
+        return bool(npc.locks.check_lockstring(character, by_default))
+    # Builders write locks, and can give an NPC of their own any memory's key.
+    if right == "whispers" and not npc.locks.check_lockstring(character, by_default):
+        return False
+    return bool(npc.access(character, lock))

@@ -26,7 +26,9 @@ def append(seat: Seat, role: Role, text: str, **details: Any) -> ArchivedLine:
     if not _take_a_number(conversation.pk, timezone.now()):
         raise Conversation.DoesNotExist
     checkpoints.catch_up(conversation, _changing_state(conversation.pk)[0])
+    conversation.last_number -= 1  # an edit's checkpoint comes before this line
     mirror.adopt_edits(seat)
+    conversation.last_number += 1
     row = ArchivedLine(
         conversation=conversation,
         number=conversation.last_number,
@@ -62,8 +64,9 @@ def set_result(seat: Seat, row: ArchivedLine, result: str) -> None:
     row.text = printable(result)
     if ArchivedLine.objects.filter(pk=row.pk).update(text=row.text):
         search.index(row)
-        # The tool may have recorded lines of its own.
-        seat.conversation.refresh_from_db(fields=["notes"])
+        # The tool may have recorded lines, or edited the Attributes.
+        checkpoints.catch_up(seat.conversation, _changing_state(seat.conversation.pk)[0])
+        mirror.adopt_edits(seat)
         _observe(seat, row)
 
 

@@ -7,10 +7,13 @@ from django.db import transaction
 
 from ..agent import working_memory
 from ..models import Checkpoint, Conversation
+from ..models.archive import lines_between
 
 STATE = ("summary", "covered_through", "notes", "noted_through")
 # What another step may have changed since a conversation was loaded.
 CHANGING = (*STATE, "revision", "last_number")
+# The rules run on the reactor thread, so a rollback has them read only the newest lines again.
+REPLAYED_LINES = 2000
 
 
 def catch_up(conversation: Conversation, values: Iterable[Any]) -> None:
@@ -39,11 +42,12 @@ def restore(conversation: Conversation, checkpoint: Checkpoint | None) -> None:
     for name in STATE:
         setattr(conversation, name, getattr(source, name))
     notes, previous = working_memory.load(source.notes), None
-    for line in (
-        conversation.lines.filter(number__gte=source.last_number).order_by("number").plain()
-    ):
-        if line.number > source.last_number:
-            notes = working_memory.observe(notes, line, previous=previous)
+    after = max(source.last_number, conversation.last_number - REPLAYED_LINES)
+    for line in lines_between(conversation.pk, after - 1, conversation.last_number):
+        if line.number > after:
+            # Across a gap, "yes" would answer a question that it was not said to.
+            is_next = previous and previous.number == line.number - 1
+            notes = working_memory.observe(notes, line, previous=previous if is_next else None)
         previous = line
     conversation.notes = working_memory.dump(notes)
 

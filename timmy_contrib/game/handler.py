@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Max, OuterRef, Subquery
 from django.utils import timezone
 
 from ..agent.chat import Message
@@ -67,14 +68,13 @@ class MemoryHandler:
         memory = memory_of(self.npc)
         scope = scope_of(memory, self.npc)
         kind = Conversation.Kind.WHISPER if whisper else scope
-        latest = (
-            memory.conversations.filter(kind=kind, last_number__gt=0).order_by("last_at").last()
-        )
-        if latest is None:
+        said = ArchivedLine.objects.filter(conversation=OuterRef("pk"), role=Role.PLAYER)
+        last_said = Subquery(said.order_by("-number").values("pk")[:1])
+        newest = memory.conversations.filter(kind=kind).aggregate(pk=Max(last_said))["pk"]
+        if newest is None:
             return seat_for(self.npc, None, whisper=whisper)
-        lines = ArchivedLine.objects.filter(conversation=latest, role=Role.PLAYER)
-        line = lines.select_related("speaker").order_by("number").last()
-        return seat_in(latest.pk, npc=self.npc, speaker=line and line.speaker)
+        line = ArchivedLine.objects.select_related("speaker").get(pk=newest)
+        return seat_in(line.conversation_id, npc=self.npc, speaker=line.speaker)
 
     def _append(self, seat: Seat, role: Role, text: str, at: datetime | None) -> None:
         script.ensure_running()

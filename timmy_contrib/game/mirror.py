@@ -59,7 +59,7 @@ def overlay_edits(npc: Any, shared: Conversation) -> list[str]:
     faults = []
     for name, value in _edits(npc).items():
         try:
-            _overlay(shared, name, value)
+            _overlay(shared, name, value, seen=_last_shown(npc).get(name))
         except ValueError as error:
             faults.append(f"db.{name} was put back, because {error} It had been set to {value!r}")
     return faults
@@ -82,10 +82,11 @@ def refresh_copy(original: Any, copy: Any) -> None:
     show(copy, conversation_for(memory, _SHARED, None, create=False), force=True)
 
 
-def _overlay(shared: Conversation, name: str, value: Any) -> None:
+def _overlay(shared: Conversation, name: str, value: Any, *, seen: Any) -> None:
     if name == "working_memory":
         previous = working_memory.load(shared.notes)
-        notes = working_memory.from_plain({} if value is None else value, previous=previous)
+        edit = working_memory.rebased({} if value is None else value, seen=seen or {}, now=previous)
+        notes = working_memory.from_plain(edit, previous=previous)
         shared.notes = working_memory.dump(notes)
     elif value is None or isinstance(value, str):
         shared.summary = printable(value or "")

@@ -31,7 +31,7 @@ def enqueue(seat: Seat, row: ArchivedLine) -> None:
 
 
 def waiting_characters(npc: Any) -> list[int]:
-    return [turn.speaker.character_id for turn in _queues.get(npc.pk, ())]
+    return [turn.character_id for turn in _queues.get(npc.pk, ())]
 
 
 def busy_npcs() -> set[int]:
@@ -58,7 +58,8 @@ def _answer_all(npc_id: int, turn: Turn | None) -> None:
 def _finish(npc_id: int, turn: Turn, outcome: Any) -> Turn | None:
     queue = _queues[npc_id]
     queue.popleft()
-    turn.finish(outcome)
+    if not turn.finish(outcome):
+        queue.appendleft(turn)
     if not queue:
         del _queues[npc_id]
     return queue[0] if queue else None

@@ -36,6 +36,12 @@ class Seat:
         return (self.speaker and self.speaker.pk) or 0
 
     @property
+    def character(self) -> Any:
+        """None once the speaker's character has been deleted."""
+        character = self.speaker and self.speaker.character
+        return character if character and character.pk else None
+
+    @property
     def npc_name(self) -> str:
         return plain_name(self.npc.key) if self.npc else self.memory.name
 
@@ -71,12 +77,24 @@ def body_of(memory: Memory) -> Any:
     return npc if is_timmy(npc) else None
 
 
+def bodies_of(memory: Memory) -> list[Any]:
+    """Several NPCs can share a key."""
+    if not memory.key:
+        return list(filter(None, [body_of(memory)]))
+    keyed = ObjectDB.objects.get_by_attribute(key="memory_key")
+    return [npc for npc in keyed if is_timmy(npc) and _key_of(npc) == memory.key]
+
+
+def _key_of(npc: Any) -> str:
+    return str(npc.db.memory_key or "")[:255]
+
+
 def is_timmy(thing: Any) -> bool:
     return hasattr(type(thing), "at_pre_reply")
 
 
 def memory_of(npc: Any, *, create: bool = True) -> Memory:
-    key = str(npc.db.memory_key or "")[:255]
+    key = _key_of(npc)
     memory = find(Memory, key=key) if key else None
     # An NPC's own memory goes with it to a key that nobody has used.
     memory = memory or find(Memory, owner_id=npc.pk or 0) or Memory()
@@ -90,6 +108,8 @@ def memory_of(npc: Any, *, create: bool = True) -> Memory:
         # A respawned NPC got a memory of its own just before it got its key.
         unused = Memory.objects.filter(owner_id=npc.pk, conversations=None, facts=None)
         unused.exclude(pk=memory.pk).delete()
+        # Or upkeep would show the memory of an earlier key on this NPC, and give it its edits.
+        Memory.objects.filter(npc_id=npc.pk, owner=None).exclude(pk=memory.pk).update(npc=None)
         for name, value in wanted.items():
             setattr(memory, name, value)
         memory.save()

@@ -151,6 +151,5 @@ def _speaker_names(memory_id: int) -> QuerySet:
 
 
 def _game_state(seat: Seat) -> str:
-    character = seat.speaker and seat.speaker.character
-    whisper = seat.conversation.whispered
+    character, whisper = seat.character, seat.conversation.whispered
     return str(staff.call_hook(seat.npc, "get_game_state", character, whisper=whisper) or "")

@@ -13,13 +13,16 @@ from ..agent.lines import Role
 from ..agent.reply import Answer, answer
 from ..agent.scene import Scene
 from ..agent.text import one_line
-from ..models import ArchivedLine, Conversation, SavedPrompt, prepared
+from ..models import ArchivedLine, Conversation, Memory, SavedPrompt, prepared
+from ..models.lookups import change, find
 from . import archive, markup, mirror, staff, tools
 from .chains import MeteredChain, account_of, chain_for, count_usage
 from .checkpoints import CHANGING, catch_up
 from .scenes import scene_for
 from .seats import Seat
 from .threads import on_reactor
+
+MOST_RETHINKS = 2
 
 
 class Withdrawn(Exception):
@@ -30,17 +33,17 @@ class Turn:
     """`think` runs on a worker thread, and everything else on the reactor's."""
 
     def __init__(self, seat: Seat, row: ArchivedLine) -> None:
-        assert seat.speaker is not None
-        self.seat, self.npc, self.row, self.speaker = seat, seat.npc, row, seat.speaker
-        self.account = account_of(self._character())
+        self.seat, self.npc, self.row = seat, seat.npc, row
+        self.character_id = seat.character and seat.character.pk
+        self.account = account_of(seat.character)
         self.heard_at = time.monotonic()
         self.thinking: Any = None
         self.model: MeteredChain | None = None
-        self.erasures = 0
+        self.erasures = self.rethinks = 0
 
     def think(self) -> Answer | Exception:
         try:
-            self.model = chain_for(self.seat)
+            self.model = self.model or chain_for(self.seat)
             steps = on_reactor(self._steps_left) if self.seat.tuning.tools else 0
             return answer(look=self._look, act=self._act, model=self.model, steps=steps)
         except (ModelError, Withdrawn) as error:
@@ -49,19 +52,34 @@ class Turn:
             logger.log_trace("Timmy: a reply failed.")
             return ModelError(f"{type(error).__name__}; the server log has the traceback.")
 
-    def finish(self, outcome: Answer | Exception) -> None:
-        """Never raises, since the NPC's other lines wait behind this one."""
+    def finish(self, outcome: Answer | Exception) -> bool:
+        """False if it has to think again. Never raises, since other lines wait behind this one."""
+        try:
+            if not self._settle(outcome):
+                return False
+        except Exception:
+            logger.log_trace("Timmy: a reply could not be delivered.")
         if self.thinking is not None and self.thinking.active():
             self.thinking.cancel()
+        return True
+
+    def _settle(self, outcome: Answer | Exception) -> bool:
         try:
+            seat = self._seat()
+            # What was made before an erasure may repeat what was erased.
+            if isinstance(outcome, Answer) and seat.memory.erasures != self.erasures:
+                self.rethinks += 1
+                if self.rethinks <= MOST_RETHINKS:
+                    return False
+                outcome = ModelError("Lines were erased during each try at this reply.")
             if isinstance(outcome, Answer):
                 self._deliver(outcome)
             elif isinstance(outcome, ModelError):
                 self._fail(outcome)
         except Withdrawn:
-            pass
-        except Exception:
-            logger.log_trace("Timmy: a reply could not be delivered.")
+            if find(Memory, pk=self.seat.memory.pk or 0):
+                self._count()
+        return True
 
     def show_thinking(self) -> None:
         self._tell_speaker("thinking_message")
@@ -90,14 +108,16 @@ class Turn:
         on_reactor(lambda: tools.run(self._seat(), call, answers=self.row.number))
 
     def _deliver(self, result: Answer) -> None:
-        seat, character = self._seat(), self._character()
+        seat, character = self.seat, self.seat.character
         whisper = seat.conversation.whispered
         text = staff.call_hook(self.npc, "at_pre_reply", result.text, character, whisper=whisper)
         text = one_line(str(text or ""))
         with transaction.atomic():
             if not archive.stop_waiting(self.row):
                 raise Withdrawn
-            self._count(seat, replies=1, reply_seconds=time.monotonic() - self.heard_at)
+            self._count(replies=1, reply_seconds=time.monotonic() - self.heard_at)
+            if seat.conversation.last_error:
+                change(Conversation, {"pk": seat.conversation.pk, "failures": 0}, last_error="")
             if text:
                 self._archive(seat, text, result)
         for warning in result.prompt.warnings:
@@ -112,9 +132,7 @@ class Turn:
         reply = archive.append(
             seat, Role.NPC, text, answers=self.row.number, prompt_tokens=prompt.tokens
         )
-        most = conf.get("SAVED_PROMPTS")
-        # A prompt from before an erasure may hold what was erased.
-        if not most or seat.memory.erasures != self.erasures:
+        if not (most := conf.get("SAVED_PROMPTS")):
             return
         for (first_surplus,) in _nth_newest_prompt(conversation.pk, nth=most):
             _drop_prompts(conversation.pk, first_surplus)
@@ -130,21 +148,17 @@ class Turn:
         prepared.insert(saved)
 
     def _fail(self, error: ModelError) -> None:
-        seat = self._seat()
+        cause = staff.cause_of(error, self.seat.conversation)
         with transaction.atomic():
             archive.stop_waiting(self.row)
-            Conversation.objects.filter(pk=seat.conversation.pk).update(last_error=str(error))
-            self._count(seat, failures=1)
+            change(Conversation, {"pk": self.seat.conversation.pk}, last_error=cause)
+            self._count(failures=1)
         self._tell_speaker("failure_message")
-        staff.report(self.npc, f"No reply: {error}")
+        staff.report(self.npc, f"No reply: {cause}")
 
-    def _count(self, seat: Seat, **amounts: float) -> None:
+    def _count(self, **amounts: float) -> None:
         tokens = self.model.spent_tokens if self.model else 0
-        count_usage(seat.memory.pk, account=self.account, tokens=tokens, **amounts)
-
-    def _character(self) -> Any:
-        character = self.speaker.character
-        return character if character and character.pk else None
+        count_usage(self.seat.memory.pk, account=self.account, tokens=tokens, **amounts)
 
     def _is_near(self, character: Any) -> bool:
         if not (character and self.npc.pk and self.npc.location):
@@ -152,7 +166,7 @@ class Turn:
         return self.npc.location in (character.location, character)
 
     def _tell_speaker(self, name: str) -> None:
-        if self._is_near(character := self._character()):
+        if self._is_near(character := self.seat.character):
             message = str(self.npc.attributes.get(name) or getattr(self.npc, name))
             character.msg(message.replace("{name}", self.npc.get_display_name(character)))
 

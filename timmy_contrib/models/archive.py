@@ -43,6 +43,8 @@ class Speaker(models.Model):
     )
     name = models.CharField(max_length=255)
     muted = models.BooleanField(default=False)
+    # An imported speaker may have no character either, but is still learned about.
+    deleted = models.BooleanField(default=False, editable=False)
 
     class Meta:
         constraints = (
@@ -51,6 +53,11 @@ class Speaker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+def deleted_speakers(memory_id: int) -> set[int]:
+    gone = Speaker.objects.filter(memory_id=memory_id, deleted=True)
+    return set(gone.values_list("pk", flat=True))
 
 
 class Conversation(models.Model):

@@ -17,12 +17,10 @@ def find(
     conversations: Sequence[int],
     *,
     max_tokens: int,
-    only_speaker: int | None = None,
     similar: Mapping[int, float] | None = None,
 ) -> list[Found]:
     """The lines of these conversations that the query needs, best first."""
-    stored = StoredIndex(conversations, only_speaker=only_speaker)
-    return rank(query, stored, max_tokens=max_tokens, similar=similar)
+    return rank(query, StoredIndex(conversations), max_tokens=max_tokens, similar=similar)
 
 
 def matches(

@@ -73,6 +73,7 @@ class Speaker(Record):
     name: Name
     character: Character | None = None
     muted: bool = False
+    deleted: bool = False
 
 
 class Conversation(Record):

@@ -23,7 +23,9 @@ class Writer:
     def write(self, contents: Contents, characters: Mapping[int, Any]) -> None:
         own = {"memory": self.memory}
         for speaker in contents.all(records.Speaker):
-            self._create(models.Speaker, speaker, character=characters.get(speaker.id), **own)
+            character = characters.get(speaker.id)
+            deleted = speaker.deleted and character is None
+            self._create(models.Speaker, speaker, character=character, deleted=deleted, **own)
         for conversation in contents.all(records.Conversation):
             # Due at once, so that the Script measures it and takes up any backlog.
             row = self._create(models.Conversation, conversation, due_at=timezone.now(), **own)

@@ -162,6 +162,15 @@ def test_others_whispers_need_their_own_lock(npc, ana, builder, admin, attached)
     assert "(USER, Ana, whispered) My code is 4417." in admin.do("timmy/facts timmy/Ana")
 
 
+def test_a_lock_narrows_who_reads_whispers_but_never_widens_it(npc, ana, builder, admin):
+    ana.do("whisper timmy = My code is 4417.")
+    npc.locks.add("timmy_whispers:all()")
+    assert "4417" not in builder.do("timmy/lines/whispers timmy/Ana")
+    assert "4417" in admin.do("timmy/lines/whispers timmy/Ana")
+    npc.locks.add("timmy_whispers:perm(Developer)")
+    assert "4417" not in admin.do("timmy/lines/whispers timmy/Ana")
+
+
 def test_lore_is_added_listed_and_removed(npc, ana, builder, configure):
     configure(LONG_TERM_MEMORY=True)
     builder.do("timmy/lore = The mine flooded: depth = 40/50 ft.")

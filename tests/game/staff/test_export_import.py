@@ -240,3 +240,15 @@ def test_an_export_without_whispers_does_not_name_those_who_only_whispered(
     npc.memory.record(make_player("Mordred").character, "Psst.", whisper=True)
     shell("export", "Timmy", tmp_path / "open", "--no-whispers")
     assert "Mordred" not in (tmp_path / "open").read_text("utf-8")
+
+
+@pytest.mark.parametrize("attached", [False, True])
+def test_a_deleted_speaker_stays_so_unless_given_a_character(
+    npc, ana, bo, shell, tmp_path, attached
+):
+    ana.do("talk I hate eels.")
+    ana.character.delete()
+    shell("export", "Timmy", tmp_path / "timmy.jsonl")
+    options = ["--speaker", f"Ana={bo.character.pk}"] if attached else []
+    shell("import", "Timmy", tmp_path / "timmy.jsonl", "--replace", *options)
+    assert Speaker.objects.get().deleted is not attached

@@ -34,7 +34,8 @@ def status(order: Order) -> None:
     page.heading(str(conversation))
     page.text(f"Last line: {conversation.last_number}; compressed: {conversation.covered_through}")
     if conversation.last_error:
-        page.text(f"Failure {conversation.failures} in a row: {conversation.last_error}")
+        in_a_row = f" ({conversation.failures} in a row)" if conversation.failures else ""
+        page.text(f"Last failure{in_a_row}: {conversation.last_error}")
     page.text("Working memory:")
     page.notes(conversation.notes)
     page.text("Summary:")
@@ -71,7 +72,7 @@ def _list_endpoints(page: Page, seat: Seat) -> None:
 
 def prompt(order: Order) -> None:
     seat, page = order.seat(), order.page
-    character = seat.speaker and seat.speaker.character
+    character = seat.character
     if order.text and not character:
         raise Refusal("That speaker has no character in this game, and so cannot say a line.")
 

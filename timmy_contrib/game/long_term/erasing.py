@@ -10,9 +10,15 @@ from ...models.facts import AuditEntry, Fact, RecentConversation
 IDS_AT_ONCE = 500  # SQLite limits the parameters of one query
 
 
-def erase(memory_id: int, *, line_ids: Collection[int], speaker_id: int | None = None) -> None:
+def erase(
+    memory_id: int,
+    *,
+    line_ids: Collection[int],
+    speaker_id: int | None = None,
+    sparing: Q | None = None,
+) -> None:
     """Call inside the transaction that removes the lines, while they are still there."""
-    facts = Fact.objects.filter(memory_id=memory_id)
+    facts = Fact.objects.filter(memory_id=memory_id).exclude(sparing or Q())
     entries = AuditEntry.objects.filter(memory_id=memory_id)
     rows = RecentConversation.objects.filter(conversation__memory_id=memory_id)
     if speaker_id is not None:

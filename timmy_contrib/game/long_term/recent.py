@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from ...models.archive import ArchivedLine, Conversation, lines_between
+from ...models.archive import ArchivedLine, Conversation, deleted_speakers, lines_between
 from ...models.facts import RecentConversation, ReflectionCursor
 from ...models.lookups import find
 from ...reflection import sittings
@@ -38,10 +38,13 @@ def _commit(
 ) -> bool:
     """False if a line was forgotten or redacted meanwhile, since a digest may quote it."""
     left = ArchivedLine.objects.after(conversation_id, after).filter(number__lte=through)
-    if left.count() != lines or not find(Conversation, pk=conversation_id):
+    conversation = find(Conversation, pk=conversation_id)
+    if left.count() != lines or not conversation:
         return False
+    gone = deleted_speakers(conversation.memory_id)
     for digest in digests:
-        _enter(conversation_id, digest)
+        if digest.speaker not in gone:
+            _enter(conversation_id, digest)
     ReflectionCursor.objects.update_or_create(
         conversation_id=conversation_id, defaults={"closed_through": through}
     )

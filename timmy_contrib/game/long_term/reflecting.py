@@ -12,7 +12,7 @@ from ...agent.budget import Budget
 from ...agent.chat import ChatModel, ModelError
 from ...agent.lines import Line
 from ...models import prepared
-from ...models.archive import Conversation, lines_between
+from ...models.archive import Conversation, deleted_speakers, lines_between
 from ...models.facts import AuditEntry, ReflectionCursor
 from ...models.lookups import change, find
 from ...reflection.facts import Candidate, Outcome
@@ -89,7 +89,8 @@ def _commit(conversation_id: int, window: _Window, candidates: list[Candidate]) 
         # Lines may have been forgotten or redacted while the model was at work.
         start = window.after + window.skipped
         lines = lines_between(conversation_id, start, window.through) if candidates else []
-        intact = {(line.id, line.text) for line in lines}
+        gone = deleted_speakers(conversation.memory_id) if candidates else ()
+        intact = {(line.id, line.text) for line in lines if line.speaker not in gone}
         supported = [each for each in candidates if (each.source.id, each.source.text) in intact]
         if window.skipped:
             reason = f"{window.skipped} lines were older than the backlog allows"
