@@ -14,11 +14,12 @@ def check_settings(**kwargs: Any) -> list[checks.CheckMessage]:
     ]
     if found:
         return found
-    if not conf.endpoints():
+    if all(endpoint.background for endpoint in conf.endpoints()):
         found.append(
             checks.Warning(
                 "Timmy has no model to talk through.",
-                hint='Set TIMMY = {"ENDPOINTS": [{"base_url": ..., "model": ...}]}.',
+                hint='Set TIMMY = {"ENDPOINTS": [{"base_url": ..., "model": ...}]}, '
+                'with one that is not "background".',
                 id="timmy.W001",
             )
         )

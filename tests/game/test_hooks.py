@@ -1,6 +1,7 @@
 """The hooks that no other file's subject calls for, and what a fault in a hook may cost."""
 
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pytest
 
@@ -37,12 +38,18 @@ def test_game_state_knows_of_whispers_and_is_not_archived(npc, ana, server):
 
 @pytest.mark.parametrize(
     ("hook", "answered"),
-    [("at_pre_reply", False), ("get_game_state", True), ("get_date_label", True)],
+    [
+        ("at_pre_reply", False),
+        ("get_game_state", True),
+        ("get_date_label", True),
+        ("get_heard_speech", True),
+    ],
 )
 def test_a_faulty_hook_withholds_only_what_it_guards(npc, ana, hook, answered):
-    setattr(npc, hook, broken)
-    assert ("Very well." in ana.do("talk hello")) is answered
-    assert ArchivedLine.objects.get(number=1).text == "hello"
+    npc.memory.record(ana.character, "My horse is Biscuit.")
+    setattr(npc, hook, faulty := Mock(side_effect=broken))
+    assert ("Very well." in ana.do("talk What is my horse called?")) is answered
+    assert faulty.called and ArchivedLine.objects.get(number=2).text == "What is my horse called?"
 
 
 def test_faulty_hooks_cost_no_compression_and_no_fact(npc, ana, configure):

@@ -56,6 +56,15 @@ def test_no_endpoint_is_a_warning(db, settings):
     assert [message.id for message in check_settings()] == ["timmy.W001"]
 
 
+def test_replies_need_an_endpoint_that_is_not_for_background_work(server, db, configure):
+    summariser = server.endpoint(name="summariser", background=True)
+    configure(ENDPOINTS=[summariser])
+    assert [message.id for message in check_settings()] == ["timmy.W001"]
+    configure(ENDPOINTS=[server.endpoint(), summariser])
+    with pytest.raises(ValidationError, match="an endpoint for replies"):
+        Profile(name="x", endpoints=["summariser"]).full_clean()
+
+
 @pytest.mark.parametrize(
     "keys", [{"SUMMARY_THRESHOLD": 3}, {"SCOPE": "everyone"}, {"MAX_LINE_CHARS": "x"}]
 )

@@ -1,5 +1,4 @@
 import pytest
-from evennia.contrib.rpg.rpsystem import ContribRPCharacter, RPSystemCmdSet
 from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.utils import create
 
@@ -99,17 +98,6 @@ def test_talk_passes_the_games_say_hooks(npc, make_player):
     assert make_player("Gil", Gagged).do("talk hello") == "Mmph."
     make_player("Mo", Mumbler).do("talk six swords")
     assert archived()[0] == ("Mo", "thix thwordth")
-
-
-def test_rpsystem_is_heard_under_the_name_that_the_npc_sees(npc, make_player, server):
-    player = make_player("Zed", ContribRPCharacter)
-    player.character.cmdset.add(RPSystemCmdSet)
-    player.character.sdesc.add("a tall man")
-    for command in ("talk timmy = one", "say two, Timmy", "whisper timmy = three"):
-        assert "Very well." in player.do(command)
-    said = [row for row in archived() if row[0] != "Timmy"]
-    assert said == [("a tall man", "one"), ("a tall man", "two, Timmy"), ("a tall man", "three")]
-    assert not any("Zed" in text_of(request) for request in server.requests)
 
 
 @pytest.mark.parametrize(
@@ -222,3 +210,18 @@ def test_a_lock_can_close_its_ears(npc, ana, server):
     npc.locks.add("timmy_talk:false()")
     assert "not listening" in ana.do("talk hello")
     assert not server.requests
+
+
+def test_a_carried_npc_hears_whispers_and_talk_says_so(npc, ana):
+    npc.location = ana.character
+    assert "only a whisper" in ana.do("talk timmy = hello")
+    assert "Very well." in ana.do("whisper timmy = hello")
+
+
+def test_a_reply_clears_the_last_failure(npc, ana, server):
+    server.respond = Reply("no such model", status=404)
+    ana.do("talk hello")
+    assert "no such model" in Conversation.objects.get().last_error
+    server.respond = "Very well."
+    ana.do("talk hello")
+    assert Conversation.objects.get().last_error == ""

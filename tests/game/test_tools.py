@@ -23,6 +23,13 @@ def read_ledger(context, page: int) -> str:
     return f"Page {page} is in books/page{page}.txt. " + "Barley sold at the mill. " * 60
 
 
+@tool
+def write_plan(context) -> str:
+    """Write the plan."""
+    context.npc.db.summary = "The plan is written."
+    return "Saved to notes/plan.txt."
+
+
 class Careful(TimmyMixin, DefaultCharacter):
     def at_pre_tool_call(self, name, arguments, *, speaker, summary, instructions, **kwargs):
         return f"{speaker.key} said: {instructions[0]}" if instructions else True
@@ -141,3 +148,17 @@ def test_the_same_failure_twice_running_ends_the_task(npc, ana, server, page, ma
     server.respond = lambda request: call if request.get("tools") else "I give up."
     assert "I give up." in ana.do("talk read it")
     assert len(results()) == made
+
+
+def test_a_tool_may_edit_the_attributes(npc, ana, server, configure):
+    configure(TOOLS=["write_plan"])
+    server.respond = calls({}, name="write_plan")
+    ana.do("talk write it")
+    assert npc.db.summary == "The plan is written."
+    assert npc.db.working_memory["files"] == ["notes/plan.txt"]
+
+
+def test_a_faulty_module_costs_only_its_own_tools(npc, ana, server, configure):
+    configure(TOOL_MODULES=["no.such.tools"])
+    server.respond = calls({"page": 1})
+    assert "All done." in ana.do("talk read it") and npc.ndb.pages == [1]

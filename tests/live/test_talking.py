@@ -26,6 +26,22 @@ def test_say_is_answered_only_when_it_names_him(stage):
     assert texts(stage.state()) == ["Timmy, pass the hammer", "I heard hammer."]
 
 
+def test_a_builder_with_a_character_can_make_npcs(stage):
+    builder = stage.game.create_player("Cy", stage.game.create_room(), permission="Builder")
+    with stage.game.connect(builder) as cy:
+        for _ in range(2):
+            cy.send("create/drop Guard:timmy_contrib.Timmy")
+            cy.expect("You create a new")
+        for command, result in (
+            ('set Guard-1/persona = "You guard the gate."', "Created attribute"),
+            ("destroy/force Guard-2", "was destroyed"),
+            ("talk guard = hello", 'Guard says, "'),
+            ("destroy/force Guard", "was destroyed"),
+        ):
+            cy.send(command)
+            cy.expect(result)
+
+
 def test_persona_set_in_game_reaches_the_next_prompt(stage, model):
     with stage.game.connect(stage.game.create_player("Cy", stage.room, permission="Admin")) as cy:
         cy.ask("set timmy/persona = You hate sawdust.")

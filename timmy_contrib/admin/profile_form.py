@@ -27,7 +27,7 @@ class KindsField(forms.CharField):
         if text.startswith("{"):
             try:
                 return json.loads(text)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 raise forms.ValidationError(f"This is not valid JSON: {error}.") from error
         kinds = {}
         for number, line in enumerate(text.splitlines(), 1):

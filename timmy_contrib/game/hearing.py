@@ -10,7 +10,7 @@ from evennia.utils.ansi import strip_ansi
 
 from ..agent.lines import Role
 from ..agent.text import printable
-from . import archive, limits, markup, replies, script
+from . import archive, limits, markup, replies, script, staff
 from .seats import Seat, is_timmy, seat_for
 
 _QUOTED = re.compile(r'["“„«「](?:\|n)?(.*?)(?:\|n)?["”“»」][^"”“»」]*$', re.DOTALL)
@@ -20,6 +20,8 @@ _RPSYSTEM_WHISPER = re.compile(r'/Me whispers "(.*)"', re.DOTALL)
 _RPSYSTEM_COLOUR = re.compile(r"(\|\|)|\|[nwWbm]")
 # A letter or digit, except from the scripts that put no spaces between words.
 _WORD_CHAR = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
+
+_FAULT = object()
 
 _addressed: dict[int, Seat] = {}
 
@@ -41,7 +43,10 @@ def overhear(npc: Any, message: Any, character: Any) -> None:
     kind = details.get("type") if isinstance(details, dict) else None
     if kind not in ("say", "whisper") or character == npc:
         return
-    text = printable(npc.get_heard_speech(str(rendered), character))
+    heard = staff.call_hook(npc, "get_heard_speech", str(rendered), character, fallback=_FAULT)
+    if heard is _FAULT:
+        heard = spoken_words(str(rendered), character.get_display_name(npc))
+    text = printable(str(heard or ""))
     if hasattr(character, "recog"):
         text = _RPSYSTEM_COLOUR.sub(r"\1", text)
     if seat := _addressed.get(character.pk):

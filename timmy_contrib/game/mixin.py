@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
+from evennia.objects.objects import DefaultObject
 from evennia.utils.utils import lazy_property
 
 from ..models import Checkpoint, Conversation, Fact
@@ -27,6 +28,16 @@ class TimmyMixin(_Base):
     @lazy_property
     def memory(self) -> MemoryHandler:
         return MemoryHandler(self)
+
+    @classmethod
+    def create(
+        cls, key: str, account: Any = None, caller: Any = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        """The `create` command would count an NPC among its builder's own characters."""
+        if caller is not None:
+            kwargs.setdefault("locks", DefaultObject.get_default_lockstring(account, caller))
+            account = None
+        return super().create(key, account, caller, *args, **kwargs)
 
     def at_object_creation(self) -> None:
         super().at_object_creation()

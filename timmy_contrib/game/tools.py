@@ -27,9 +27,20 @@ class ToolContext:
     whisper: bool
 
 
-def available() -> dict[str, Tool]:
+def import_faults() -> list[str]:
+    """Imports the modules that define tools. A faulty one costs only its own."""
+    faults = []
     for module in (f"{__package__}.builtin_tools", *conf.get("TOOL_MODULES")):
-        import_module(module)
+        try:
+            import_module(module)
+        except Exception as error:
+            faults.append(f"Tool module {module} failed: {type(error).__name__}: {error}")
+    return faults
+
+
+def available() -> dict[str, Tool]:
+    for fault in import_faults():
+        staff.report_once(None, fault)
     return REGISTRY
 
 
@@ -67,7 +78,7 @@ def _result(seat: Seat, call: ToolCall) -> str:
     if call.name not in tools:
         raise ToolError(f"there is no such tool; choose from {', '.join(tools)}")
     arguments = tools[call.name].parse(call.arguments)
-    character = seat.speaker and seat.speaker.character
+    character = seat.character
     notes = working_memory.load(seat.conversation.notes)
     allowed = staff.call_hook(
         seat.npc,

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from .. import checks, conf
 from ..agent.text import one_line
+from ..agent.tools import REGISTRY
 from ..llm.doctor import Finding, diagnose
 from ..models import Conversation, Memory, Profile
 from . import installation
@@ -38,7 +39,7 @@ def report(write: Callable[[str], object]) -> None:
 def _sections() -> Iterator[tuple[str, Iterable[Finding]]]:
     yield "Settings", list(_settings()) or [Finding("ok", "They are valid.")]
     if pending := installation.pending_migrations():
-        advice = "Run `evennia migrate`, then doctor again for the commands and the Script."
+        advice = "Run `evennia migrate`, then doctor again for the commands, tools and Script."
         yield "Database", [Finding("error", f"Migrations to apply: {len(pending)}.", advice)]
     else:
         yield "Database", [Finding("ok", "It is migrated."), *_profiles()]
@@ -46,6 +47,7 @@ def _sections() -> Iterator[tuple[str, Iterable[Finding]]]:
         from .cmdsets import check_commands
 
         yield "Commands", check_commands()
+        yield "Tools", list(_tools()) or [Finding("ok", "Those that are turned on exist.")]
         yield "Script", [_script()]
     for endpoint in conf.endpoints():
         yield f"Endpoint {endpoint.name}", diagnose(endpoint)
@@ -56,19 +58,20 @@ def _settings() -> Iterator[Finding]:
         # Django only warns of a missing endpoint, so that a game can migrate without one.
         is_error = message.is_serious() or message.id == "timmy.W001"
         yield Finding("error" if is_error else "warning", message.msg, message.hint)
-    for path in conf.get("TOOL_MODULES"):
-        if not _exists(path):
-            yield Finding("error", f"There is no module {path}.", 'Correct TIMMY["TOOL_MODULES"].')
-    if conf.get("EMBEDDINGS") == "local" and not _exists("onnxruntime"):
+    if conf.get("EMBEDDINGS") == "local" and not find_spec("onnxruntime"):
         advice = "Install Timmy with its extra `semantic`."
         yield Finding("error", 'TIMMY["EMBEDDINGS"] is "local", which is not installed.', advice)
 
 
-def _exists(module: str) -> bool:
-    try:
-        return find_spec(module) is not None
-    except (ImportError, ValueError):
-        return False
+def _tools() -> Iterator[Finding]:
+    from ..game import tools
+
+    for fault in tools.import_faults():
+        yield Finding("error", fault, 'Mend it, or correct TIMMY["TOOL_MODULES"].')
+    chosen = Profile.objects.values_list("tools", flat=True)
+    for name in sorted(set(conf.tuning().tools).union(*chosen) - REGISTRY.keys()):
+        advice = 'List its module in TIMMY["TOOL_MODULES"], or turn it off.'
+        yield Finding("error", f"No module defines the tool {name}.", advice)
 
 
 def _profiles() -> Iterator[Finding]:

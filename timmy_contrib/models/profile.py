@@ -89,6 +89,8 @@ class Profile(models.Model):
         faults = tuning_problems(self.tuning(), window=self.window(), count=estimate)
         if unknown := set(self.endpoints or ()) - {each.name for each in conf.endpoints()}:
             faults["endpoints"] = f"names no endpoint in settings: {', '.join(sorted(unknown))}"
+        elif self.endpoints and all(each.background for each in conf.endpoints(self.endpoints)):
+            faults["endpoints"] = "needs an endpoint for replies, not only background ones"
         if self.is_default and Profile.objects.filter(is_default=True).exclude(pk=self.pk).exists():
             faults["is_default"] = "is already set on another profile"
         if faults:

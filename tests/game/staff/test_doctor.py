@@ -54,7 +54,8 @@ def test_before_the_first_npc(shell, server):
         ({"SCOEP": "player"}, "the nearest is SCOPE"),
         ({"ENDPOINTS": []}, "Set TIMMY ="),
         ({"ENDPOINTS": "x"}, "server/conf/settings.py"),
-        ({"TOOL_MODULES": ["no.such.tools"]}, "no module no.such.tools"),
+        ({"TOOL_MODULES": ["no.such.tools"]}, "Tool module no.such.tools failed"),
+        ({"TOOLS": ["juggle"]}, "No module defines the tool juggle"),
     ],
 )
 def test_faulty_settings(shell, server, configure, keys, advice):

@@ -12,8 +12,8 @@ class CmdTalk(TimmyCommand):
       talk <npc> = <text>
       talk <text>
 
-    The name can be left out when only one such character is here. They also
-    answer a |wsay|n that names them.
+    The name can be left out when only one such character is here, unless the
+    text has an = in it. They also answer a |wsay|n that names them.
 
     Talking is speech: the room hears it, and the character may repeat it to
     others later. To keep something between the two of you, use
@@ -32,6 +32,8 @@ class CmdTalk(TimmyCommand):
     def run(self) -> None:
         caller = self.caller
         npc, text = self.npc_and_text()
+        if npc.location == caller:  # `say` reaches the room, and not what its people carry
+            raise Refusal(f"{npc.get_display_name(caller)} hears only a |wwhisper|n from there.")
         seat = seat_for(npc, caller)
         if refusal := limits.refusal(seat, caller, text):
             raise Refusal(refusal)
