@@ -62,6 +62,8 @@ class CmdTimmy(TimmyCommand):
 
       timmy/lines/whispers Timmy/Ana
 
+    Lists come a page at a time; <last> is the number at which a page ends.
+
     Give a name or an #id; the NPC can be anywhere in the game. Its name can
     be left out when only one is here. Others' whispers need the NPC's
     timmy_whispers lock, which by default admits Admins.
