@@ -1,14 +1,13 @@
 """Having the model add to working memory what the rules cannot catch."""
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from ..agent import working_memory
 from ..agent.budget import plan_budget
 from ..agent.chat import ChatModel
 from ..agent.lines import Line
-from ..models import ArchivedLine, Conversation, prepared
-from ..models.archive import plain_lines
+from ..models import Conversation
+from ..models.archive import lines_between
 from ..models.lookups import change
 from . import mirror
 from .editing import current_seat
@@ -52,13 +51,8 @@ def mark_read(began: Conversation, through: int) -> None:
 
 
 def _unnoted(conversation: Conversation) -> list[Line]:
-    return list(plain_lines(_batch_after(conversation.pk, conversation.noted_through)))
-
-
-@prepared.select
-def _batch_after(conversation_id: int, number: int) -> QuerySet:
-    rows = ArchivedLine.objects.after(conversation_id, number)
-    return rows.order_by("number")[:BATCH_LINES]
+    after, through = conversation.noted_through, conversation.last_number
+    return lines_between(conversation.pk, after, through, most=BATCH_LINES)
 
 
 @transaction.atomic
