@@ -3,6 +3,7 @@
 import re
 
 from .notes import ERRORS, Note, Notes, held_by
+from .remembering import remembered
 from .sentences import is_question
 from .words import terms
 
@@ -85,6 +86,7 @@ def clauses(sentence: str) -> list[str]:
     return [clause.strip() for clause in _CLAUSES.split(sentence) if clause.strip()]
 
 
+@remembered
 def find_error(clause: str) -> str:
     """The error that the clause reports, in its own words, or ""."""
     match = _ERROR.search(clause)

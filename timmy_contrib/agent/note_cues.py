@@ -7,6 +7,7 @@ sentences worth showing to a model.
 import re
 
 from .notes import DECISIONS, GOAL, INSTRUCTIONS
+from .remembering import remembered
 from .sentences import is_question
 from .words import is_small_talk
 
@@ -109,6 +110,7 @@ def hinted(sentence: str) -> list[str]:
     return [kind for kind, hint in _HINTS.items() if hint.search(sentence)]
 
 
+@remembered
 def classify(sentence: str) -> tuple[str, str] | None:
     """The kind of note that a sentence plainly states, and the words to keep."""
     if is_question(sentence) and not _ASKS_FOR_HELP.search(sentence):

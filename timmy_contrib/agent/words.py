@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import Stemmer
 
+from .remembering import remembered
 from .vocabulary import (
     BASE_FORMS,
     LIGHT_WORDS,
@@ -18,7 +19,6 @@ from .vocabulary import (
 )
 
 MAX_TERM_CHARS = 120
-REMEMBERED_CHARS = 400
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 # Scripts whose words are not set apart by spaces, or (Korean) carry their particles with them.
@@ -43,18 +43,15 @@ _ENGLISH, _RUSSIAN = Stemmer.Stemmer("english"), Stemmer.Stemmer("russian")
 
 def terms(text: str) -> list[str]:
     """Content words in order, folded and stemmed. Paths and identifiers come whole and in parts."""
-    return list(_remembered_terms(text)) if len(text) <= REMEMBERED_CHARS else _terms(text)
+    return list(_terms(text))
 
 
-def _terms(text: str) -> list[str]:
+@remembered
+def _terms(text: str) -> tuple[str, ...]:
     found: list[str] = []
     for unspaced, spaced in _PIECE.findall(unicodedata.normalize("NFKC", text)):
         found += _characters_and_pairs(unspaced) if unspaced else _spaced_terms(spaced)
-    return found
-
-
-# A turn reads its line several times, and the speaker's facts and notes as the last turn did.
-_remembered_terms = lru_cache(maxsize=4096)(_terms)
+    return tuple(found)
 
 
 def words(text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 
+from ..agent.remembering import remembered
 from ..agent.sentences import is_question
 from ..agent.words import is_small_talk, terms
 from .facts import Kind
@@ -111,6 +112,7 @@ def is_joke(line: str) -> bool:
     return bool(_JOKE.search(line))
 
 
+@remembered
 def why_passing(sentence: str) -> str | None:
     """Why the sentence cannot be a lasting fact, or None if it may be one."""
     text = bare(sentence)
