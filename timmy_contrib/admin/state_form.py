@@ -86,8 +86,8 @@ class StateForm(forms.Form):
                 merged[kind] = current[kind] if typed == shown else typed
                 continue
             wanted = [entry.strip() for entry in typed.split("\n") if entry.strip()]
-            kept = [each for each in current.get(kind, ()) if each in wanted or each not in shown]
-            if (entries := kept + [each for each in wanted if each not in shown]) or kind in merged:
+            entries = working_memory.rebased_entries(wanted, seen=shown, now=current.get(kind, ()))
+            if entries or kind in merged:
                 merged[kind] = entries
         return merged
 

@@ -26,6 +26,7 @@ __all__ = [
     "observe",
     "propose",
     "rebased",
+    "rebased_entries",
     "render",
     "to_plain",
     "worth_noting",
@@ -69,13 +70,20 @@ def from_plain(data: object, *, previous: Notes) -> Notes:
 def rebased(data: object, *, seen: object, now: Notes) -> dict[str, Any]:
     """An edit of `seen`, as an edit of `to_plain(now)`: entries noted since then stay."""
     edited, before, current = _checked(data), _checked(seen), _checked(to_plain(now))
-    plain: dict[str, Any] = {}
-    for kind in {**current, **edited}:
-        wanted, shown = edited.get(kind, []), before.get(kind, [])
-        kept = [text for text in current.get(kind, []) if text in wanted or text not in shown]
-        plain[kind] = kept + [text for text in wanted if text not in shown]
+    plain = {
+        kind: rebased_entries(
+            edited.get(kind, []), seen=before.get(kind, []), now=current.get(kind, [])
+        )
+        for kind in {**current, **edited}
+    }
     goal = current[GOAL] if edited[GOAL] == before[GOAL] else edited[GOAL]
     return {**plain, GOAL: "".join(goal)}
+
+
+def rebased_entries(wanted: Sequence[str], *, seen: Sequence[str], now: Sequence[str]) -> list[str]:
+    """`now`, less what the edit took out of `seen`, and with what it added."""
+    kept = [text for text in now if text in wanted or text not in seen]
+    return kept + [text for text in wanted if text not in seen]
 
 
 def render(
