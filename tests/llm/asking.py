@@ -18,11 +18,6 @@ MID_TASK = [
     {"role": "tool", "tool_call_id": "1", "content": "You take the saw."},
     {"role": "tool", "tool_call_id": "2", "content": "You have it already."},
 ]
-CITY = {
-    "type": "object",
-    "properties": {"city": {"type": "string", "enum": ["Paris", "Rome"]}},
-    "required": ["city"],
-}
 
 
 def words(number):

@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from tests.llm.asking import CITY, HELLO, MID_TASK, TAKE, ask, in_turn, words
+from tests.llm.asking import HELLO, MID_TASK, TAKE, ask, in_turn, words
 from tests.support.model_server import Reply
 from timmy_contrib.agent.chat import ModelError
 from timmy_contrib.llm import Endpoint, diagnose
@@ -38,29 +36,6 @@ def test_max_tokens_and_temperature_refused_as_by_openai(serve, chain_of):
     server = serve(respond)
     assert [ask(chain_of(server)).text for _ in range(2)] == ["Fine."] * 2
     assert [each.get("max_completion_tokens") for each in server.requests] == [None, 20, 20, 20]
-
-
-@pytest.mark.parametrize(
-    "refusal",
-    [
-        Reply(status=400, body={"error": "'response_format.type' must be 'text'"}),
-        Reply(status=422, body={"detail": "Extra inputs are not permitted"}),
-        Reply("json_schema is not supported", status=500),
-    ],
-)
-def test_a_refused_schema_is_asked_for_plainly(serve, chain_of, refusal):
-    server = without(serve, "response_format", refusal)
-    assert [ask(chain_of(server), schema=CITY).text for _ in range(2)] == ["Fine."] * 2
-    first, *_, second = server.requests
-    assert first["response_format"]["json_schema"]["schema"] == CITY
-    assert [message["role"] for message in second["messages"]] == ["system", "user"]
-    assert json.dumps(CITY) in second["messages"][-1]["content"]
-
-
-def test_asking_plainly_does_not_eat_into_the_reserve(serve, chain_of):
-    server = without(serve, "response_format", Reply(status=400))
-    ask(chain_of(server), words(6080), schema=CITY)
-    assert server.requests[-1]["messages"] == words(6080)
 
 
 def test_tool_calls_come_back_as_written(serve, chain_of):
@@ -255,19 +230,12 @@ def test_a_short_cold_question_is_answered_and_the_doctor_content(serve, chain_o
     assert {each.level for each in diagnose(Endpoint.from_settings(server.endpoint()))} == {"ok"}
 
 
-def test_one_refused_schema_costs_no_other(serve, chain_of):
-    server = serve(lambda r: Reply(status=400) if "enum" in str(r.get("response_format")) else "{}")
-    assert ask(chain_of(server), schema=CITY).text == "{}"
-    ask(chain_of(server), schema={"type": "object"})
-    assert "response_format" in server.requests[-1]
-
-
 def test_what_is_declared_is_not_tried_or_guessed(serve, chain_of):
     server = serve()
     lacking = server.endpoint(tools=False, json_schema=False, thinking=True)
-    ask(chain_of(lacking), tools=[TAKE], schema=CITY)
+    ask(chain_of(lacking), tools=[TAKE])
     (request,) = server.requests
-    assert request["max_tokens"] == 2048 and not {"tools", "response_format"} & request.keys()
+    assert request["max_tokens"] == 2048 and "tools" not in request
     with pytest.raises(ModelError, match="400"):
         ask(chain_of(without(serve, "tools", Reply(status=400)).endpoint(tools=True)), tools=[TAKE])
 

@@ -1,7 +1,6 @@
 """The embedded llama.cpp and Ollama, each with a window smaller than the settings claim."""
 
 import contextlib
-import json
 import os
 import shutil
 import subprocess
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.llm.asking import CITY, MID_TASK, TAKE, ask, fill_and_ask, words
+from tests.llm.asking import MID_TASK, TAKE, ask, fill_and_ask, words
 from tests.support.waiting import free_ports, wait_for
 from timmy_contrib.agent.budget import request_tokens
 from timmy_contrib.language.text import for_model
@@ -112,12 +111,6 @@ def test_it_is_learned_behind_a_gateway_that_hides_it(server, chain_of, monkeypa
 def test_dense_text_is_not_undercounted(server, chain_of, text):
     chain, messages = chain_of(server), [words(1)[0], {"role": "user", "content": f"Read {text}"}]
     assert ask(chain, messages, max_tokens=4).prompt_tokens <= request_tokens(messages, chain.count)
-
-
-def test_a_schema_is_obeyed(server, chain_of):
-    messages = [{"role": "user", "content": "Name a city, in JSON."}]
-    text = ask(chain_of(server), messages, max_tokens=40, schema=CITY).text
-    assert json.loads(text)["city"] in ("Paris", "Rome")
 
 
 def test_the_odds_of_the_first_token_are_told(llama_cpp, chain_of):

@@ -14,7 +14,6 @@ class Request:
     messages: list
     max_tokens: int
     temperature: float
-    schema: dict | None
     tools: tuple
 
     @property
@@ -29,6 +28,8 @@ class FakeModel:
     `Request` and returns one of those.
     """
 
+    keeps_several_prompts = False
+
     def __init__(self, *answers, window=8192, count=count_tokens, billed=False, hints=True):
         self.billed, self.hints = billed, hints
         self.answers = answers
@@ -36,14 +37,10 @@ class FakeModel:
         self.count = count
         self.requests = []
 
-    def complete(
-        self, messages, *, max_tokens, temperature=0.0, schema=None, tools=(), with_odds=False
-    ):
+    def complete(self, messages, *, max_tokens, temperature=0.0, tools=(), with_odds=False):
         assert self.answers, "The model was not expected to be called."
         answer = self.answers[min(len(self.requests), len(self.answers) - 1)]
-        request = Request(
-            [dict(m) for m in messages], max_tokens, temperature, schema, tuple(tools)
-        )
+        request = Request([dict(m) for m in messages], max_tokens, temperature, tuple(tools))
         self.requests.append(request)
         if callable(answer):
             answer = answer(request)

@@ -67,6 +67,11 @@ class ChatModel(Protocol):
         """Whether replies' prompts get the hints that a small model needs."""
         ...
 
+    @property
+    def keeps_several_prompts(self) -> bool:
+        """Whether the server is free to use, and its cache of a prompt outlasts other requests."""
+        ...
+
     def count(self, text: str) -> int: ...
 
     def complete(
@@ -75,7 +80,6 @@ class ChatModel(Protocol):
         *,
         max_tokens: int,
         temperature: float = 0.0,
-        schema: dict[str, Any] | None = None,
         tools: Sequence[dict[str, Any]] = (),
         with_odds: bool = False,
     ) -> Completion:

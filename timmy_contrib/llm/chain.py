@@ -86,7 +86,6 @@ class Chain:
 
     @property
     def keeps_several_prompts(self) -> bool:
-        """Whether a prompt that was read ahead outlasts other requests, as on llama.cpp."""
         state = self._reading_ahead()
         return bool(state and state.traits.slots)
 
@@ -105,7 +104,6 @@ class Chain:
         *,
         max_tokens: int,
         temperature: float = 0.0,
-        schema: dict[str, Any] | None = None,
         tools: Sequence[dict[str, Any]] = (),
         with_odds: bool = False,
     ) -> Completion:
@@ -113,7 +111,6 @@ class Chain:
             messages=messages,
             max_tokens=max_tokens,
             temperature=temperature,
-            schema=schema,
             tools=tools,
             with_odds=with_odds,
         )

@@ -150,9 +150,7 @@ class Exchange:
     def _investigate(self, failure: Failure, request: Request) -> bool:
         """True to try again. Otherwise the failure's kind is set to what the trials showed."""
         if not self._is_taken(trials.harmless(request)):
-            body = self._body(request)
-            schema = request.schema if "response_format" in body else None
-            as_sent = replace(request, tools=body.get("tools", ()), schema=schema)
+            as_sent = replace(request, tools=self._body(request).get("tools", ()))
             at_fault = trials.parameters_at_fault(as_sent, self._is_taken)
             # Once more, so that a server which was refusing everything costs no feature.
             if not (at_fault and self._is_taken(trials.harmless(request))):
@@ -194,7 +192,7 @@ class Exchange:
         """False to ask again with room to think. Raises `Failure` if that is no use."""
         cut = answer.completion.cut_short
         self.state.has_thought_unmarked |= answer.thought_unmarked
-        is_free_text = not (request.schema or answer.completion.tool_calls)
+        is_free_text = not answer.completion.tool_calls
         if cut and Quirk.THINKS not in self._quirks:
             thinks = answer.thought or answer.is_empty or (is_free_text and self._thinks_unmarked())
             if thinks and self._guess(Quirk.THINKS):

@@ -18,7 +18,6 @@ class Quirk(StrEnum):
     SMALLEST_CAP = "takes no cap under 16 tokens"
     NO_TEMPERATURE = "takes no temperature"
     TOP_P_ONE = "wants top_p 1 at temperature 0"
-    NO_SCHEMA = "takes no JSON schema"
     NO_SYSTEM = "takes no system message"
     NO_TOOLS = "takes no tools"
     NO_EFFORT_WITH_TOOLS = "takes tools only with reasoning_effort none"
@@ -31,7 +30,7 @@ class Quirk(StrEnum):
 
 @dataclass(frozen=True)
 class Refused:
-    """One tool or JSON schema that the server will not take, though it takes others."""
+    """One tool that the server will not take, though it takes others."""
 
     what: str
     digest: bytes
@@ -39,10 +38,6 @@ class Refused:
     @classmethod
     def tool(cls, tool: dict[str, Any]) -> "Refused":
         return cls(f"the tool {tool['function']['name']}", _digest(tool))
-
-    @classmethod
-    def schema(cls, schema: dict[str, Any]) -> "Refused":
-        return cls("one of Timmy's JSON schemas", _digest(schema))
 
     def __str__(self) -> str:
         return f"refuses {self.what}"
@@ -59,14 +54,13 @@ def declared(endpoint: Endpoint) -> dict[Guess, bool]:
     """Whether each quirk holds, for those that the settings decide."""
     holds: dict[Guess, bool | None] = {
         Quirk.NO_TOOLS: None if endpoint.tools is None else not endpoint.tools,
-        Quirk.NO_SCHEMA: None if endpoint.json_schema is None else not endpoint.json_schema,
         Quirk.THINKS: endpoint.thinking,
     }
     return {quirk: value for quirk, value in holds.items() if value is not None}
 
 
 def costs_a_feature(guess: Guess) -> bool:
-    return isinstance(guess, Refused) or guess in (Quirk.NO_TOOLS, Quirk.NO_SCHEMA)
+    return isinstance(guess, Refused) or guess is Quirk.NO_TOOLS
 
 
 class Guesses:

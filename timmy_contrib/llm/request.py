@@ -1,6 +1,5 @@
 """A chat request, and how to put it to a server that refuses parts of it."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -23,7 +22,6 @@ class Request:
     messages: Sequence[Message]
     max_tokens: int
     temperature: float = 0.0
-    schema: dict[str, Any] | None = None
     tools: Sequence[dict[str, Any]] = ()
     with_odds: bool = False
 
@@ -44,14 +42,6 @@ def build_body(
     tools = [] if Quirk.NO_TOOLS in quirks else _without_refused(request.tools, quirks)
     messages = (notes or CallNotes()).restore(_messages(request, quirks, bool(tools)), quirks)
     max_tokens = max(request.max_tokens, SMALLEST_CAP if Quirk.SMALLEST_CAP in quirks else 0)
-    if request.schema and (Quirk.NO_SCHEMA in quirks or Refused.schema(request.schema) in quirks):
-        ask = f"Answer with JSON alone, in this schema: {json.dumps(request.schema)}"
-        asking = _alternate([*messages, {"role": "user", "content": ask}])
-        if request_tokens(asking, count, tools) + max(max_tokens, window // 4) <= window:
-            messages = asking
-    elif request.schema:
-        schema = {"name": "answer", "schema": request.schema}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
     if Quirk.THINKS in quirks:
         room = window - request_tokens(messages, count, tools)
         max_tokens = max(max_tokens, min(room, window // 4))

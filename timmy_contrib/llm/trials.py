@@ -10,10 +10,10 @@ from .request import Request
 
 ASK: Message = {"role": "user", "content": "Answer with the word OK."}
 SYSTEM: Message = {"role": "system", "content": "Be brief."}
-_PLAIN_SCHEMA = {"type": "object", "properties": {"word": {"type": "string"}}}
+_PARAMETERS = {"type": "object", "properties": {"word": {"type": "string"}}}
 PLAIN_TOOL: dict[str, Any] = {
     "type": "function",
-    "function": {"name": "spell", "description": "Spell a word", "parameters": _PLAIN_SCHEMA},
+    "function": {"name": "spell", "description": "Spell a word", "parameters": _PARAMETERS},
 }
 
 
@@ -26,12 +26,9 @@ def harmless(request: Request, *, padding_tokens: int = 0) -> Request:
 
 def parameters_at_fault(request: Request, is_taken: Callable[[Request], bool]) -> set[Guess]:
     """For a request that is refused even with harmless text. Empty if nothing would help."""
-    bare = replace(harmless(request), tools=(), schema=None)
-    if not ((request.tools or request.schema) and is_taken(bare)):
+    bare = replace(harmless(request), tools=())
+    if not (request.tools and is_taken(bare)):
         return {Quirk.NO_SYSTEM} if bare.messages[0] is SYSTEM else set()
-    if request.schema:
-        takes_some = is_taken(replace(bare, schema=_PLAIN_SCHEMA))
-        return {Refused.schema(request.schema) if takes_some else Quirk.NO_SCHEMA}
     if not is_taken(replace(bare, tools=[PLAIN_TOOL])):
         return {Quirk.NO_TOOLS}
     refused = [tool for tool in request.tools if not is_taken(replace(bare, tools=[tool]))]
