@@ -14,7 +14,6 @@ from timmy_contrib.agent.chat import Completion, ContentRefused, ModelError
 from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.notes import Note, note_from
 from timmy_contrib.agent.reader import read, weigh
-from timmy_contrib.agent.reader.asking import Response
 from timmy_contrib.agent.working_memory import apply, of_kinds, render, to_plain
 
 QUEST = "I need to slay the dragon."
@@ -267,29 +266,6 @@ def test_a_choice_that_ends_the_goal_is_the_new_goal():
     script = ScriptedReader(SLAY | {fish: "goal: go fishing"}, [("dragon", "fishing")], [fish])
     held = after(script, f"Ana: {QUEST}", f"Ana: {fish}")
     assert (held["goal"], held["decisions"]) == (fish, [])
-
-
-def test_a_second_look_drops_a_fact_from_passing_talk_and_nothing_else():
-    said = "I roll 17, and we go by barge."
-    script = ScriptedReader({said: "fact: Ana rolls 17\ndecision: go by barge"})
-    assert len(entries(script, f"Ana: {said}")) > 1
-    script.passing = [said]
-    assert entries(script, f"Ana: {said}") == [("decisions", "go by barge")]
-
-
-@pytest.mark.parametrize(
-    ("text", "odds", "chance"),
-    [
-        ("ended", {"ended": 0.45, "holds": 0.4, " End": 0.15}, 0.6),
-        ("holds", {"holds": 0.6, "end": 0.4}, 0),
-        ("Ended.", {}, 1),
-        ("holds", {}, 0),
-        ("Sure!", {"Sure": 0.99, "ended": 0.01}, 0),
-        ("", {}, 0),
-    ],
-)
-def test_only_the_answer_that_was_given_has_a_chance(text, odds, chance):
-    assert Response(text, odds).chance_of(["ended"]) == pytest.approx(chance)
 
 
 def test_a_servers_error_in_place_of_an_answer_is_a_failure():

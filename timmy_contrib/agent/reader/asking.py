@@ -12,6 +12,7 @@ from ..lines import EVENT_MARK, Line, Role, speech
 from .examples import Examples
 
 BATCH_EXAMPLES = 3
+LIKELY = 0.5
 SURE = 0.7  # Below this chance, a small model's label is wrong more often than right.
 
 _NUMBER = re.compile(r"(?m)^#(\d{1,3})\b[.:]?")
@@ -40,6 +41,10 @@ class Response:
         if "".join(words(self.text)[:1]) not in answers:
             return 0.0
         return sum(self._starts_of(answers).values()) or 1.0
+
+    def leaning_to(self, answers: Collection[str]) -> float:
+        """The chance of all of `answers` together, even if some other was the likeliest."""
+        return sum(self._starts_of(answers).values()) or self.chance_of(answers)
 
     def _starts_of(self, answers: Collection[str]) -> dict[str, float]:
         return {

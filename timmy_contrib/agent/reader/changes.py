@@ -10,13 +10,12 @@ from ..config import NpcConfig
 from ..lines import Line, Role, speech
 from ..notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, PLANS, PROMISES, Note, Notes
 from . import examples, labels
-from .asking import SURE, Task, ask, shown
+from .asking import LIKELY, SURE, Task, ask, shown
 from .entries import Reading, unquoted
 
 MAX_PAIRS = 3  # for one line
 RECENT_LINES = 8  # further back, a change has to name what it changes
 PAIR_CHARS = 400
-LIKELY = 0.5
 
 _DESCRIPTIONS = {
     GOAL: "{name}'s goal: ",
@@ -120,6 +119,8 @@ def _may_end(reading: Reading, note: Note) -> bool:
     line, kinds = reading.line, {entry.kind for entry in reading.entries}
     if not note.lines or note.kind == FILES:
         return False
+    if note.kind in (ERRORS, *labels.TOPICS) and kinds and kinds <= {GOAL, DECISIONS}:
+        return False  # what someone means to do has not yet changed what is so
     if note.kind == ERRORS:
         if note.last_line == line.number:
             # The rules take "the KeyError is gone" for a new one.
@@ -127,7 +128,5 @@ def _may_end(reading: Reading, note: Note) -> bool:
         return line.role is not Role.NPC and note.last_line < line.number  # anyone may fix one
     if note.speaker != line.speaker or note.last_line >= line.number or line.role is Role.TOOL:
         return False
-    if note.kind in (labels.FACT, *labels.TOPICS) and kinds and kinds <= {GOAL, DECISIONS}:
-        return False  # what someone means to do has not yet changed what they are
     # The NPC cannot take back a player's words, nor a player the NPC's. The game can end either.
     return line.role is Role.EVENT or (line.role is Role.NPC) == (note.kind == PROMISES)

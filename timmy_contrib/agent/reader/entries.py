@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...language.references import holds
 from ...language.sentences import is_question, sentences
-from ...language.terms import terms
+from ...language.terms import terms, words
 from ...language.text import ELLIPSIS
 from ..lines import Line, Role
 from ..notes import (
@@ -118,10 +118,14 @@ def _is_quoted(row: Row, line: Line) -> bool:
     return kind != ERRORS and len(inside) * 2 >= len(shared_terms(text, line)) > 0
 
 
+def is_borne_out(row: Row, line: Line, context: Sequence[Line] = ()) -> bool:
+    return line.role is not Role.NPC and line in sources(row[1], [*context, line])
+
+
 def _in_models_words(row: Row, line: Line, context: Sequence[Line]) -> Note | None:
     """The entry, if the line bears it out. `context` may say whom it means, or what it accepts."""
     kind, text = row
-    if line.role is Role.NPC or line not in sources(text, [*context, line]):
+    if not is_borne_out(row, line, context):
         return None
     if kind == labels.PLACE and holds(text, line.name):
         kind = labels.FACT
@@ -139,6 +143,8 @@ def _in_own_words(row: Row, line: Line, context: Sequence[Line]) -> Note | None:
             return _answer_to(other, kind, line)
     if kind == labels.PLACE and (not own or holds(text, line.name)):
         return None  # a small model files there whatever it cannot place
+    if (kind == ERRORS and not own) or (kind in labels.TOPICS and len(words(line.text)) < 2):
+        return None  # the quotation would mean nothing alone
     said = sentences(line.text)
     # "Can you help me find it?" states a goal, but no question states anything else.
     stated = [each for each in said if kind in (GOAL, PROMISES) or not is_question(each)]
@@ -157,7 +163,8 @@ def _in_own_words(row: Row, line: Line, context: Sequence[Line]) -> Note | None:
 
 def _answer_to(offer: Line, kind: str, line: Line) -> Note | None:
     """A bare yes or no means nothing without what it answers. Any other row only repeats."""
-    if offer.role is not Role.NPC or kind not in labels.NOTED.values() or is_question(line.text):
+    is_accepted = kind in (GOAL, DECISIONS, INSTRUCTIONS) and not is_question(line.text)
+    if offer.role is not Role.NPC or not is_accepted:
         return None
     asked = offer.text[-MAX_NOTE_CHARS // 2 :]
     note = note_from(line, kind, f'{line.text} (to "{asked}")')

@@ -1,4 +1,4 @@
-"""A second look at a line that gave a fact.
+"""A second look at a line that gave a fact, or an entry that it does not bear out.
 
 Asked for a note, a small model makes one of a dice roll. Asked only what kind of line it is, it
 knows better.
@@ -10,12 +10,12 @@ from ..budget import Budget
 from ..chat import ChatModel
 from ..config import NpcConfig
 from ..lines import Line, Role
+from ..notes import DECISIONS, ERRORS, GOAL
 from . import examples, labels
-from .asking import SURE, Task, ask, shown
-from .entries import Answer
+from .asking import LIKELY, SURE, Task, ask, shown
+from .entries import Answer, Row, is_borne_out
 
 PASSING = ("dice", "move", "scene", "musing", "reply")
-_DOUBTED = (labels.PLACE, *labels.TOPICS)
 
 
 def without_passing_talk(
@@ -26,13 +26,20 @@ def without_passing_talk(
     doubted = [
         line
         for line, answer in found.items()
-        if line.role is Role.PLAYER and any(kind in _DOUBTED for kind, _ in answer.rows)
+        if line.role is Role.PLAYER and any(_bar(row, line) for row in answer.rows)
     ]
     task = Task(config.words.reader_of_worth, examples.WORTH, answer_tokens=8)
     responses = ask(task, [shown(line) for line in doubted], model=model, budget=budget)
     kept = dict(found)
     for line, response in zip(doubted, responses, strict=True):
-        if response.chance_of(PASSING) >= SURE:
-            rows = [row for row in found[line].rows if row[0] not in _DOUBTED]
-            kept[line] = Answer(found[line].label if rows else labels.UNSURE, rows)
+        passing = response.leaning_to(PASSING)
+        rows = [row for row in found[line].rows if not 0 < _bar(row, line) <= passing]
+        kept[line] = Answer(found[line].label if rows else labels.UNSURE, rows)
     return kept
+
+
+def _bar(row: Row, line: Line) -> float:
+    """The chance of passing talk at which the row is dropped; 0 if it is not in doubt."""
+    if row[0] in (labels.PLACE, *labels.TOPICS):
+        return SURE if is_borne_out(row, line) else LIKELY
+    return SURE if row[0] in (GOAL, DECISIONS, ERRORS) and not is_borne_out(row, line) else 0
