@@ -4,7 +4,9 @@ A conversation with work to do has a `due_at`, so idle NPCs cost nothing: each t
 query on an index, however many there are.
 """
 
+import gc
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -51,6 +53,7 @@ class TimmyWatcher(DefaultScript):
         housekeeping.start(copies.mark_older_npcs)
 
     def revive(self) -> None:
+        _freeze_heap()
         # After a crash the Script says that it is active, but its timer is gone.
         if self.time_until_next_repeat() is None:
             self.start(interval=1)
@@ -65,6 +68,12 @@ class TimmyWatcher(DefaultScript):
             housekeeping.start(facts.run_schedule)
         if self.ndb.ticks % (60 * TICKS_A_MINUTE) == TICKS_A_MINUTE:
             erasure.expire_old_lines()
+
+
+@cache
+def _freeze_heap() -> None:
+    """Python's full collections stop the game, and spend most of that time on loaded code."""
+    gc.freeze()
 
 
 def ensure_running() -> None:
