@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...models.facts import AuditEntry, Fact
+from ...models.purging import purge
 from ...reflection.facts import Outcome
 
 KEPT_ENTRIES = 2000  # for each NPC
@@ -28,4 +29,4 @@ def log_fact(fact: Fact, outcome: Outcome, reason: str) -> None:
 def trim(memory_id: int) -> None:
     entries = AuditEntry.objects.filter(memory_id=memory_id)
     for surplus in entries.order_by("-id").values_list("id", flat=True)[KEPT_ENTRIES:][:1]:
-        entries.filter(id__lte=surplus).delete()
+        purge(entries.filter(id__lte=surplus))
