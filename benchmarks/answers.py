@@ -21,7 +21,7 @@ from unittest import mock
 from .support import halves, locomo, token_f1
 from .support.model_cache import ModelCache
 from .support.real_model import add_model_arguments, endpoint_of
-from .support.requests import keeps_a_player_waiting
+from .support.requests import wants_a_reply
 from .support.scratch_game import boot_scratch_game
 
 DATA = Path(__file__).parent / "data"
@@ -43,7 +43,7 @@ def reply_to(talker: Any, question: str) -> str:
     return str(reply)
 
 
-def score_locomo(options: argparse.Namespace, game: dict[str, Any]) -> int:
+def score_locomo(options: argparse.Namespace, game: dict[str, Any]) -> None:
     from django.test import override_settings
 
     from .support.talkers import TimmyTalker
@@ -73,10 +73,9 @@ def score_locomo(options: argparse.Namespace, game: dict[str, Any]) -> int:
         f"{sum(contained)} contain the answer, "
         f"{fmean(len(reply.split()) for reply in replies):.1f} words a reply"
     )
-    return len(scores)
 
 
-def score_told(options: argparse.Namespace, game: dict[str, Any]) -> int:
+def score_told(options: argparse.Namespace, game: dict[str, Any]) -> None:
     from django.test import override_settings
     from django.utils import timezone
 
@@ -110,7 +109,6 @@ def score_told(options: argparse.Namespace, game: dict[str, Any]) -> int:
         f'Replies with "my": {sum(bool(CLAIMS_AS_OWN.search(r)) for _, r in (*told, *untold))}',
         sep="\n",
     )
-    return len(told) + len(untold)
 
 
 PARTS = {"locomo": score_locomo, "told": score_told}
@@ -134,10 +132,10 @@ def main() -> None:
         boot_scratch_game(TIMMY=game)
         for name in options.parts:
             cache.calls.clear()
-            asked = PARTS[name](options, game)
-            answers = (call.answer for call in cache.calls if keeps_a_player_waiting(call.request))
-            if read := [each["timings"]["prompt_n"] for each in answers if "timings" in each]:
-                print(f"The server read a mean of {sum(read) / asked:.0f} tokens for a question")
+            PARTS[name](options, game)
+            replies = (call.answer for call in cache.calls if wants_a_reply(call.request))
+            if read := [each["timings"]["prompt_n"] for each in replies if "timings" in each]:
+                print(f"The server read a mean of {fmean(read):.0f} tokens for a reply")
 
 
 if __name__ == "__main__":

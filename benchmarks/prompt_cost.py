@@ -20,7 +20,7 @@ from tests.support.model_server import Reply
 from .support import locomo
 from .support.model_cache import ModelCache
 from .support.real_model import add_model_arguments, endpoint_of
-from .support.requests import keeps_a_player_waiting
+from .support.requests import wants_a_reply
 from .support.scratch_game import boot_scratch_game
 
 RECORDED_EXCHANGES = 13  # these fill the stock NPC's 25 lines
@@ -36,7 +36,7 @@ class Meter(ModelCache):
     """Only the opening's answers come from the cache."""
 
     is_live = False
-    waits: list[list[Timed]]  # the requests of each turn
+    replies: list[Timed]
     background: int
 
     def answer(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:
@@ -45,8 +45,8 @@ class Meter(ModelCache):
         began = time.perf_counter()
         reply: Any = self.forward(path, request, headers)
         read, written = (reply.body["timings"][name] for name in ("prompt_n", "predicted_n"))
-        if keeps_a_player_waiting(request):
-            self.waits[-1].append(Timed(read, written, time.perf_counter() - began))
+        if wants_a_reply(request) and request["max_tokens"] > 1:
+            self.replies.append(Timed(read, written, time.perf_counter() - began))
         else:
             self.background += read
         return reply  # type: ignore[no-any-return]
@@ -71,14 +71,12 @@ def play(kind: str, dialogue: locomo.Dialogue, meter: Meter, turns: int) -> None
     # One turn more, which only fills the server's cache.
     for number, (said, _) in enumerate(played[RECORDED_EXCHANGES:][: turns + 1]):
         if number <= 1:
-            meter.waits, meter.background = [], 0
-        meter.waits.append([])
+            meter.replies, meter.background = [], 0
         talker.talk(said)
         talker.keep_up()
-    totals = (map(sum, zip(*wait, strict=True)) for wait in meter.waits)
-    read, written, seconds = zip(*totals, strict=True)
+    read, written, seconds = zip(*meter.replies, strict=True)
     print(
-        f"{kind}, {turns} turns: a mean of {fmean(read):.0f} tokens read while the player "
+        f"{kind}, {turns} turns: a mean of {sum(read) / turns:.0f} tokens read while the player "
         f"waits, {meter.background / turns:.0f} in the background, and {fmean(written):.0f} "
         f"written. The median wait is {median(seconds):.1f} s."
     )

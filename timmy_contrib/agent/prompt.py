@@ -33,7 +33,7 @@ from .lines import Role, quote, speech
 from .placeholders import with_names
 from .recall import render
 from .repeats import without_repeats
-from .snapshot import Snapshot, Verdict, Writer
+from .snapshot import Snapshot, Writer
 from .wording import fill
 
 SEPARATOR_TOKENS = 2
@@ -77,7 +77,6 @@ class Prompt:
     warnings: tuple[str, ...]  # for staff
     wants_a_fact: bool
     tests_memory: bool
-    asks_of_a_player: bool
 
     @property
     def pressure(self) -> float:
@@ -116,7 +115,13 @@ class _Draft:
         ]
         self.costs = [message_tokens(turn, count) for turn in self.turns]
         self.first_turn = len(self.turns)
-        self._classify_line()
+        self.wants_a_fact = bool(
+            snapshot.line
+            and snapshot.line.role is Role.PLAYER
+            and not (snapshot.tools or snapshot.steps)
+            and questions.wants_a_fact(snapshot.line.text)
+        )
+        self.tests_memory = self.wants_a_fact and self._tests_memory()
         self.lead_in = self._lead_in(hints)
 
         self.tools = self._take_tools()
@@ -257,20 +262,12 @@ class _Draft:
         )
         self._take("recalled lines", self.wording.recalled, self.budget.recall, lines)
 
-    def _classify_line(self) -> None:
+    def _tests_memory(self) -> bool:
         snapshot, line = self.snapshot, self.snapshot.line
-        self.wants_a_fact = self.tests_memory = self.asks_of_a_player = False
-        if line is None or line.role is not Role.PLAYER or snapshot.tools or snapshot.steps:
-            return
-        known = (*snapshot.turns, *(item.line for item in snapshot.found))
-        said = [each for each in known if each.role is Role.PLAYER]
-        self.wants_a_fact = questions.wants_a_fact(line.text)
-        self.tests_memory = questions.tests_memory(
-            line.text, players={each.name for each in (line, *said)}, npc_name=snapshot.npc_name
-        )
-        self.asks_of_a_player = self.tests_memory or questions.may_test_memory(
-            line.text, said=[each.text for each in said]
-        )
+        assert line is not None
+        known = (line, *snapshot.turns, *(item.line for item in snapshot.found))
+        players = {each.name for each in known if each.role is Role.PLAYER}
+        return questions.tests_memory(line.text, players=players, npc_name=snapshot.npc_name)
 
     def _lead_in(self, with_hints: bool) -> str:
         """What stands just before the new line, and is what a small model heeds most."""
@@ -281,11 +278,7 @@ class _Draft:
             return wording.new_event
         if not (line and with_hints):
             return wording.new_line
-        hints = {
-            Verdict.TOLD: [wording.fact_wanted],
-            Verdict.UNTOLD: [wording.never_told],
-            None: [wording.fact_wanted, wording.unanswerable] if self.tests_memory else [],
-        }[self.snapshot.verdict]
+        hints = [wording.fact_wanted, wording.unanswerable] if self.tests_memory else []
         if language := foreign_language(tokens_of(line.text)):
             hints.append(wording.other_language)
         hint = fill(" ".join(hints), name=speech(line.name), language=language)
@@ -319,7 +312,6 @@ class _Draft:
             warnings=tuple(self.warnings),
             wants_a_fact=self.wants_a_fact,
             tests_memory=self.tests_memory,
-            asks_of_a_player=self.asks_of_a_player,
         )
 
     def _parts(self, turns: Sequence[Message]) -> tuple[Part, ...]:

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 
 from ..language import cues
 from ..language.clauses import tokens
-from ..language.grammar import parts_in
-from ..language.sentences import is_question, only_asks, sentences
-from ..language.terms import terms, words
+from ..language.grammar import language_of, parts_of
+from ..language.sentences import is_question, sentences
+from ..language.terms import words
 
 _ADVICE = cues.cue("should shall can could may best suggest recommend how~(?:do|to)")
 _FIRST_PERSON = {"i", "my", "we"}
@@ -25,7 +25,9 @@ def tests_memory(text: str, *, players: Iterable[str] = (), npc_name: str = "") 
     """Whether it asks for a fact about a player, or about what the NPC has said or done."""
     names = {word for name in players for word in words(name)[:1]}
     for question in _questions_of_fact(text):
-        said, parts = [word.casefold() for word in tokens(question)], parts_in(tokens(question))
+        said = [word.casefold() for word in tokens(question)]
+        language = language_of(said)
+        parts = frozenset().union(*(parts_of(word, language) for word in said))
         # At either end, the NPC's name only calls it.
         is_about_npc = "you" in parts or not set(words(npc_name)).isdisjoint(said[1:-1])
         # Other languages say "I" with the verb's ending, as in "cómo me llamo".
@@ -36,27 +38,11 @@ def tests_memory(text: str, *, players: Iterable[str] = (), npc_name: str = "") 
     return False
 
 
-def may_test_memory(text: str, *, said: Iterable[str]) -> bool:
-    """Whether it asks about the speaker, or about something that players have `said`.
-
-    This takes in advice and common knowledge too, so the model has to tell them apart.
-    """
-    told = {term for each in said if not only_asks(each) for term in terms(each)}
-    return any(
-        (parts := parts_in(tokens(question))).isdisjoint({"you", "your"})
-        and (parts & _FIRST_PERSON or told.intersection(terms(question)))
-        for question in filter(is_question, sentences(text))
-        if _is_open(question)
-    )
-
-
 def _questions_of_fact(text: str) -> Iterator[str]:
     for question in filter(is_question, sentences(text)):
-        if cues.REMEMBERING.search(question) or (
-            _is_open(question) and not _ADVICE.search(question)
-        ):
+        said = tokens(question)
+        language = language_of(said)
+        is_open = any("what" in parts_of(word, language) for word in said)
+        asks = is_open or cues.ASKING_WHEN.search(question)
+        if cues.REMEMBERING.search(question) or (asks and not _ADVICE.search(question)):
             yield question
-
-
-def _is_open(question: str) -> bool:
-    return "what" in parts_in(tokens(question)) or bool(cues.ASKING_WHEN.search(question))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from .answer_check import overruled
 from .budget import Budget, plan_budget
 from .chat import ChatModel, Completion, ToolCall, WindowShrank
 from .lines import FAILED, Line
@@ -27,9 +26,9 @@ def answer(
     *, look: Callable[[], Snapshot], act: Callable[[ToolCall], None], model: ChatModel, steps: int
 ) -> Answer:
     """`look` is called afresh for each step, so a compression in mid-task takes effect."""
-    rebuilds, repeated, verdict = 0, "", None
+    rebuilds, repeated = 0, ""
     while True:
-        snapshot = replace(look(), repeated=repeated, verdict=verdict)
+        snapshot = replace(look(), repeated=repeated)
         if steps <= 0 or repeated or _is_stuck(snapshot.steps):
             snapshot = replace(snapshot, tools=())
         budget = plan_budget(snapshot.config, window=model.window)
@@ -49,12 +48,9 @@ def answer(
             continue
         if not (prompt.tools and completion.tool_calls):
             text = tidy(completion, snapshot, max_tokens=budget.reply, count=model.count)
-            if repeated or verdict:
+            if repeated or not _should_vary(text, snapshot, prompt):
                 return Answer(text, prompt, completion)
-            if _should_vary(text, snapshot, prompt):
-                repeated = text
-            elif not (verdict := overruled(text, snapshot, prompt, model=model, budget=budget)):
-                return Answer(text, prompt, completion)
+            repeated = text
             continue
         for call in completion.tool_calls[:steps]:
             act(call)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
 from typing import Any, Protocol
 
 from ..language.text import Counter
@@ -11,13 +10,6 @@ from .config import NpcConfig
 from .lines import Line
 from .recall.render import Found
 from .working_memory import Notes
-
-
-class Verdict(StrEnum):
-    """Whether what the NPC knows holds the answer to a question."""
-
-    TOLD = "told"
-    UNTOLD = "untold"
 
 
 class Writer(Protocol):
@@ -65,7 +57,6 @@ class Snapshot:
     lore: Writer | None = None
     relevant_hearsay: str = ""
     repeated: str = ""  # a reply that the model has just given once too often
-    verdict: Verdict | None = None  # on the question, if the first reply went against it
     found: Sequence[Found] = ()
     date_labels: Mapping[datetime, str] = field(default_factory=dict)
     tools: Sequence[dict[str, Any]] = ()

@@ -94,15 +94,7 @@ class Wording:
     )
     # Given the exact words to say, some models say them to every question.
     unanswerable: str = "If it is not there, say that you were never told."
-    never_told: str = "You were never told the answer to this. Say so to {name}, and do not guess."
     other_language: str = "Answer in {language}."
-
-    # Its examples use these answers, so a replacement has to keep them.
-    answer_check: str = (
-        'Answer "told" if the notes hold the answer to the question, even in other words. Answer'
-        ' "untold" if they are about something else, or leave out the very detail that is asked'
-        ' for. Answer "general" if it asks for advice, an opinion or common knowledge.'
-    )
 
     # The headings of working memory.
     rules: str = "Standing instructions"

@@ -86,11 +86,6 @@ def language_of(words: Sequence[str]) -> str:
     return max(GRAMMARS, key=lambda language: sum(word in GRAMMARS[language] for word in folded))
 
 
-def parts_in(words: Sequence[str]) -> frozenset[str]:
-    language = language_of(words)
-    return frozenset().union(*(parts_of(word, language) for word in words))
-
-
 def foreign_language(words: Sequence[str]) -> str:
     """The language, where it is plainly not English; one word such as "son" proves nothing."""
     folded = set(map(fold, words))

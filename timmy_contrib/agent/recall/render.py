@@ -125,10 +125,10 @@ def _row(line: Line, sought: frozenset[str], *, max_bytes: int) -> str:
     room = max_bytes - _size(quote(replace(line, text=f"{ELLIPSIS} {ELLIPSIS}")))
     if room < 30:
         return ""
-    return quote(replace(line, text=excerpt(for_model(line.text), sought, max_bytes=room)))
+    return quote(replace(line, text=_excerpt(for_model(line.text), sought, max_bytes=room)))
 
 
-def excerpt(text: str, sought: frozenset[str], *, max_bytes: int) -> str:
+def _excerpt(text: str, sought: frozenset[str], *, max_bytes: int) -> str:
     """The stretch of the text with the most of the sought terms, nearest its middle."""
     width = max(4, len(text) * max_bytes // max(1, _size(text)))
     step = width // 4
