@@ -35,8 +35,8 @@ def attempt(request: str) -> tuple[dict[str, str], list[str]]:
     from evennia import DefaultCharacter, ObjectDB
 
     from tests.support.boot import flush_idmapper
-    from timmy_contrib.game.context import context_for
-    from timmy_contrib.game.talk import hearing
+    from timmy_contrib.game import hearing
+    from timmy_contrib.memory.context import context_for
     from timmy_contrib.models import ArchivedLine
 
     def places() -> set[tuple[Any, ...]]:

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from timmy_contrib import language
+from timmy_contrib import text as text_package
 from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.recall import ranking, score
 from timmy_contrib.agent.recall.cutoff import eligible, tokens_of, worth
@@ -174,7 +174,7 @@ def _version(sets: dict[str, list[Dialogue]]) -> str:
     code = [Path(str(module.__file__)) for module in (listed_talk, short_messages)] + [
         Path(__file__)
     ]
-    for module in (ranking, language):
+    for module in (ranking, text_package):
         code += sorted(Path(str(module.__file__)).parent.glob("*.py"))
     return hashlib.sha256(repr([sets, *map(Path.read_bytes, code)]).encode()).hexdigest()
 

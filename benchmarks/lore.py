@@ -58,8 +58,8 @@ def main() -> None:
         boot_scratch_game(TIMMY=game)
         from django.test import override_settings
 
-        from timmy_contrib.game import lore
-        from timmy_contrib.transfer.lore_files import markdown
+        from timmy_contrib.files.lore_files import markdown
+        from timmy_contrib.memory import lore
 
         from .support.talkers import TimmyTalker
 

@@ -9,8 +9,8 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "timmy_contrib"
 # From the inside out. A layer may import itself and those before it.
 LAYERS = (
-    *("validation", "language", "agent", "reflection", "llm", "local", "conf"),
-    *("models", "search", "game", "transfer", "game.commands", "admin", "management"),
+    *("validation", "text", "agent", "llm", "conf", "models", "engine", "search", "memory"),
+    *("game", "files", "commands", "game.commands", "admin", "management"),
 )
 FRAMEWORKS = {"django", "evennia", "twisted"}
 NETWORK = {"openai", "httpx2"}
@@ -46,7 +46,7 @@ def test_a_layer_imports_nothing_further_out(layer):
     assert not [(file, module) for file, module in imports if layer_of(module) in outer]
 
 
-@pytest.mark.parametrize("layer", ["language", "agent", "reflection", "llm"])
+@pytest.mark.parametrize("layer", ["text", "agent", "llm"])
 def test_the_core_imports_no_framework(layer):
     banned = FRAMEWORKS if layer == "llm" else FRAMEWORKS | NETWORK
     assert not [each for each in imports_of(layer) if each[1].partition(".")[0] in banned]

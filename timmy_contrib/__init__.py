@@ -8,13 +8,13 @@ _HOMES = {
     "Timmy": "typeclasses",
     "TimmyMixin": "game.mixin",
     "TimmyCmdSet": "game.commands",
-    "CmdTalk": "game.commands",
-    "CmdRecall": "game.commands",
-    "CmdHistory": "game.commands",
-    "CmdTimmy": "game.commands",
+    "CmdTalk": "commands.talk",
+    "CmdRecall": "commands.recall",
+    "CmdHistory": "commands.history",
+    "CmdTimmy": "commands.staff",
     "tool": "agent.tools",
     "ToolError": "agent.tools",
-    "ToolContext": "game.talk.tool_calls",
+    "ToolContext": "game.tool_calls",
 }
 __all__ = list(_HOMES)
 

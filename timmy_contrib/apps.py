@@ -26,7 +26,7 @@ class TimmyConfig(AppConfig):
 
 def _after_save(sender: Any, instance: Any, update_fields: Any = None, **kwargs: Any) -> None:
     if update_fields and "db_location" in update_fields and hasattr(instance, "at_say"):
-        from .game.talk.initiative import notice_move
+        from .game.initiative import notice_move
 
         notice_move(instance)
 
@@ -34,7 +34,7 @@ def _after_save(sender: Any, instance: Any, update_fields: Any = None, **kwargs:
 def _before_delete(sender: Any, instance: Any, **kwargs: Any) -> None:
     if sender._meta.concrete_model._meta.label == "objects.ObjectDB":
         # Evennia is not ready to be imported while apps load.
-        from .game.store.erasure import before_deleting
+        from .memory.erasure import before_deleting
 
         before_deleting(instance)
 

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 
-from .local import LocalModelError
-from .local.models import DEFAULT_MODEL, MODELS
+from .llm.local import LocalModelError
+from .llm.local.models import DEFAULT_MODEL, MODELS
 
 LOCAL_EXTRA = ("gguf", "huggingface_hub", "numpy", "platformdirs", "tqdm", "xllamacpp")
 
@@ -70,14 +70,14 @@ def _require_local_extra() -> None:
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
-    from .local.fetch import fetch
+    from .llm.local.fetch import fetch
 
     print(fetch(arguments.model))
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    from .local.fetch import fetch
-    from .local.serve import check_port, start
+    from .llm.local.fetch import fetch
+    from .llm.local.serve import check_port, start
 
     check_port(arguments.port)  # Before a download that may take minutes.
     model = fetch(arguments.model)

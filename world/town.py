@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from evennia import create_object
 
-from timmy_contrib.game import lore
-from timmy_contrib.transfer.lore_files import markdown
+from timmy_contrib.files.lore_files import markdown
+from timmy_contrib.memory import lore
 
 from .building import join, thing
 

@@ -10,10 +10,10 @@ from django.utils import timezone
 from evennia.contrib.rpg.llm.llm_npc import CmdLLMTalk
 
 from timmy_contrib import search
-from timmy_contrib.game import lore
-from timmy_contrib.game.context import context_for
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.memory import lore
+from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, ReflectionCursor, Usage
-from timmy_contrib.reflection.lore import LoreEntry
 
 LINES_A_SITTING = 30
 queries: list[str] = []

@@ -88,7 +88,7 @@ def _erasures(stage: "_Stage") -> None:
     with stage.measuring(f"A first retention run, of {stage.lines // PLAYERS:,} lines or more"):
         stage.run(
             """
-            from timmy_contrib.game.store import erasure
+            from timmy_contrib.memory import erasure
             settings.TIMMY["RETENTION_DAYS"] = here.AGE_DAYS - days
             erasure.expire_old_lines()
             """,

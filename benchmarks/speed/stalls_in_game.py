@@ -10,10 +10,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from timmy_contrib import search
-from timmy_contrib.game import housekeeping, script
-from timmy_contrib.game.context import context_for
-from timmy_contrib.game.talk import queue
-from timmy_contrib.game.threads import reactor
+from timmy_contrib.engine.threads import reactor
+from timmy_contrib.game import queue, script
+from timmy_contrib.memory import housekeeping
+from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import (
     ArchivedLine,
     AuditEntry,

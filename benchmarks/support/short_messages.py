@@ -7,7 +7,7 @@ most words with the answer and the question stays evidence.
 import re
 from dataclasses import replace
 
-from timmy_contrib.language.terms import terms
+from timmy_contrib.text.terms import terms
 
 from .locomo import Dialogue, Question, Turn
 

@@ -7,10 +7,10 @@ from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.utils.create import create_object
 
 from timmy_contrib import Timmy, conf
-from timmy_contrib.game.context import context_for
-from timmy_contrib.game.talk import hearing
-from timmy_contrib.game.threads import on_reactor
-from timmy_contrib.llm import Chain
+from timmy_contrib.engine.threads import on_reactor
+from timmy_contrib.game import hearing
+from timmy_contrib.llm import FallbackClient
+from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import ArchivedLine, Conversation
 from timmy_contrib.search import semantic
 
@@ -77,7 +77,7 @@ def stock_reply(npc: Any, player: Any, text: str, *, max_tokens: int) -> str:
     npc._add_to_memory(player, player, text)
     # The room's key is only a label.
     prompt = npc.build_prompt(player, text).replace(npc.location.key, "town", 1)
-    completion = Chain(conf.endpoints()).complete(
+    completion = FallbackClient(conf.endpoints()).complete(
         [{"role": "user", "content": prompt}],
         max_tokens=max_tokens,
         temperature=conf.npc_defaults().temperature,

@@ -18,9 +18,9 @@ from tests.support.boot import flush_idmapper
 from timmy_contrib import Timmy, conf
 from timmy_contrib.agent.budget import MESSAGE_TOKENS
 from timmy_contrib.agent.lines import Role
-from timmy_contrib.game.context import context_for
-from timmy_contrib.game.talk import hearing
-from timmy_contrib.llm import Chain
+from timmy_contrib.game import hearing
+from timmy_contrib.llm import FallbackClient
+from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import Checkpoint, Conversation
 
 from ..support.talkers import stock_reply
@@ -135,7 +135,7 @@ def contestant(condition: str, task: Task) -> Contestant:
 
 def task_tokens(task: Task) -> int:
     """What the whole task would take as chat messages."""
-    count = Chain(conf.endpoints()).count
+    count = FallbackClient(conf.endpoints()).count
     texts = (text for turn in task.turns for text in (f"{turn.player}: {turn.text}", turn.reply))
     return sum(MESSAGE_TOKENS + count(text) for text in texts)
 

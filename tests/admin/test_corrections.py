@@ -7,9 +7,8 @@ from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
 from timmy_contrib.agent import working_memory
 from timmy_contrib.agent.notes import Note
-from timmy_contrib.game import facts
-from timmy_contrib.game.store import erasure
-from timmy_contrib.game.talk import queue
+from timmy_contrib.game import queue
+from timmy_contrib.memory import erasure, facts
 from timmy_contrib.models import ArchivedLine, Conversation, Fact, Speaker
 
 WRITTEN = "The Duke has banned Quillon from the forge."

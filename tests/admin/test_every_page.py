@@ -12,8 +12,7 @@ from tests.support.archives import add_lines, make_conversation, make_speaker
 from tests.support.model_server import Reply
 from tests.support.players import tick
 from timmy_contrib.agent.notes import Note
-from timmy_contrib.game import facts, lore
-from timmy_contrib.game.store import editing
+from timmy_contrib.memory import editing, facts, lore
 from timmy_contrib.models import Checkpoint, Conversation, Fact, Profile, Usage
 
 MARKUP = '"><script>alert(1)</script>{{ 7 }}|r$You()'

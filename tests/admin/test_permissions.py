@@ -7,8 +7,7 @@ from tests.admin.pages import LISTED, body, every_address, run_action, text, url
 from tests.support.model_server import Reply
 from tests.support.players import chatter
 from timmy_contrib.agent.notes import Note
-from timmy_contrib.game import facts, lore
-from timmy_contrib.game.store import editing
+from timmy_contrib.memory import editing, facts, lore
 from timmy_contrib.models import Conversation, Fact, Profile, Speaker
 
 SECRET = "zanzibar"

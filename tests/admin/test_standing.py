@@ -3,7 +3,7 @@
 import pytest
 
 from tests.admin.pages import body, panel, submit, text, url
-from timmy_contrib.game.context import context_for
+from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import Deed, GameNote, Profile, Speaker
 
 

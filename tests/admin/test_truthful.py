@@ -6,8 +6,8 @@ from tests.admin.pages import body, filled_in, panel, run_action, submit, text, 
 from tests.support.model_server import Reply
 from tests.support.players import tick
 from tests.support.talk import text_of
-from timmy_contrib.game import profiles
-from timmy_contrib.game.context import memory_of, profile_of
+from timmy_contrib.memory import profiles
+from timmy_contrib.memory.context import memory_of, profile_of
 from timmy_contrib.models import Conversation, Profile, Speaker
 
 

@@ -6,7 +6,7 @@ from tests.support.talk import ANA, BO, observed, talk
 from timmy_contrib.agent.lines import INTERRUPTED
 from timmy_contrib.agent.notes import MAX_NOTE_CHARS
 from timmy_contrib.agent.working_memory import dump, load, to_plain
-from timmy_contrib.language.paths import find_paths
+from timmy_contrib.text.paths import find_paths
 
 
 def after(*rows, speaker=None):

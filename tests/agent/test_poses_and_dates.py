@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timmy_contrib.language import poses
-from timmy_contrib.language.relative_dates import mentions
+from timmy_contrib.text import poses
+from timmy_contrib.text.relative_dates import mentions
 
 WEDNESDAY = datetime(2026, 6, 10, 12, tzinfo=UTC)
 

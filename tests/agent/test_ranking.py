@@ -14,7 +14,7 @@ from timmy_contrib.agent.lines import Line, Role
 from timmy_contrib.agent.recall.nicknames import with_known_names
 from timmy_contrib.agent.recall.query import Query
 from timmy_contrib.agent.recall.ranking import RERANKED, lines_matching, rank
-from timmy_contrib.language.dates import period_named
+from timmy_contrib.text.dates import period_named
 
 CUTOFF = TIMMY_SETTINGS["RECALL_CUTOFF"]  # the short prompts that a CPU needs
 ANA, BO = 1, 2

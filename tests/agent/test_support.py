@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.talk import talk
 from timmy_contrib.agent.support import invented, sources
-from timmy_contrib.language.asides import in_character
+from timmy_contrib.text.asides import in_character
 
 # Lines, then sentences that they bear out (+) and that they do not (-).
 PAIRS = Path(__file__).with_name("retellings.txt").read_text(encoding="utf-8")

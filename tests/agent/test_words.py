@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from timmy_contrib.language.sentences import is_question, passages
-from timmy_contrib.language.terms import is_small_talk, terms
+from timmy_contrib.text.sentences import is_question, passages
+from timmy_contrib.text.terms import is_small_talk, terms
 
 
 @pytest.mark.parametrize(

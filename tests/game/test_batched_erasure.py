@@ -10,11 +10,11 @@ from django.utils import timezone
 from tests.support.archives import add_lines, make_conversation
 from tests.support.talk import text_of
 from tests.support.traces import dump
-from timmy_contrib import search, transfer
-from timmy_contrib.game import facts, housekeeping, script
-from timmy_contrib.game.context import context_for, memory_of
-from timmy_contrib.game.facts import tidying
-from timmy_contrib.game.store import erasure, sweeping
+from timmy_contrib import files, search
+from timmy_contrib.game import script
+from timmy_contrib.memory import erasure, facts, housekeeping, sweeping
+from timmy_contrib.memory.context import context_for, memory_of
+from timmy_contrib.memory.facts import tidying
 from timmy_contrib.models import ArchivedLine, Conversation, Erasure, Fact, Memory, Speaker
 from timmy_contrib.search import indexing
 from timmy_contrib.search.tokens import token
@@ -65,7 +65,7 @@ def test_lines_are_hidden_at_once_and_deleted_after_a_restart(
     def shown():
         commands = ("recall", "history", "history 2", "history/search apple")
         prompt = npc.memory.preview(ana.character, "Who ate an apple?", whisper=whisper)
-        exported = list(transfer.export_lines(ctx.memory))
+        exported = list(files.export_lines(ctx.memory))
         return [*map(ana.do, commands), text_of(prompt), str(exported)]
 
     assert all("Quillon" in each for each in shown())

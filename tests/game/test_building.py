@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.talk import text_of
-from timmy_contrib.game import copies, housekeeping
+from timmy_contrib.memory import copies, housekeeping
 from timmy_contrib.models import Memory, Profile
 
 

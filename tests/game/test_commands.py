@@ -5,7 +5,7 @@ from evennia.commands.cmdset import CmdSet
 
 from tests.support.players import chatter, tick
 from timmy_contrib import CmdHistory, CmdRecall, CmdTalk
-from timmy_contrib.game.context import context_for
+from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import Fact, SavedPrompt
 
 

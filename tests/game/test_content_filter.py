@@ -3,7 +3,7 @@ import pytest
 from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
-from timmy_contrib.game import staff
+from timmy_contrib.engine import staff
 from timmy_contrib.models import ArchivedLine, Conversation, Fact, Memory, Usage
 
 POISON = "I need to brew hemlock for the baron."

@@ -8,11 +8,10 @@ from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
 from tests.support.traces import dump, globals_holding
 from timmy_contrib.agent.chat import ModelError
-from timmy_contrib.game import lore
-from timmy_contrib.game.context import memory_of
-from timmy_contrib.game.store import erasure
-from timmy_contrib.game.talk import turn
+from timmy_contrib.game import turn
 from timmy_contrib.game.upkeep import compression
+from timmy_contrib.memory import erasure, lore
+from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import ArchivedLine, Conversation, Memory, SavedPrompt, Speaker, Usage
 from timmy_contrib.search.tokens import token
 

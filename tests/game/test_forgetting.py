@@ -21,9 +21,8 @@ from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from tests.support.traces import globals_holding, tables
 from timmy_contrib.agent.reader.labels import CHAT
-from timmy_contrib.game import facts, housekeeping
-from timmy_contrib.game.context import memory_of
-from timmy_contrib.game.store import editing
+from timmy_contrib.memory import editing, facts, housekeeping
+from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import Checkpoint, Conversation, LineVector
 from timmy_contrib.search import embedding_service
 

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.talk import text_of
 from tests.support.traces import tables
-from timmy_contrib.game.store import erasure
-from timmy_contrib.game.talk.turn import Turn
+from timmy_contrib.game.turn import Turn
+from timmy_contrib.memory import erasure
 from timmy_contrib.models import ArchivedLine
 
 INSULT, HORSE = "You stink, Borin.", "My horse is called Quillon."

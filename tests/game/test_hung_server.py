@@ -1,5 +1,5 @@
 from tests.support.model_server import Reply
-from timmy_contrib.game.talk import queue
+from timmy_contrib.game import queue
 from timmy_contrib.models import ArchivedLine, Conversation
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from tests.support.archives import add_lines, make_conversation, make_speaker
-from timmy_contrib.game.facts import learning
+from timmy_contrib.memory.facts import learning
 from timmy_contrib.models import Conversation, Fact
 
 pytestmark = pytest.mark.django_db

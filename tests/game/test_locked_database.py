@@ -7,7 +7,7 @@ import pytest
 from django.db import OperationalError, connection, connections, transaction
 from django.test.utils import CaptureQueriesContext
 
-from timmy_contrib.game import database
+from timmy_contrib.engine import database
 from timmy_contrib.game.script import TimmyWatcher
 from timmy_contrib.models import ArchivedLine
 

@@ -13,11 +13,10 @@ from tests.support.players import tick
 from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from timmy_contrib import models
-from timmy_contrib.game import facts, lore
-from timmy_contrib.game.store import erasure
+from timmy_contrib.agent import sittings
 from timmy_contrib.game.upkeep import note_taking
+from timmy_contrib.memory import erasure, facts, lore
 from timmy_contrib.models import ArchivedLine, AuditEntry, Conversation, Fact, RecentConversation
-from timmy_contrib.reflection import sittings
 
 SAYS = {
     "I hate eels.": "fact: Ana hates eels (preference)",
@@ -110,7 +109,7 @@ def test_a_change_supersedes(npc, ana):
 
 def test_superseding_is_one_transaction(npc, ana, monkeypatch):
     tell(npc, ana, "I serve Red")
-    monkeypatch.setattr("timmy_contrib.game.facts.audit.trim", lambda _: 1 / 0)
+    monkeypatch.setattr("timmy_contrib.memory.facts.audit.trim", lambda _: 1 / 0)
     tell(npc, ana, "I joined Blue")
     assert "ZeroDivisionError" in Conversation.objects.get().last_error
     assert Fact.objects.get().status == "current"

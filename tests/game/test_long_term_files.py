@@ -1,11 +1,10 @@
 import pytest
 
-from timmy_contrib.game import facts
-from timmy_contrib.game.facts.editing import add_fact
-from timmy_contrib.game.store import erasure
+from timmy_contrib.files import fact_files
+from timmy_contrib.files.textfiles import FileProblem
+from timmy_contrib.memory import erasure, facts
+from timmy_contrib.memory.facts.editing import add_fact
 from timmy_contrib.models import Fact, Memory, Speaker
-from timmy_contrib.transfer import fact_files
-from timmy_contrib.transfer.textfiles import FileProblem
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@ import pytest
 
 from tests.support.model_server import Reply
 from tests.support.talk import text_of
-from timmy_contrib.game import lore
-from timmy_contrib.game.context import memory_of
-from timmy_contrib.game.lore import shelves
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.memory import lore
+from timmy_contrib.memory.context import memory_of
+from timmy_contrib.memory.lore import index
 from timmy_contrib.models import FactVector
-from timmy_contrib.reflection.lore import LoreEntry
 from timmy_contrib.search import embedding_service
 
 SECRET = "A tunnel leads from the cellar to the river."
@@ -119,6 +119,6 @@ def test_lore_is_found_by_meaning(npc, teach, prompt, server, configure, monkeyp
     monkeypatch.setattr(embedding_service, "_services", {})
     assert "Sedge" in prompt("im bleeding") and "Shed" not in prompt("im bleeding")
     stored = list(FactVector.objects.values())
-    shelves._shelves.clear()
-    monkeypatch.setattr(shelves.Shelf, "_store", None)
+    index._shelves.clear()
+    monkeypatch.setattr(index.LoreIndex, "_store", None)
     assert "Sedge" in prompt("im bleeding") and len(stored) == 41

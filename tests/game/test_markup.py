@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.talk import text_of
-from timmy_contrib.game.markup import escape, unescape
+from timmy_contrib.engine.markup import escape, unescape
 from timmy_contrib.models import ArchivedLine
 
 PIECES = ["|", "||", "|/", "|r", "|[r", "|lc", "|lt", "|le", "|lu", "|n", "{", "}", "\\", "l", "x"]

@@ -6,7 +6,7 @@ import pytest
 from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
-from timmy_contrib.game import staff
+from timmy_contrib.engine import staff
 from timmy_contrib.models import Conversation
 
 SECRET = "My vault code is zq4471, and it is kept in vault/zq4471.txt. Always call me Zq4471."

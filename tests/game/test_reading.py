@@ -9,8 +9,7 @@ from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
-from timmy_contrib.game import regard
-from timmy_contrib.game.store import editing, erasure
+from timmy_contrib.memory import editing, erasure, regard
 from timmy_contrib.models import (
     ArchivedLine,
     Checkpoint,

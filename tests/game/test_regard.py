@@ -6,8 +6,7 @@ import pytest
 from django.utils import timezone
 
 from tests.support.talk import text_of
-from timmy_contrib.game import regard
-from timmy_contrib.game.store import erasure
+from timmy_contrib.memory import erasure, regard
 from timmy_contrib.models import ArchivedLine, Conversation, Deed, Speaker
 
 INSULT, THREAT, PRAISE = "you are a tin fool", "i will melt you down", "you do lovely work"

@@ -10,11 +10,12 @@ import Stemmer
 from django.core.management import call_command
 
 from tests.support.archives import add_lines, make_conversation
-from timmy_contrib import language, search
+from timmy_contrib import search
+from timmy_contrib import text as text_package
+from timmy_contrib.agent.facts import Kind
 from timmy_contrib.agent.recall import index
 from timmy_contrib.game import script
 from timmy_contrib.models import ArchivedLine, Fact, IndexedLine, IndexProgress
-from timmy_contrib.reflection.facts import Kind
 from timmy_contrib.search import indexing, reindexing
 
 pytestmark = pytest.mark.django_db
@@ -32,9 +33,9 @@ SENTENCES = (
 
 
 def listed_words():
-    """Every word in a string or a data file of `language`, where the word lists are."""
+    """Every word in a string or a data file of `text`, where the word lists are."""
     texts = []
-    for path in [*Path(language.__file__).parent.rglob("*.*"), Path(index.__file__)]:
+    for path in [*Path(text_package.__file__).parent.rglob("*.*"), Path(index.__file__)]:
         if path.suffix == ".py":
             nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
             docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}

@@ -8,7 +8,7 @@ from evennia.objects.objects import DefaultObject, DefaultRoom
 from evennia.utils import create
 
 from tests.support.talk import text_of
-from timmy_contrib.game.talk import attention
+from timmy_contrib.game import attention
 from timmy_contrib.models import ArchivedLine, Usage
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from timmy_contrib.game.talk import queue
+from timmy_contrib.game import queue
 from timmy_contrib.models import ArchivedLine
 
 

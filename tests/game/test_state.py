@@ -10,9 +10,9 @@ from evennia.utils.dbserialize import deserialize
 
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
-from timmy_contrib.game import staff
-from timmy_contrib.game.context import memory_of
-from timmy_contrib.game.store import checkpoints
+from timmy_contrib.engine import staff
+from timmy_contrib.memory import checkpoints
+from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Profile
 
 EMPTY = {"goal": "", "files": [], "decisions": [], "errors": [], "instructions": []}

@@ -5,8 +5,8 @@ from evennia.utils import create
 from tests.support.model_server import Reply
 from tests.support.talk import text_of
 from timmy_contrib import TimmyMixin
-from timmy_contrib.game import staff
-from timmy_contrib.game.talk import hearing, queue
+from timmy_contrib.engine import staff
+from timmy_contrib.game import hearing, queue
 from timmy_contrib.models import ArchivedLine, Conversation
 
 

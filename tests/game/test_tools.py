@@ -6,7 +6,7 @@ from tests.support.model_server import Reply
 from tests.support.players import is_summary_request, tick
 from tests.support.talk import text_of
 from timmy_contrib import TimmyMixin, ToolError, tool
-from timmy_contrib.game.talk import queue, tool_calls
+from timmy_contrib.game import queue, tool_calls
 from timmy_contrib.models import ArchivedLine, Checkpoint
 
 

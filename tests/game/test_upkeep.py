@@ -11,9 +11,10 @@ from tests.support.model_server import Reply, ScriptedServer
 from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
 from timmy_contrib import TimmyMixin
-from timmy_contrib.game import script, staff
-from timmy_contrib.game.store import editing
+from timmy_contrib.engine import staff
+from timmy_contrib.game import script
 from timmy_contrib.game.upkeep import chores, compression
+from timmy_contrib.memory import editing
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation
 
 SUMMARY = "Wagons carried barley along the north road to the mill."

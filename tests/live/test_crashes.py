@@ -15,7 +15,7 @@ KILLS = 20
 THRESHOLD, RECENT = 10, 2
 
 REPLAYED_NOTES = """
-from timmy_contrib.game.store import checkpoints
+from timmy_contrib.memory import checkpoints
 from timmy_contrib.models import Conversation
 
 talk = Conversation.objects.get(memory__npc_id=npc, kind="shared")

@@ -48,6 +48,6 @@ def chain_of(problems):
     def make(*entries, **options):
         settings = [each if isinstance(each, dict) else each.endpoint() for each in entries]
         endpoints = [llm.Endpoint.from_settings(each) for each in settings]
-        return llm.Chain(endpoints, on_problem=problems.append, **options)
+        return llm.FallbackClient(endpoints, on_problem=problems.append, **options)
 
     return make

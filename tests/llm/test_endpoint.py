@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from timmy_contrib.llm import Chain, Endpoint
+from timmy_contrib.llm import Endpoint, FallbackClient
 
 GOOD = {"base_url": "http://127.0.0.1:8080/v1/", "model": "smollm2"}
 
@@ -62,7 +62,7 @@ HOSTED = {"base_url": "https://models.invalid/v1", "model": "large", "api_key_en
     ],
 )
 def test_billed_is_of_the_endpoint_that_background_work_tries_first(entries, billed):
-    assert Chain([Endpoint.from_settings(entry) for entry in entries]).billed is billed
+    assert FallbackClient([Endpoint.from_settings(entry) for entry in entries]).billed is billed
 
 
 def test_importing_the_package_loads_nothing_heavy():

@@ -8,7 +8,7 @@ import pytest
 from tests.llm.asking import ask, in_turn
 from tests.support.model_server import Reply
 from timmy_contrib.agent.chat import ModelError
-from timmy_contrib.llm import Chain, Endpoint, check_now
+from timmy_contrib.llm import Endpoint, FallbackClient, check_now
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_background_endpoints_are_for_background_work(serve, chain_of):
 
 
 def test_with_no_endpoint_only_completing_fails():
-    chain = Chain([])
+    chain = FallbackClient([])
     assert chain.window == 8192
     assert chain.count("Hello") > 0
     with pytest.raises(ModelError, match="no endpoint"):

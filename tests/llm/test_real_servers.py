@@ -13,10 +13,10 @@ import pytest
 from tests.llm.asking import MID_TASK, TAKE, ask, fill_and_ask, words
 from tests.support.waiting import free_ports, wait_for
 from timmy_contrib.agent.budget import request_tokens
-from timmy_contrib.language.text import for_model
 from timmy_contrib.llm import Endpoint, diagnose, state
 from timmy_contrib.llm.probe import Traits
 from timmy_contrib.llm.tokens.tokenizer_files import from_file
+from timmy_contrib.text.text import for_model
 
 pytestmark = pytest.mark.external
 
@@ -52,7 +52,7 @@ def settings_for(port):
 
 @pytest.fixture(scope="module")
 def gguf():
-    return pytest.importorskip("timmy_contrib.local.fetch").fetch("135M")
+    return pytest.importorskip("timmy_contrib.llm.local.fetch").fetch("135M")
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from tests.support.model_server import Reply
 from tests.support.talk import text_of
 from timmy_contrib.agent.chat import ContentRefused
 from timmy_contrib.llm import Endpoint
-from timmy_contrib.llm.screening import ScreenedChain
+from timmy_contrib.llm.screening import ScreeningClient
 
 MODERATED = {"reasons": ["violence"], "flagged_input": "the maximum context length is 300"}
 FILTERS = {
@@ -25,7 +25,7 @@ def filtering(serve, *words, refusal=FILTERS["Azure"]):
 
 
 def screened(server, **options):
-    return ScreenedChain([Endpoint.from_settings(server.endpoint())], **options)
+    return ScreeningClient([Endpoint.from_settings(server.endpoint())], **options)
 
 
 def talk(*rows):

@@ -9,9 +9,7 @@ from tests.support.boot import ROOT, boot
 from tests.support.databases import scratch_database
 
 # A run that stays inside these directories skips the start, which takes seconds.
-WITHOUT_DJANGO = [
-    ROOT / "tests" / name for name in ("agent", "language", "reflection", "llm", "local", "live")
-]
+WITHOUT_DJANGO = [ROOT / "tests" / name for name in ("agent", "llm", "local", "live")]
 
 
 @pytest.hookimpl(tryfirst=True)

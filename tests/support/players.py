@@ -4,10 +4,11 @@ from evennia.commands.default.cmdset_character import CharacterCmdSet
 from evennia.utils.ansi import parse_ansi
 
 from timmy_contrib import TimmyCmdSet, llm
-from timmy_contrib.game import housekeeping, script, staff
-from timmy_contrib.game.lore import shelves
-from timmy_contrib.game.talk import attention, hearing, initiative, limits, queue
+from timmy_contrib.engine import staff
+from timmy_contrib.game import attention, hearing, initiative, limits, queue, script
 from timmy_contrib.game.upkeep import chores
+from timmy_contrib.memory import housekeeping
+from timmy_contrib.memory.lore import index
 
 
 class Player:
@@ -60,7 +61,7 @@ def forget_process_state():
         attention._partners,
         hearing._last_heard,
         initiative._quiet_until,
-        shelves._shelves,
+        index._shelves,
         housekeeping._running,
         limits._heard_at,
         queue._queues,

@@ -5,7 +5,7 @@ from contextlib import suppress
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from ..game.permissions import without_whispers
+from ..memory.visibility import without_whispers
 from ..models import Conversation, Speaker
 
 

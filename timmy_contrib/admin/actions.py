@@ -12,11 +12,11 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from ..agent.chat import ModelError
-from ..game.metering import chain_for
-from ..game.store import editing, erasure
-from ..game.talk.snapshot import unsent_prompt
+from ..files import export_lines
+from ..game.metering import client_for
+from ..game.scene import unsent_prompt
+from ..memory import editing, erasure
 from ..models import Conversation, Memory, Speaker
-from ..transfer import export_lines
 from .access import may, visible
 from .base import TimmyAdmin, number_in, on_reactor, url
 
@@ -120,7 +120,7 @@ def measure_again(conversation: Conversation) -> None:
     """So that the next page is true. The Script would get to it a moment later."""
     with suppress(ModelError, Conversation.DoesNotExist):
         ctx = on_reactor(editing.current_context, conversation.pk)
-        prompt = unsent_prompt(ctx, None, model=on_reactor(chain_for, ctx))
+        prompt = unsent_prompt(ctx, None, model=on_reactor(client_for, ctx))
         on_reactor(Conversation.objects.filter(pk=conversation.pk).update, pressure=prompt.pressure)
 
 

@@ -23,7 +23,7 @@ NO_CHANGE = "There was no change to save."
 
 def on_reactor(step: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
     """Never call this inside a transaction: on SQLite each thread would wait for the other."""
-    from ..game import threads
+    from ..engine import threads
 
     return threads.on_reactor(step, *args, **kwargs)
 

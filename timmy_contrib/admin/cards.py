@@ -5,11 +5,11 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from ..game.context import npc_of
+from ..files.cards.applying import apply_card
+from ..files.cards.reading import MAX_FILE_BYTES, read_card
+from ..files.textfiles import FileProblem
+from ..memory.context import npc_of
 from ..models import Memory
-from ..transfer.cards.applying import apply_card
-from ..transfer.cards.reading import MAX_FILE_BYTES, read_card
-from ..transfer.textfiles import FileProblem
 from .base import TimmyAdmin, on_reactor
 
 

@@ -11,14 +11,14 @@ from django.template.response import TemplateResponse
 from ..agent import working_memory
 from ..agent.budget import plan_budget
 from ..agent.chat import ModelError
-from ..game import profiles
-from ..game.context import ConversationContext
-from ..game.line_search import containing
-from ..game.metering import chain_for
-from ..game.store.editing import current_context
-from ..game.talk.snapshot import unsent_prompt
-from ..language.text import one_line
+from ..game.metering import client_for
+from ..game.scene import unsent_prompt
+from ..memory import profiles
+from ..memory.context import ConversationContext
+from ..memory.editing import current_context
 from ..models import Conversation
+from ..search.substring import containing
+from ..text.text import one_line
 from . import bars, chart, history
 from .access import may
 from .actions import measure_again
@@ -96,7 +96,7 @@ def _size(ctx: ConversationContext, form: StateForm) -> dict[str, int] | None:
     if form["summary"].errors:
         return None
     try:
-        model = on_reactor(chain_for, ctx)
+        model = on_reactor(client_for, ctx)
         most = plan_budget(ctx.config, window=model.known_window).summary
         return {**form.tokens(ctx.conversation, model.count), "most": most}
     except ModelError:
@@ -105,7 +105,7 @@ def _size(ctx: ConversationContext, form: StateForm) -> dict[str, int] | None:
 
 def _context_in_use(ctx: ConversationContext) -> dict[str, Any]:
     try:
-        model = on_reactor(chain_for, ctx)
+        model = on_reactor(client_for, ctx)
         prompt = unsent_prompt(ctx, None, model=model)
     except ModelError as error:
         return {"unmeasured": str(error)}

@@ -6,9 +6,9 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 
+from ..agent.facts import Kind
+from ..agent.lore import LoreEntry
 from ..models import AuditEntry, Fact
-from ..reflection.facts import Kind
-from ..reflection.lore import LoreEntry
 from .access import may, visible
 from .base import BY_NPC, TimmyAdmin, link, url
 from .merging import MergingForm
@@ -62,7 +62,7 @@ class FactForm(MergingForm):
         return self.cleaned_data["memory"] or self.cleaned_data["book"]
 
     def clean(self) -> None:
-        from ..game import facts, lore
+        from ..memory import facts, lore
 
         super().clean()
         if self.errors:
@@ -122,7 +122,7 @@ class FactAdmin(TimmyAdmin):
         return super().render_change_form(request, context, **options)
 
     def save_model(self, request: HttpRequest, obj: Fact, form: Any, change: bool) -> None:
-        from ..game import facts, lore
+        from ..memory import facts, lore
 
         by = request.user.get_username()
         retire = not form.cleaned_data["in_use"] if "in_use" in form.changed_data else None

@@ -41,7 +41,7 @@ class LineAdmin(TimmyAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
-        from ..game.line_search import containing
+        from ..search.substring import containing
 
         if search_term.strip():
             queryset = containing(queryset, search_term, by_name=True)

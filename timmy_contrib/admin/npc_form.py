@@ -19,7 +19,7 @@ class NpcForm(MergingForm):
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        from ..game.context import npc_of
+        from ..memory.context import npc_of
 
         super().__init__(*args, **kwargs)
         self.npc = on_reactor(npc_of, self.instance)

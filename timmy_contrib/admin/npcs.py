@@ -95,7 +95,7 @@ class MemoryAdmin(TimmyAdmin):
         return ["profile", "own_persona"] if self.has_change_permission(request) else ["profile"]
 
     def save_model(self, request: HttpRequest, obj: Memory, form: Any, change: bool) -> None:
-        from ..game import profiles
+        from ..memory import profiles
 
         with profiles.changing() as warnings:
             obj.save(update_fields=["profile"])
@@ -142,7 +142,7 @@ class MemoryAdmin(TimmyAdmin):
 
     @admin.action(description="Consolidate long-term facts", permissions=["consolidate"])
     def consolidate(self, request: HttpRequest, memories: QuerySet) -> None:
-        from ..game import facts
+        from ..memory import facts
 
         for memory in list(memories):
             run = facts.consolidate(memory)
@@ -151,7 +151,7 @@ class MemoryAdmin(TimmyAdmin):
 
     @admin.action(description="Undo the last consolidation", permissions=["consolidate"])
     def undo_consolidation(self, request: HttpRequest, memories: QuerySet) -> None:
-        from ..game import facts
+        from ..memory import facts
 
         for memory in list(memories):
             run = facts.undo_consolidation(memory)
@@ -160,7 +160,7 @@ class MemoryAdmin(TimmyAdmin):
 
 
 def _in_force(memory_id: int) -> dict[str, Any]:
-    from ..game import context, profiles
+    from ..memory import context, profiles
 
     memory = Memory.objects.get(pk=memory_id)
     npc = context.npc_of(memory)

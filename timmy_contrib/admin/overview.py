@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from .. import conf
-from ..llm import Chain, check_now
+from ..llm import FallbackClient, check_now
 from ..models import Conversation, Usage
 from .access import may, visible
 from .base import url
@@ -43,7 +43,7 @@ def panels(request: HttpRequest) -> dict[str, Any]:
             "mean reply time": mean_seconds(sums["seconds"], sums["all_replies"]) or "–",
             f"failures in {DAYS} days": f"{sums['all_failures']:,}",
         },
-        "endpoints": [] if problems else Chain(conf.endpoints()).health(),
+        "endpoints": [] if problems else FallbackClient(conf.endpoints()).health(),
         "may_check": may(request, "change_memory"),
         "pressing": _pressing(request) if may(request, "view_conversation") else None,
     }

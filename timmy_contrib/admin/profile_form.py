@@ -72,7 +72,7 @@ class ProfileForm(MergingForm):
         widgets = {"persona": forms.Textarea({"rows": 5, "class": "vLargeTextField"})}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        from ..game.talk import tool_calls
+        from ..game import tool_calls
 
         super().__init__(*args, **kwargs)
         # A new one has its name from the link that tunes a profile of the code's.

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from .. import conf
 from ..agent.budget import FULL_WINDOW, plan_budget
-from ..llm import Chain
+from ..llm import FallbackClient
 from ..models import Memory, Profile
 from .access import may
 from .base import TimmyAdmin, url
@@ -83,7 +83,7 @@ class ProfileAdmin(TimmyAdmin):
         return may(request, "delete_profile")
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
-        from ..game import profiles
+        from ..memory import profiles
 
         listing = super().get_changelist_instance(request)
         users = Counter(profile.name for profile in profiles.in_use().values() if profile)
@@ -106,7 +106,7 @@ class ProfileAdmin(TimmyAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], **options: Any
     ) -> HttpResponse:
-        from ..game import profiles
+        from ..memory import profiles
 
         if profile := context["original"]:
             users = profiles.users_of(profile)
@@ -124,7 +124,7 @@ class ProfileAdmin(TimmyAdmin):
         return TemplateResponse(request, "timmy/budget.html", _budget(ProfileForm(typed)))
 
     def save_model(self, request: HttpRequest, obj: Profile, form: Any, change: bool) -> None:
-        from ..game import profiles
+        from ..memory import profiles
 
         with profiles.changing() as warnings:
             obj.save()
@@ -143,7 +143,7 @@ class ProfileAdmin(TimmyAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django calls this for both of its pages that ask before deleting."""
-        from ..game import profiles
+        from ..memory import profiles
 
         for profile in () if request.POST.get("post") else objs:
             if profile.name in conf.profiles():
@@ -165,7 +165,7 @@ class ProfileAdmin(TimmyAdmin):
         self.delete_queryset(request, Profile.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
-        from ..game import profiles
+        from ..memory import profiles
 
         with profiles.changing() as warnings:
             queryset.delete()
@@ -182,7 +182,7 @@ class ProfileAdmin(TimmyAdmin):
 
 
 def _budget(form: ProfileForm) -> dict[str, Any]:
-    from ..game.talk import tool_calls
+    from ..game import tool_calls
     from . import bars
 
     faults = [
@@ -193,7 +193,7 @@ def _budget(form: ProfileForm) -> dict[str, Any]:
     if faults:
         return {"faults": faults}
     config = form.instance.config()
-    window = Chain(conf.endpoints(form.instance.endpoint_names)).known_window
+    window = FallbackClient(conf.endpoints(form.instance.endpoint_names)).known_window
     budget = plan_budget(config, window=window)
     schemas = [tool.schema for name, tool in tool_calls.available().items() if name in config.tools]
     bar = bars.of_config(config, budget, schemas)

@@ -12,8 +12,8 @@ from .. import conf
 from ..agent.chat import ModelError
 from ..agent.lines import Role
 from ..agent.prompt import Part, Prompt
-from ..game.context import npc_of
 from ..game.handler import preview_prompt
+from ..memory.context import npc_of
 from ..models import Conversation, Memory
 from . import bars
 from .access import may

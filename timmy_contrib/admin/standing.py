@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from ..agent.regard import KNOWN_AS, Regard, phrase
 from ..agent.wording import DEFAULT_WORDING
-from ..game import game_notes, regard
+from ..memory import game_notes, regard
 from ..models import Speaker
 from .access import may, visible
 from .actions import do_and_log

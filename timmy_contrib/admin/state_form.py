@@ -10,9 +10,9 @@ from ..agent import note_edits, note_owners, summary_edits, working_memory
 from ..agent.lines import Role
 from ..agent.note_owners import Entries, Owner
 from ..agent.notes import GOAL, KINDS, Notes
-from ..game.store import editing
-from ..language.text import Counter, one_line
+from ..memory import editing
 from ..models import Conversation
+from ..text.text import Counter, one_line
 
 MAX_SUMMARY_CHARS = 20_000
 LATEST_LINES = 30  # whoever spoke in these can be given a goal

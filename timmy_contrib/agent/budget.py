@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..language.text import Counter
+from ..text.text import Counter
 from .chat import Message
 from .config import NpcConfig
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..language.text import Counter, clip
+from ..text.text import Counter, clip
 from .budget import message_tokens
 from .chat import Message
 from .lines import Line, Role, quote, speech

@@ -1,6 +1,6 @@
 """Whether an NPC's values are possible together. Settings and profiles both come here."""
 
-from ..language.text import Counter
+from ..text.text import Counter
 from ..validation import validate
 from .budget import FULL_WINDOW, plan_budget
 from .config import NpcConfig

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ..language.text import Counter, clip
+from ..text.text import Counter, clip
 from .answers import is_error_text
 from .budget import Budget, request_tokens
 from .chat import ChatModel, ContentRefused, Message, ModelError
@@ -18,7 +18,7 @@ from .lines import Line, Role, speech
 from .notes import Notes
 from .summary.merge import Told, carried_over, merge
 from .summary.sections import FILES, PROGRESS, SummaryEntry, parse
-from .summary.transcript import Row, transcript
+from .summary.transcript import TranscriptRow, transcript
 from .support import invented, sources
 from .wording import DEFAULT_WORDING, Wording, fill
 
@@ -97,7 +97,7 @@ def _lead_in(old: Sequence[SummaryEntry], max_tokens: int, count: Counter) -> st
 
 
 def _request(
-    wording: Wording, sentences: int, earlier: str, rows: Sequence[Row], reasons: str = ""
+    wording: Wording, sentences: int, earlier: str, rows: Sequence[TranscriptRow], reasons: str = ""
 ) -> list[Message]:
     ask = partial(fill, wording.summariser_request)
     example = ask(lines=wording.summariser_example_lines, complaint="")
@@ -114,11 +114,13 @@ def _request(
     ]
 
 
-def _piece(request: Request, rows: list[Row], budget: Budget, count: Counter) -> list[Row]:
+def _piece(
+    request: Request, rows: list[TranscriptRow], budget: Budget, count: Counter
+) -> list[TranscriptRow]:
     """The oldest rows that fit a request, or the start of the first; none if nothing does."""
     limit = budget.allowance - _RETRY_TOKENS
 
-    def overflows(piece: Sequence[Row]) -> bool:
+    def overflows(piece: Sequence[TranscriptRow]) -> bool:
         return request_tokens(request(piece), count) > limit
 
     if not overflows(rows):
@@ -139,7 +141,7 @@ def _piece(request: Request, rows: list[Row], budget: Budget, count: Counter) ->
 
 def _summarise(
     request: Request,
-    rows: Sequence[Row],
+    rows: Sequence[TranscriptRow],
     lines: Sequence[Line],
     old: Sequence[SummaryEntry],
     model: ChatModel,

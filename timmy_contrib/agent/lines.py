@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from ..language.text import for_model
+from ..text.text import for_model
 
 _CORRECTED_MARK = " (outdated, no longer true)"
 EVENT_MARK = "[EVENT]"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..language.text import one_line
+from ..text.text import one_line
 from .note_owners import Owner
 from .notes import GOAL, Note, Notes
 from .working_memory import to_plain

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ..language.text import ELLIPSIS, one_line
+from ..text.text import ELLIPSIS, one_line
 from .lines import Line, Role
 
 GOAL = "goal"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..language.text import Counter
+from ..text.text import Counter
 from .lines import Role, speech
 from .snapshot import Snapshot, Writer
 

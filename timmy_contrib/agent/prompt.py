@@ -15,9 +15,9 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
-from ..language.clauses import tokens as tokens_of
-from ..language.grammar import foreign_language
-from ..language.text import Counter, clip, defuse, whole_rows
+from ..text.clauses import tokens as tokens_of
+from ..text.grammar import foreign_language
+from ..text.text import Counter, clip, defuse, whole_rows
 from . import questions, working_memory
 from .budget import (
     MESSAGE_TOKENS,

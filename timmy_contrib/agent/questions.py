@@ -6,11 +6,11 @@ model still decides what the answer is, and in doubt it is left alone.
 
 from collections.abc import Iterable, Iterator
 
-from ..language import cues
-from ..language.clauses import tokens
-from ..language.grammar import language_of, parts_of
-from ..language.sentences import is_question, sentences
-from ..language.terms import words
+from ..text import cues
+from ..text.clauses import tokens
+from ..text.grammar import language_of, parts_of
+from ..text.sentences import is_question, sentences
+from ..text.terms import words
 
 _ADVICE = cues.cue("should shall can could may best suggest recommend how~(?:do|to)")
 _FIRST_PERSON = {"i", "my", "we"}

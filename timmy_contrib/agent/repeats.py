@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..language.terms import fold
+from ..text.terms import fold
 from .lines import Line, Role
 
 SHORTEST_CHARS = 12  # "Yes." and "Very well." are right again and again

@@ -16,7 +16,7 @@ MAX_REBUILDS = 4
 
 
 @dataclass(frozen=True)
-class Answer:
+class Reply:
     text: str
     prompt: Prompt
     completion: Completion
@@ -24,7 +24,7 @@ class Answer:
 
 def answer(
     *, look: Callable[[], Snapshot], act: Callable[[ToolCall], None], model: ChatModel, steps: int
-) -> Answer:
+) -> Reply:
     """`look` is called afresh for each step, so a compression in mid-task takes effect."""
     rebuilds, repeated = 0, ""
     while True:
@@ -49,7 +49,7 @@ def answer(
         if not (prompt.tools and completion.tool_calls):
             text = tidy(completion, snapshot, max_tokens=budget.reply, count=model.count)
             if repeated or not _should_vary(text, snapshot, prompt):
-                return Answer(text, prompt, completion)
+                return Reply(text, prompt, completion)
             repeated = text
             continue
         for call in completion.tool_calls[:steps]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
-from ..language.text import Counter
+from ..text.text import Counter
 from .config import NpcConfig
 from .lines import Line
 from .recall.render import Found

@@ -12,12 +12,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..language.alignment import Said, retells
-from ..language.asides import in_character
-from ..language.clauses import HEARER, OTHER, SPEAKER, Word, in_plain_order, read, tokens
-from ..language.grammar import ENGLISH, GRAMMARS, language_of, parts_of
-from ..language.references import holds, references
-from ..language.sentences import is_question, sentences
+from ..text.alignment import Said, retells
+from ..text.asides import in_character
+from ..text.clauses import HEARER, OTHER, SPEAKER, Word, in_plain_order, read, tokens
+from ..text.grammar import ENGLISH, GRAMMARS, language_of, parts_of
+from ..text.references import holds, references
+from ..text.sentences import is_question, sentences
 from .lines import Line, Role
 
 MAX_SENTENCE_CHARS = 400

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ..language import poses
-from ..language.text import ELLIPSIS, Counter, clip, one_line
+from ..text import poses
+from ..text.text import ELLIPSIS, Counter, clip, one_line
 from .chat import Completion, ModelError
 from .lines import Role
 from .snapshot import Snapshot

@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..language.sentences import restates
-from ..language.text import Counter, clip
+from ..text.sentences import restates
+from ..text.text import Counter, clip
 from .lines import Role, speech
 from .notes import (
     DECISIONS,

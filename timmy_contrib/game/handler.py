@@ -9,14 +9,13 @@ from evennia.utils.ansi import strip_ansi
 
 from ..agent import working_memory
 from ..agent.chat import Message
+from ..agent.facts import Audience, Kind
 from ..agent.lines import Line, Role
 from ..agent.prompt import Prompt
 from ..agent.regard import Regard, phrase
-from ..language.text import printable
-from ..models import ArchivedLine, Conversation, Speaker
-from ..reflection.facts import Audience, Kind
-from . import facts, game_notes, housekeeping, lore, regard, script
-from .context import (
+from ..engine.threads import on_reactor
+from ..memory import archive, attributes, facts, game_notes, housekeeping, lore, regard
+from ..memory.context import (
     ConversationContext,
     context_for,
     context_in,
@@ -24,11 +23,11 @@ from .context import (
     scope_of,
     speaker_for,
 )
-from .metering import chain_for
-from .store import archive, attributes
-from .talk import initiative
-from .talk.snapshot import unsent_prompt
-from .threads import on_reactor
+from ..models import ArchivedLine, Conversation, Speaker
+from ..text.text import printable
+from . import initiative, script
+from .metering import client_for
+from .scene import unsent_prompt
 from .upkeep import chores
 
 
@@ -208,7 +207,7 @@ def preview_prompt(npc: Any, character: Any, text: str, *, whisper: bool) -> Pro
             conversation.pk or 0,
         )
         conversation.notes = archive.notes_after(ctx, line)
-        return ctx, line, chain_for(ctx)
+        return ctx, line, client_for(ctx)
 
     ctx, line, model = on_reactor(prepare)
     return unsent_prompt(ctx, line, model=model)

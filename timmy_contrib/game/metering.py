@@ -7,21 +7,22 @@ from django.db.models import F, Sum
 from .. import conf
 from ..agent.chat import ModelError
 from ..agent.lines import speech
-from ..llm.chain import Chain
-from ..llm.screening import ScreenedChain
+from ..engine import staff
+from ..engine.threads import on_reactor
+from ..llm.fallback import FallbackClient
+from ..llm.screening import ScreeningClient
+from ..memory.context import ConversationContext
 from ..models import Usage
-from . import refused_text, staff
-from .context import ConversationContext
-from .threads import on_reactor
+from . import refused_text
 
 
-def chain_for(
+def client_for(
     ctx: ConversationContext,
     *,
     background: bool = False,
     answering: str = "",
     waiting_since: float | None = None,
-) -> Chain:
+) -> FallbackClient:
     """Raises `ModelError` if the settings allow no call. `answering` is the text of a line."""
     if problems := " ".join(conf.problems()):
         raise ModelError(problems)
@@ -33,7 +34,7 @@ def chain_for(
     def tell_staff(problem: str) -> None:
         on_reactor(staff.report_once, ctx.npc, problem)
 
-    return ScreenedChain(
+    return ScreeningClient(
         endpoints,
         background=background,
         on_problem=tell_staff,

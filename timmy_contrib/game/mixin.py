@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 from django.utils import timezone
 from evennia.utils.utils import lazy_property
 
+from ..engine.threads import reactor
+from ..memory import attributes
+from ..memory.context import memory_of
 from ..models import Checkpoint, Conversation, Fact
-from . import script
-from .context import memory_of
+from . import dating, hearing, initiative, script
 from .handler import MemoryHandler
-from .store import attributes
-from .talk import dating, hearing, initiative
-from .threads import reactor
 
 if TYPE_CHECKING:
     from evennia.objects.objects import DefaultObject as _Base
@@ -20,7 +19,7 @@ else:
     _Base = object
 
 # From a hook: words for the NPC to say, False for silence, or None to leave it to the model.
-Answer = str | bool | None
+HookResult = str | bool | None
 
 _BUILDERS_RIGHTS = ("control", "delete", "edit", "teleport")
 
@@ -96,15 +95,15 @@ class TimmyMixin(_Base):
         if move_type == "give":
             initiative.notice_gift(self, moved_obj, source_location)
 
-    def at_heard(self, text: str, speaker: Any, *, whisper: bool, **kwargs: Any) -> Answer:
+    def at_heard(self, text: str, speaker: Any, *, whisper: bool, **kwargs: Any) -> HookResult:
         """A line or a pose for this NPC has been archived."""
         return None
 
-    def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> Answer:
+    def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> HookResult:
         """The NPC now has these things. Only a gift left to the model raises its regard."""
         return None
 
-    def get_greeting(self, character: Any, *, stranger: bool, **kwargs: Any) -> Answer:
+    def get_greeting(self, character: Any, *, stranger: bool, **kwargs: Any) -> HookResult:
         """With GREET_ARRIVALS on, for someone who has just come in."""
         return str(self.db.greeting) if stranger and self.db.greeting else None
 

@@ -2,9 +2,9 @@
 
 import re
 
+from ..engine import staff
+from ..memory.context import ConversationContext
 from ..models import ArchivedLine, Conversation, Fact
-from . import staff
-from .context import ConversationContext
 
 SEARCHED_LINES = 20_000  # the newest, since this runs on the reactor thread
 # A prompt changes spacing and markup, and clips long texts, but leaves a run of words as it is.

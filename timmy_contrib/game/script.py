@@ -17,11 +17,11 @@ from evennia.utils import create, logger
 
 from .. import conf
 from ..agent.chat import ModelError
+from ..engine import database, staff
+from ..engine.threads import on_reactor, start_job_in
+from ..memory import copies, erasure, facts, housekeeping
 from ..models import Conversation
-from . import copies, database, facts, housekeeping, staff
-from .store import erasure
-from .talk import queue
-from .threads import on_reactor, start_job_in
+from . import queue
 from .upkeep import chores
 
 KEY = "timmy_watcher"

@@ -1,9 +1,17 @@
 """Model servers: endpoints, the fallback chain and token counting."""
 
-from .chain import Chain
 from .doctor import Finding, check_now, diagnose
 from .endpoint import Endpoint
+from .fallback import FallbackClient
 from .health import EndpointHealth
 from .state import reset
 
-__all__ = ["Chain", "Endpoint", "EndpointHealth", "Finding", "check_now", "diagnose", "reset"]
+__all__ = [
+    "Endpoint",
+    "EndpointHealth",
+    "FallbackClient",
+    "Finding",
+    "check_now",
+    "diagnose",
+    "reset",
+]

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from ..language.text import ELLIPSIS, one_line
+from ..text.text import ELLIPSIS, one_line
 from .connection import Connection, read_json
 from .endpoint import Endpoint
 from .failures import BrokenConnection, Failure, Kind

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..agent.budget import request_tokens
 from ..agent.chat import Message
-from ..language.text import Counter
+from ..text.text import Counter
 from .endpoint import Endpoint
 from .failures import Failure
 from .guesses import Guess, Quirk, Refused

@@ -11,8 +11,8 @@ from hashlib import blake2b
 from typing import Any
 
 from ..agent.chat import Completion, ContentRefused, Message
-from .chain import Chain
 from .endpoint import Endpoint
+from .fallback import FallbackClient
 from .guesses import LIFE_SECONDS
 from .request import SMALLEST_CAP
 from .state import state_of
@@ -24,10 +24,10 @@ MOST_KEPT = 10_000
 MOST_SEARCHES = 20  # for one request; the next goes on from there
 _RECOGNISED_CHARS = 60
 
-Place = tuple[int, int]  # of a message, and of a row in it
+RowAddress = tuple[int, int]  # of a message, and of a row in it
 
 
-class ScreenedChain(Chain):
+class ScreeningClient(FallbackClient):
     """Raises `ContentRefused` only if no row is to blame, or if the row is `needed`.
 
     Chains with the same `scope` share what they find. `on_refused` gets each text that is found.
@@ -145,7 +145,7 @@ def _split(row: str) -> tuple[str, str]:
     return (label + colon, text) if text else ("", row)
 
 
-def _up_to(messages: Sequence[Message], place: Place) -> list[Message]:
+def _up_to(messages: Sequence[Message], place: RowAddress) -> list[Message]:
     """The start of a prompt, as a request of its own. Filters treat each role differently."""
     at, number = place
     role = messages[at]["role"]

@@ -7,8 +7,9 @@ from django.conf import settings
 from evennia.objects.models import ObjectDB
 from evennia.utils.utils import class_from_module
 
-from ..game.commands import CmdTalk, TimmyCmdSet
-from ..game.commands.base import TimmyCommand
+from ..commands.base import TimmyCommand
+from ..commands.talk import CmdTalk
+from ..game.commands import TimmyCmdSet
 from ..llm.doctor import Finding
 
 _RENAME = 'To have both, add Timmy\'s commands one by one and rename it: CmdTalk(key="ask").'

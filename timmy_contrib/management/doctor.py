@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from .. import checks, conf
 from ..agent.tools import REGISTRY
-from ..language.text import one_line
 from ..llm.doctor import Finding, diagnose, diagnose_embeddings, diagnose_reranker
 from ..llm.embeddings import embedder_for
 from ..llm.reranker import Reranker
 from ..models import Conversation, Memory, Profile
+from ..text.text import one_line
 from . import installation
 
 OVERDUE = timedelta(minutes=10)
@@ -66,7 +66,7 @@ def _settings() -> Iterator[Finding]:
 
 
 def _tools() -> Iterator[Finding]:
-    from ..game.talk import tool_calls
+    from ..game import tool_calls
 
     for fault in tool_calls.import_faults():
         yield Finding("error", fault, 'Mend it, or correct TIMMY["TOOL_MODULES"].')

@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management.base import CommandError
 from evennia.objects.models import ObjectDB
 
-from ..game import lore
-from ..game.context import is_timmy, memory_of, plain_name
+from ..files.conversion import is_stock
+from ..memory import lore
+from ..memory.context import is_timmy, memory_of, plain_name
 from ..models import Memory
-from ..transfer.conversion import is_stock
 from .installation import as_id
 
 

@@ -8,15 +8,15 @@ from django.core.management.base import CommandError
 from django.db import transaction
 from tqdm import tqdm
 
-from .. import transfer
-from ..game import facts
-from ..game.context import memory_of, plain_name, scope_of
+from .. import files
+from ..files import conversion, fact_files
+from ..files.cards.applying import apply_card
+from ..files.cards.reading import MAX_FILE_BYTES, read_card
+from ..files.lore_files.importing import import_lore
+from ..files.textfiles import read_bytes, write_text
+from ..memory import facts
+from ..memory.context import memory_of, plain_name, scope_of
 from ..search import reindexing
-from ..transfer import conversion, fact_files
-from ..transfer.cards.applying import apply_card
-from ..transfer.cards.reading import MAX_FILE_BYTES, read_card
-from ..transfer.lore_files.importing import import_lore
-from ..transfer.textfiles import read_bytes, write_text
 from . import finding
 from .installation import game_is_running
 
@@ -25,10 +25,10 @@ Options = dict[str, Any]
 
 def export(options: Options) -> Iterator[str]:
     memory, path = finding.find_memory(options["npc"]), options["path"]
-    lines = transfer.export_lines(memory, whispers=not options["no_whispers"])
+    lines = files.export_lines(memory, whispers=not options["no_whispers"])
     try:
         write_text(path, lines, overwrite=options["overwrite"])
-    except transfer.MemoryChanged as error:
+    except files.MemoryChanged as error:
         raise CommandError(str(error)) from error
     yield f"Exported {memory} to {path}."
 
@@ -39,24 +39,24 @@ def import_(options: Options) -> Iterator[str]:
     scope = scope_of(memory_of(npc, create=False), npc)
     names = [options["npc_name"]] if options["npc_name"] else [npc.key, *npc.aliases.all()]
     yield f"Checking {options['path']} ..."
-    contents = transfer.read_file(
+    contents = files.read_file(
         options["path"],
         kind="whisper" if options["whispered"] else scope,
         npc_names=list(map(plain_name, names)),
         date_order=options["date_order"],
-        max_megabytes=options["max_megabytes"] or transfer.MAX_MEGABYTES,
+        max_megabytes=options["max_megabytes"] or files.MAX_MEGABYTES,
     )
     # With `disable=None` the bar is drawn on a terminal only, and stays out of logs.
     with tqdm(total=len(contents), desc="Importing", unit=" records", disable=None) as bar:
         try:
-            report = transfer.import_memory(
+            report = files.import_memory(
                 npc,
                 contents,
                 replace=options["replace"],
                 speakers=dict(options["speaker"]),
                 progress=bar.update,
             )
-        except transfer.ImportRefused as error:
+        except files.ImportRefused as error:
             bar.leave = False
             raise CommandError(f"{error} Nothing was changed.") from error
     yield from report

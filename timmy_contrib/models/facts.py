@@ -7,9 +7,9 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from ..language.terms import terms
-from ..reflection.facts import Audience, Kind, Outcome, StoredFact
-from ..reflection.lore import MAX_BOOK_CHARACTERS, LoreEntry
+from ..agent.facts import Audience, Kind, Outcome, StoredFact
+from ..agent.lore import MAX_BOOK_CHARACTERS, LoreEntry
+from ..text.terms import terms
 from .archive import ArchivedLine, Conversation, Memory, Speaker
 
 KINDS = [(kind.value, kind.name) for kind in Kind]

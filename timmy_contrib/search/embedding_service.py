@@ -20,7 +20,7 @@ SEARCHED_LINES = 100_000  # the newest of a conversation; older ones are found b
 CACHED_LINES = 200_000  # about 150 bytes each with MiniLM
 PAGE_LINES = 2000
 
-Row = tuple[int, int, bytes]
+VectorRow = tuple[int, int, bytes]
 
 
 class SignCache:
@@ -28,9 +28,9 @@ class SignCache:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._held: dict[int, tuple[Row | None, dict[int, int]]] = {}
+        self._held: dict[int, tuple[VectorRow | None, dict[int, int]]] = {}
 
-    def current(self, conversation: int, page: Callable[..., list[Row]]) -> dict[int, int]:
+    def current(self, conversation: int, page: Callable[..., list[VectorRow]]) -> dict[int, int]:
         # No lock is held while `page` waits for the reactor, which may itself be in here.
         with self._lock:
             last, known = self._held.get(conversation, (None, {}))

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..reflection import matching
-from ..reflection.facts import StoredFact
-from ..reflection.matching import Asked, Hit, Index, Place
+from ..agent.facts import StoredFact
+from ..agent.recall import matching
+from ..agent.recall.matching import Asked, Hit, Index, PassageId
 from .embedding_service import current_service
 from .vectors import cosines, roughly_nearest, signs
 
@@ -17,14 +17,14 @@ class Collection:
     """Passages by their words, and those that have been embedded by their vectors too."""
 
     index: Index = field(default_factory=Index)
-    vectors: Mapping[Place, bytes] = field(default_factory=dict)
-    signs: Mapping[Place, int] = field(default_factory=dict)
+    vectors: Mapping[PassageId, bytes] = field(default_factory=dict)
+    signs: Mapping[PassageId, int] = field(default_factory=dict)
 
     @property
     def is_embedded(self) -> bool:
         return len(self.vectors) >= len(self.index.lengths)
 
-    def set_vectors(self, vectors: Mapping[Place, bytes]) -> None:
+    def set_vectors(self, vectors: Mapping[PassageId, bytes]) -> None:
         self.signs = {place: signs(vector) for place, vector in vectors.items()}
         self.vectors = vectors
 
@@ -51,14 +51,14 @@ def matching_facts(asked: Asked, facts: Sequence[StoredFact]) -> tuple[StoredFac
     return tuple(facts[hit.id] for hit in matching.close_to_best(find(asked, [collection])))
 
 
-def _nearness(asked: Asked, collections: Sequence[Collection]) -> dict[Place, float] | None:
+def _nearness(asked: Asked, collections: Sequence[Collection]) -> dict[PassageId, float] | None:
     service = current_service()
     vectors = service.embed([asked.text, *matching.PLEASANTRIES]) if service else None
     scale = service.scale() if service and vectors else None
     if not (vectors and scale):
         return None
     target, *pleasantries = vectors
-    found: dict[Place, float] = {}
+    found: dict[PassageId, float] = {}
     for each in collections:
         nearest = roughly_nearest(target, each.signs, limit=SHORTLIST_PASSAGES)
         found |= cosines(target, {place: each.vectors[place] for place in nearest})

@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 
 from tests.support.cards import V1, as_json, as_png, versioned
 from tests.support.talk import text_of
-from timmy_contrib.game import lore
+from timmy_contrib.files import pictures
+from timmy_contrib.files.cards.reading import read_card
+from timmy_contrib.files.textfiles import FileProblem
+from timmy_contrib.memory import lore
 from timmy_contrib.models import Fact, Memory
-from timmy_contrib.transfer import pictures
-from timmy_contrib.transfer.cards.reading import read_card
-from timmy_contrib.transfer.textfiles import FileProblem
 
 PERSONA = "{{char}} dyes wool and owes {{user}} nothing.\n\nPersonality: Curt, fond of Zoë."
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.talk import text_of
+from timmy_contrib.files import json_values
 from timmy_contrib.models import ArchivedLine, Conversation
-from timmy_contrib.transfer import json_values
 
 HEADER = {"user_name": "Ana", "character_name": "Timmy", "chat_metadata": {}}
 TALK = [("player", "My goat is Nettle."), ("npc", "A sharp name.")]

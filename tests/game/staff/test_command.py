@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
-from timmy_contrib.game.facts.editing import add_fact
+from timmy_contrib.memory.facts.editing import add_fact
 from timmy_contrib.models import ArchivedLine, Conversation, Fact, Memory, Profile, Speaker
 
 

@@ -10,12 +10,11 @@ from evennia.typeclasses.attributes import Attribute
 
 from tests.support.players import chatter
 from tests.support.talk import text_of
-from timmy_contrib import transfer
-from timmy_contrib.game import lore
-from timmy_contrib.game.store import erasure
+from timmy_contrib import files
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.files import writing
+from timmy_contrib.memory import erasure, lore
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Fact, Memory, Speaker
-from timmy_contrib.reflection.lore import LoreEntry
-from timmy_contrib.transfer import writing
 
 # Written by the first release. It is never edited: whatever it holds must always open.
 V1 = Path(__file__).with_name("memory-v1.jsonl")
@@ -27,7 +26,7 @@ def records(text):
 
 
 def exported(**options):
-    return "".join(transfer.export_lines(Memory.objects.get(), **options))
+    return "".join(files.export_lines(Memory.objects.get(), **options))
 
 
 def v1_as_exported():
@@ -234,24 +233,22 @@ def test_export_holds_a_pending_edit_and_writes_nothing(npc, ana, shell, tmp_pat
     shell("export", "Timmy", tmp_path / "file")
     assert list(Attribute.objects.order_by("pk").values_list("pk", "db_value")) == attributes
     assert not Checkpoint.objects.exists()
-    contents = transfer.read_file(tmp_path / "file")
-    assert [each.summary for each in contents.all(transfer.records.Conversation)] == [
-        "Just edited."
-    ]
+    contents = files.read_file(tmp_path / "file")
+    assert [each.summary for each in contents.all(files.records.Conversation)] == ["Just edited."]
 
 
 def test_talk_during_an_export_is_harmless_but_forgetting_stops_it(npc, ana, bo, tmp_path):
     chatter(npc, ana.character, 1)
-    lines = transfer.export_lines(Memory.objects.get())
+    lines = files.export_lines(Memory.objects.get())
     begun = next(lines)
     chatter(npc, bo.character, 1)
     (tmp_path / "file").write_text(begun + "".join(lines), "utf-8")
-    assert len(transfer.read_file(tmp_path / "file").all(transfer.records.Line)) == 2
+    assert len(files.read_file(tmp_path / "file").all(files.records.Line)) == 2
 
-    lines = transfer.export_lines(Memory.objects.get())
+    lines = files.export_lines(Memory.objects.get())
     next(lines)
     erasure.forget(Speaker.objects.get(name="Ana"))
-    with pytest.raises(transfer.MemoryChanged):
+    with pytest.raises(files.MemoryChanged):
         list(lines)
 
 
@@ -264,10 +261,10 @@ def test_export_spares_files_that_exist(npc, shell, tmp_path, monkeypatch):
 
     def interrupted(*_, **__):
         yield "half"
-        raise transfer.MemoryChanged("Export again.")
+        raise files.MemoryChanged("Export again.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(transfer, "export_lines", interrupted)
+        patch.setattr(files, "export_lines", interrupted)
         assert "Export again." in shell.refusal("export", "Timmy", path, "--overwrite")
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "precious"
     shell("export", "Timmy", path, "--overwrite")

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timmy_contrib.language.text import one_line
-from timmy_contrib.reflection.facts import MAX_FACT_CHARACTERS, Kind, StoredFact
-from timmy_contrib.transfer.fact_files import markdown
-from timmy_contrib.transfer.textfiles import FileProblem, decode, read_bytes
+from timmy_contrib.agent.facts import MAX_FACT_CHARACTERS, Kind, StoredFact
+from timmy_contrib.files.fact_files import markdown
+from timmy_contrib.files.textfiles import FileProblem, decode, read_bytes
+from timmy_contrib.text.text import one_line
 
 TEXT = "# Tarn\n\n- The café’s owner is Zoë.\n"
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from timmy_contrib.transfer import json_values, read_file, records
-from timmy_contrib.transfer.textfiles import FileProblem
+from timmy_contrib.files import json_values, read_file, records
+from timmy_contrib.files.textfiles import FileProblem
 
 ITEMS = st.lists(st.none() | st.booleans() | st.integers(0, 10**9) | st.text('aé"😀', max_size=6))
 

@@ -6,10 +6,10 @@ import pytest
 
 from tests.support.cards import as_json, as_png, versioned
 from tests.support.talk import text_of
-from timmy_contrib.game import lore
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.files.lore_files import lorebook, macros, reading
+from timmy_contrib.memory import lore
 from timmy_contrib.models import Fact, Memory
-from timmy_contrib.reflection.lore import LoreEntry
-from timmy_contrib.transfer.lore_files import lorebook, macros, reading
 
 
 @pytest.fixture

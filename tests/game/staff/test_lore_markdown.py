@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timmy_contrib.reflection.lore import MAX_ENTRY_CHARACTERS
-from timmy_contrib.transfer.lore_files import markdown
-from timmy_contrib.transfer.textfiles import LineProblem
+from timmy_contrib.agent.lore import MAX_ENTRY_CHARACTERS
+from timmy_contrib.files.lore_files import markdown
+from timmy_contrib.files.textfiles import LineProblem
 
 
 def read(text, **options):

@@ -8,11 +8,10 @@ import pytest
 from django.apps import apps
 
 from tests.support.players import tick
-from timmy_contrib.game import facts, lore, regard
-from timmy_contrib.game.context import context_for, memory_of
-from timmy_contrib.game.store import editing, erasure
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.memory import editing, erasure, facts, lore, regard
+from timmy_contrib.memory.context import context_for, memory_of
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Fact, Speaker
-from timmy_contrib.reflection.lore import LoreEntry
 
 SENTENCES = [
     "I serve the Red Company.",

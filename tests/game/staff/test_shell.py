@@ -5,12 +5,12 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from timmy_contrib.game.facts.editing import add_fact
-from timmy_contrib.game.store import erasure
+from timmy_contrib.files import report
+from timmy_contrib.files.fact_files import importing
 from timmy_contrib.management import installation, subcommands
+from timmy_contrib.memory import erasure
+from timmy_contrib.memory.facts.editing import add_fact
 from timmy_contrib.models import Fact, Memory, Speaker
-from timmy_contrib.transfer import report
-from timmy_contrib.transfer.fact_files import importing
 
 
 def texts():
@@ -118,7 +118,7 @@ def test_a_terminated_export_leaves_nothing_behind(npc, shell, tmp_path, monkeyp
         assert callable(signal.getsignal(signal.SIGTERM))
         signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr(subcommands.transfer, "export_lines", terminated)
+    monkeypatch.setattr(subcommands.files, "export_lines", terminated)
     before = signal.signal(signal.SIGTERM, signal.SIG_DFL)
     try:
         with pytest.raises(SystemExit, match="143"):

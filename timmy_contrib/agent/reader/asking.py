@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...language.terms import words
-from ...language.text import clip
+from ...text.terms import words
+from ...text.text import clip
 from ..budget import Budget, request_tokens
 from ..chat import ChatModel, ContentRefused, Message, ModelError
 from ..lines import EVENT_MARK, Line, Role, speech

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...language.sentences import only_asks
-from ...language.terms import terms
+from ...text.sentences import only_asks
+from ...text.terms import terms
 from ..budget import Budget
 from ..chat import ChatModel
 from ..config import NpcConfig

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...language.sentences import restates
+from ...text.sentences import restates
 from ..budget import Budget
 from ..chat import ChatModel
 from ..config import NpcConfig

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ...language.references import holds
-from ...language.sentences import is_question, sentences
-from ...language.terms import terms, words
-from ...language.text import ELLIPSIS
+from ...text.references import holds
+from ...text.sentences import is_question, sentences
+from ...text.terms import terms, words
+from ...text.text import ELLIPSIS
 from ..lines import Line, Role
 from ..notes import (
     DECISIONS,
@@ -35,7 +35,7 @@ _KINDS = labels.NOTED | {
     for label in (*labels.TOPICS, labels.OVER, labels.PLACE, labels.IDENTITY, labels.ALIAS)
 }
 
-Row = tuple[str, str]  # the kind of entry, and the model's wording
+LabelledText = tuple[str, str]  # the kind of entry, and the model's wording
 
 
 @dataclass(frozen=True)
@@ -61,17 +61,17 @@ class Reading:
         return bool(self.entries) or self.label in (*labels.EARNEST, labels.BUG)
 
 
-class Answer(NamedTuple):
+class ParsedReading(NamedTuple):
     label: str
-    rows: list[Row]
+    rows: list[LabelledText]
 
 
-def parse(response: Response, line: Line, extra_kinds: Collection[str]) -> Answer:
+def parse(response: Response, line: Line, extra_kinds: Collection[str]) -> ParsedReading:
     kinds = _KINDS | {kind.casefold(): kind for kind in extra_kinds}
     if line.role is Role.NPC:
         kinds = {labels.PROMISE: PROMISES}
     elif response.hesitates_over(kinds):
-        return Answer(labels.UNSURE, [])
+        return ParsedReading(labels.UNSURE, [])
     rows = response.text.strip().partition("\n\n")[0].splitlines()  # the rest is an afterthought
     matches = filter(None, (_ROW.fullmatch(row.strip()) for row in rows))
     known = [m for m in matches if m[1].casefold() in (*kinds, *labels.PASSING)]
@@ -79,10 +79,10 @@ def parse(response: Response, line: Line, extra_kinds: Collection[str]) -> Answe
     # A label with no colon has no note, which only a promise can do without.
     noted = [m for m in known if m[2] is not None or line.role is Role.NPC]
     found = (_row(kinds[label], m[2] or "") for m in noted if (label := m[1].casefold()) in kinds)
-    return Answer(first, list(filter(None, found))[:MAX_ENTRIES])
+    return ParsedReading(first, list(filter(None, found))[:MAX_ENTRIES])
 
 
-def _row(kind: str, text: str) -> Row | None:
+def _row(kind: str, text: str) -> LabelledText | None:
     marked = _TOPIC.search(text)
     topic = marked[1].casefold() if marked else ""
     if topic in labels.PASSING:
@@ -92,7 +92,7 @@ def _row(kind: str, text: str) -> Row | None:
     return kind, text[: marked.start()] if marked else text
 
 
-def checked(rows: Sequence[Row], line: Line, context: Sequence[Line]) -> Notes:
+def checked(rows: Sequence[LabelledText], line: Line, context: Sequence[Line]) -> Notes:
     own = (
         row
         for at, row in enumerate(rows)
@@ -102,7 +102,7 @@ def checked(rows: Sequence[Row], line: Line, context: Sequence[Line]) -> Notes:
     return tuple(dict.fromkeys(filter(None, found)))
 
 
-def _repeats(row: Row, earlier: Row, line: Line) -> bool:
+def _repeats(row: LabelledText, earlier: LabelledText, line: Line) -> bool:
     """Whether it only files a goal, a decision or a request again under another label."""
     if earlier[0] not in (GOAL, DECISIONS, INSTRUCTIONS):
         return False
@@ -111,21 +111,21 @@ def _repeats(row: Row, earlier: Row, line: Line) -> bool:
     return bool(own) and (own == before or (own < before and row[0] in (GOAL, DECISIONS)))
 
 
-def _is_quoted(row: Row, line: Line) -> bool:
+def _is_quoted(row: LabelledText, line: Line) -> bool:
     """Whether the row rests mostly on someone else's words."""
     kind, text = row
     inside = shared_terms(text, line) - shared_terms(text, unquoted(line))
     return kind != ERRORS and len(inside) * 2 >= len(shared_terms(text, line)) > 0
 
 
-def is_borne_out(row: Row, line: Line, context: Sequence[Line] = ()) -> bool:
+def is_supported(row: LabelledText, line: Line, context: Sequence[Line] = ()) -> bool:
     return line.role is not Role.NPC and line in sources(row[1], [*context, line])
 
 
-def _in_models_words(row: Row, line: Line, context: Sequence[Line]) -> Note | None:
+def _in_models_words(row: LabelledText, line: Line, context: Sequence[Line]) -> Note | None:
     """The entry, if the line bears it out. `context` may say whom it means, or what it accepts."""
     kind, text = row
-    if not is_borne_out(row, line, context):
+    if not is_supported(row, line, context):
         return None
     if kind == labels.PLACE and holds(text, line.name):
         kind = labels.FACT
@@ -134,7 +134,7 @@ def _in_models_words(row: Row, line: Line, context: Sequence[Line]) -> Note | No
     return replace(note_from(line, kind, text), lines=(*drawn_on, line.number))
 
 
-def _in_own_words(row: Row, line: Line, context: Sequence[Line]) -> Note | None:
+def _in_own_words(row: LabelledText, line: Line, context: Sequence[Line]) -> Note | None:
     """A quotation, for a row whose wording was not borne out. Often it was only translated."""
     kind, text = row
     own = shared_terms(text, line)

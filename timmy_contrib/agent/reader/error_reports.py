@@ -2,8 +2,8 @@
 
 import re
 
-from ...language.caching import cached_if_short
-from ...language.references import ERROR_NAME
+from ...text.caching import cached_if_short
+from ...text.references import ERROR_NAME
 
 _STATUS_TEXT = (
     "bad (?:request|gateway)|unauthorized|forbidden|not found|internal server|service unavailable"

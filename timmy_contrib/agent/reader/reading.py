@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from ...language.asides import in_character
-from ...language.sentences import is_question, sentences
-from ...language.terms import is_small_talk, terms
-from ...language.text import ELLIPSIS
+from ...text.asides import in_character
+from ...text.sentences import is_question, sentences
+from ...text.terms import is_small_talk, terms
+from ...text.text import ELLIPSIS
 from ..answers import is_error_text
 from ..budget import Budget
 from ..chat import ChatModel, ModelError
@@ -23,7 +23,7 @@ from ..wording import fill
 from . import entries, examples, labels
 from .asking import Response, Task, ask, shown
 from .changes import ended_among
-from .entries import Answer, Reading, Row
+from .entries import LabelledText, ParsedReading, Reading
 from .worth import without_passing_talk
 
 CONTEXT_CHARS = 160
@@ -32,7 +32,7 @@ SHORT_LINE_TERMS = 3  # a line with no more is likely to lean on the one before
 
 _NAMES_NOBODY = re.compile(r"^(?:he|she|they|it)\b|\bsome(?:one|body)\b", re.IGNORECASE)
 
-Answers = dict[Line, Answer]
+Answers = dict[Line, ParsedReading]
 
 
 def read(
@@ -86,11 +86,11 @@ class _Reader:
         rests = {line: rest for line, (_, rows) in found.items() if (rest := _after(line, rows))}
         more = self.ask(dict.fromkeys(rests.values(), ()))
         return {
-            line: Answer(found[line].label, found[line].rows + more[rest].rows)
+            line: ParsedReading(found[line].label, found[line].rows + more[rest].rows)
             for line, rest in rests.items()
         }
 
-    def unretracted(self, line: Line, answer: Answer) -> Answer:
+    def unretracted(self, line: Line, answer: ParsedReading) -> ParsedReading:
         """Without a fact that a later entry of the same line takes back."""
         kept = []
         for row in answer.rows:
@@ -99,9 +99,9 @@ class _Reader:
             is_rivalled = rest and any(entries.shared_terms(text, rest) for text in others)
             if not (rest and is_rivalled and self._ends(rest, row)):
                 kept.append(row)
-        return Answer(answer.label, kept)
+        return ParsedReading(answer.label, kept)
 
-    def _ends(self, line: Line, row: Row) -> bool:
+    def _ends(self, line: Line, row: LabelledText) -> bool:
         notes = [note_from(line, *row)]
         return bool(
             ended_among(notes, line, config=self.config, model=self.model, budget=self.budget)
@@ -115,7 +115,7 @@ class _Reader:
         more = f"\n{fill(words.reader_kinds, kinds=listed)}" if kinds else ""
         return Task(words.reader + more, examples.PLAYER_LINES, answer_tokens=64)
 
-    def _parse(self, response: Response, line: Line) -> Answer:
+    def _parse(self, response: Response, line: Line) -> ParsedReading:
         answer, text = entries.parse(response, line, self.config.extra_kinds), response.text
         # A model that only echoes a player's error would be asked about that line for ever.
         if not answer.label and is_error_text(text) and not entries.shared_terms(text, line):
@@ -159,7 +159,7 @@ def _question(line: Line, context: Sequence[Line]) -> str:
     return "\n".join(map(shown, (*ends, line)))
 
 
-def _after(line: Line, rows: Sequence[Row]) -> Line | None:
+def _after(line: Line, rows: Sequence[LabelledText]) -> Line | None:
     """The statements that follow the last one which a row is about."""
     noted = set().union(*(entries.shared_terms(text, line) for _, text in rows))
     said = sentences(line.text)
@@ -169,7 +169,7 @@ def _after(line: Line, rows: Sequence[Row]) -> Line | None:
     return replace(line, text=rest) if len(terms(rest)) > 1 and not is_small_talk(rest) else None
 
 
-def _reading(line: Line, answer: Answer | None, context: Sequence[Line]) -> Reading:
+def _reading(line: Line, answer: ParsedReading | None, context: Sequence[Line]) -> Reading:
     if line.role is Role.TOOL and line.text != INTERRUPTED:
         # It is not speech, and can only show that an error is over.
         return Reading(line, (note_from(line, labels.OVER, ""),))

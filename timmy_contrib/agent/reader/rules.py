@@ -2,11 +2,11 @@
 
 import re
 
-from ...language.asides import in_character
-from ...language.paths import find_paths
-from ...language.references import ERROR_NAME
-from ...language.sentences import is_question, sentences
-from ...language.terms import is_small_talk
+from ...text.asides import in_character
+from ...text.paths import find_paths
+from ...text.references import ERROR_NAME
+from ...text.sentences import is_question, sentences
+from ...text.terms import is_small_talk
 from ..lines import INTERRUPTED, Line, Role
 from ..notes import ERRORS, FILES, GOAL, Note, Notes, add, goal_of, held_by, note_from, without
 from .error_reports import clauses, find_error

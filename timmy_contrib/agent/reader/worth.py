@@ -13,14 +13,14 @@ from ..lines import Line, Role
 from ..notes import DECISIONS, ERRORS, GOAL
 from . import examples, labels
 from .asking import LIKELY, SURE, Task, ask, shown
-from .entries import Answer, Row, is_borne_out
+from .entries import LabelledText, ParsedReading, is_supported
 
 PASSING = ("dice", "move", "scene", "musing", "reply")
 
 
 def without_passing_talk(
-    found: Mapping[Line, Answer], *, config: NpcConfig, model: ChatModel, budget: Budget
-) -> dict[Line, Answer]:
+    found: Mapping[Line, ParsedReading], *, config: NpcConfig, model: ChatModel, budget: Budget
+) -> dict[Line, ParsedReading]:
     if model.billed or not model.hints:
         return dict(found)
     doubted = [
@@ -34,12 +34,12 @@ def without_passing_talk(
     for line, response in zip(doubted, responses, strict=True):
         passing = response.leaning_to(PASSING)
         rows = [row for row in found[line].rows if not 0 < _bar(row, line) <= passing]
-        kept[line] = Answer(found[line].label if rows else labels.UNSURE, rows)
+        kept[line] = ParsedReading(found[line].label if rows else labels.UNSURE, rows)
     return kept
 
 
-def _bar(row: Row, line: Line) -> float:
+def _bar(row: LabelledText, line: Line) -> float:
     """The chance of passing talk at which the row is dropped; 0 if it is not in doubt."""
     if row[0] in (labels.PLACE, *labels.TOPICS):
-        return SURE if is_borne_out(row, line) else LIKELY
-    return SURE if row[0] in (GOAL, DECISIONS, ERRORS) and not is_borne_out(row, line) else 0
+        return SURE if is_supported(row, line) else LIKELY
+    return SURE if row[0] in (GOAL, DECISIONS, ERRORS) and not is_supported(row, line) else 0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import combinations
 
-from ...language.thesaurus import GROUPS_ASKED
+from ...text.thesaurus import GROUPS_ASKED
 from .bursts import Burst, bursts_of, runs_on
 from .index import QUESTION, Index, IndexEntry, Place, Probe, in_month, on_day, split_place
 from .nicknames import greeted

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from ...language.cues import ME
-from ...language.terms import is_small_talk, terms
-from ...language.thesaurus import GROUPS_ASKED
+from ...text.cues import ME
+from ...text.terms import is_small_talk, terms
+from ...text.thesaurus import GROUPS_ASKED
 from ..lines import Role
 from .bursts import Burst
 from .candidates import Pool, strong_match

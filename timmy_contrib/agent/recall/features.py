@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from itertools import pairwise
 
-from ...language.sentences import restates
+from ...text.sentences import restates
 from .bursts import Burst
 from .candidates import Pool
 from .index import QUESTION

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, date
 from typing import Protocol
 
-from ...language import cues
-from ...language.sentences import only_asks
-from ...language.terms import terms
-from ...language.thesaurus import GROUPS_SAID
+from ...text import cues
+from ...text.sentences import only_asks
+from ...text.terms import terms
+from ...text.thesaurus import GROUPS_SAID
 from ..lines import Line, Role
 
 # Keys are stored, so games rebuild their index when this changes. It is a count and a fingerprint

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from ...language.terms import SMALL_TALK_TERMS, is_small_talk, terms
+from ...text.terms import SMALL_TALK_TERMS, is_small_talk, terms
 from ..lines import Role
 from .index import Index, IndexEntry, Place
 from .query import MAX_QUERY_CHARS, Query

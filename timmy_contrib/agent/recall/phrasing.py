@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ...language import cues
-from ...language.caching import text_cache
-from ...language.sentences import is_question, sentences
-from ...language.terms import terms
+from ...text import cues
+from ...text.caching import text_cache
+from ...text.sentences import is_question, sentences
+from ...text.terms import terms
 from .index import word_keys
 from .query import NO_SUBJECT
 

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from enum import Enum
 from itertools import pairwise
 
-from ...language import cues
-from ...language.caching import text_cache
-from ...language.dates import Period, period_named
-from ...language.sentences import is_question, only_asks, sentences
-from ...language.terms import LIGHT_TERMS, SMALL_TALK_TERMS, is_small_talk, terms
-from ...language.vocabulary import QUESTION_FRAME
+from ...text import cues
+from ...text.caching import text_cache
+from ...text.dates import Period, period_named
+from ...text.sentences import is_question, only_asks, sentences
+from ...text.terms import LIGHT_TERMS, SMALL_TALK_TERMS, is_small_talk, terms
+from ...text.vocabulary import QUESTION_FRAME
 from ..lines import Line, Role
 from ..questions import tests_memory
 from .index import BY_NPC, possessions, told_by
@@ -85,8 +85,8 @@ def read_intent(query: Query) -> Intent | None:
     weights = dict.fromkeys(sought, 1.0)
     for term in aside:
         weights.setdefault(term, ASIDE_WEIGHT if sought else 1.0)
-    leaned_on = _leaned_on(query) if focus and not aside and _follows_up(focus, named) else ""
-    for term in terms(leaned_on):
+    previous = previous_question(query) if focus and not aside and _follows_up(focus, named) else ""
+    for term in terms(previous):
         weights.setdefault(term, FOLLOW_UP_WEIGHT)
     for term in weights:
         weights[term] *= (
@@ -99,8 +99,8 @@ def read_intent(query: Query) -> Intent | None:
     main = {term for term in weights if term in sought or not aside or not sought}
     about = focus or text
     if not named and not cues.OWN.search(about):
-        about = f"{leaned_on} {about}"
-        named = _people_named(leaned_on, query)
+        about = f"{previous} {about}"
+        named = _people_named(previous, query)
     own = query.speaker is not None and bool(cues.OWN.search(about))
     subjects = {*named, *([told_by(query.speaker)] if own else [])}
     if not subjects and cues.YOU.search(focus):
@@ -108,13 +108,13 @@ def read_intent(query: Query) -> Intent | None:
     if own:
         weights |= dict.fromkeys(possessions(about)[:1], POSSESSION_WEIGHT)
     # "Why?" or "what do you think?" right after a remark is about the present.
-    idle = leaned_on and not set(sought) - _FRAME_TERMS and not only_asks(leaned_on)
+    idle = previous and not set(sought) - _FRAME_TERMS and not only_asks(previous)
     # So is a question to the listener, unless it is about what they said or did.
     sociable = subjects == {BY_NPC} and not named and not tests_memory(focus)
     pointed = remembering or (
         focus and len(aside) <= 2 and not (idle or sociable or cues.OPINION.search(focus))
     )
-    wording = f"{leaned_on} {focus or text}".strip()
+    wording = f"{previous} {focus or text}".strip()
     return Intent(
         need=Need.QUESTION if pointed else Need.CHAT if focus else Need.REMARK,
         weights=weights,
@@ -182,7 +182,7 @@ def _follows_up(question: str, named: dict[str, str]) -> bool:
     return clipped and len(content) <= 3
 
 
-def _leaned_on(query: Query) -> str:
+def previous_question(query: Query) -> str:
     """The speaker's last line with a subject, and the one before if that was a follow-up too."""
     said: list[str] = []
     for line in reversed(query.previous):

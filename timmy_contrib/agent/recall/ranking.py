@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from ...language.terms import terms
+from ...text.terms import terms
 from ..lines import Line, quote
 from ..questions import wants_a_fact
 from .bursts import Burst

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 
-from ...language.terms import terms
-from ...language.text import ELLIPSIS, Counter, for_model
+from ...text.terms import terms
+from ...text.text import ELLIPSIS, Counter, for_model
 from ..lines import Line, quote, speech
 from ..wording import DEFAULT_WORDING, Wording, fill
 from .bursts import runs_on

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ...language.terms import is_small_talk
+from ...text.terms import is_small_talk
 from ..lines import Line, Role
 from .index import Index, IndexEntry, Place, place_of
 from .render import Found

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, zip_longest
 
-from ...language.cues import FIRST_PERSON
-from ...language.paths import find_paths
-from ...language.references import amounts, holds, references
-from ...language.sentences import is_question, passages, sentences
-from ...language.terms import is_small_talk, terms
-from ...language.text import Counter, clip
+from ...text.cues import FIRST_PERSON
+from ...text.paths import find_paths
+from ...text.references import amounts, holds, references
+from ...text.sentences import is_question, passages, sentences
+from ...text.terms import is_small_talk, terms
+from ...text.text import Counter, clip
 from .. import notes as kinds
 from ..lines import Line, Role, speech
 from ..notes import Note, Notes
@@ -94,13 +94,13 @@ def merge(
     first = fit(noted, order=order, max_tokens=int(max_tokens * _NOTES_SHARE), count=count)
     standing = [copies[n] for n in copies if n.kind in (kinds.INSTRUCTIONS, kinds.PROMISES)]
     exact = [entry for entry in quoted if entry.section == CONTEXT]
-    earlier = sorted(old, key=_staying_power)[::-1]
+    earlier = sorted(old, key=retention_priority)[::-1]
     story = filter(None, chain.from_iterable(zip_longest(new, exact if new else quoted, earlier)))
     wanted = [*first, *standing, *story, *noted, *quoted]
     return write(fit(wanted, order=order, max_tokens=max_tokens, count=count))
 
 
-def _staying_power(entry: SummaryEntry) -> tuple[bool, ...]:
+def retention_priority(entry: SummaryEntry) -> tuple[bool, ...]:
     """What a file is for outlasts a player's own affairs, and those outlast hearsay."""
     return (
         entry.section != FILES and bool(find_paths(entry.text)),

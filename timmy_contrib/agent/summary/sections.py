@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...language.sentences import sentences
-from ...language.text import Counter
+from ...text.sentences import sentences
+from ...text.text import Counter
 from ..lines import speech
 
 GOAL = "Goal"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...language.asides import in_character
-from ...language.references import references
-from ...language.sentences import is_question, sentences
-from ...language.terms import is_small_talk
-from ...language.text import ELLIPSIS
+from ...text.asides import in_character
+from ...text.references import references
+from ...text.sentences import is_question, sentences
+from ...text.terms import is_small_talk
+from ...text.text import ELLIPSIS
 from ..lines import Line, Role, quote
 from ..notes import Notes
 
@@ -16,12 +16,12 @@ _NPC_CHARS = 160
 
 
 @dataclass(frozen=True)
-class Row:
+class TranscriptRow:
     line: Line  # without asides
     text: str  # with only the sentences that say something
 
 
-def transcript(lines: Sequence[Line], notes: Notes) -> list[Row]:
+def transcript(lines: Sequence[Line], notes: Notes) -> list[TranscriptRow]:
     # A bare yes or no that settled something is a note with two source lines.
     settled = {note.last_line: note.text for note in notes if len(note.lines) > 1}
     rows = []
@@ -38,7 +38,7 @@ def transcript(lines: Sequence[Line], notes: Notes) -> list[Row]:
             text = f"{line.text} ({settled[line.number]})"
         if text or line.role is Role.TOOL:
             short = replace(line, text=text, arguments=_shorten(line.arguments, _TOOL_CHARS))
-            rows.append(Row(line, quote(short)))
+            rows.append(TranscriptRow(line, quote(short)))
         previous, after_filler = line, line.role is Role.PLAYER and not text
     return rows
 

@@ -11,13 +11,14 @@ from evennia.utils import logger
 from ... import conf
 from ...agent.chat import ModelError, WindowShrank
 from ...agent.prompt import Prompt
+from ...engine import staff
+from ...engine.threads import on_reactor
+from ...memory import facts
+from ...memory.context import ConversationContext
+from ...memory.editing import current_context
 from ...models import Conversation
 from ...search import semantic
-from .. import facts, staff
-from ..context import ConversationContext
-from ..metering import budget_spent, chain_for, count_usage
-from ..store.editing import current_context
-from ..threads import on_reactor
+from ..metering import budget_spent, client_for, count_usage
 from . import compression, note_taking, pressure
 from .read_ahead import ReadAhead
 
@@ -26,14 +27,14 @@ LONGEST_RETRY = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
-class _Setback:
+class RetryState:
     failures: int
     retry_at: datetime
     unquoted: str  # the error; this outlives an erasure
 
 
 # Each chore backs off alone, so that one which keeps failing does not hold up the others.
-_setbacks: dict[int, dict[str, _Setback]] = {}
+_setbacks: dict[int, dict[str, RetryState]] = {}
 
 
 def run(conversation_id: int) -> None:
@@ -66,8 +67,8 @@ class _Upkeep:
         self.wanted: list[datetime] = []
         self.erasures = self.ctx.memory.erasures
         self.errors: dict[str, ModelError] = {}  # of this run, by chore
-        self.talker = chain_for(self.ctx)
-        self.worker = chain_for(self.ctx, background=True)
+        self.talker = client_for(self.ctx)
+        self.worker = client_for(self.ctx, background=True)
         self.may_spend = not budget_spent()
         # Saved together at the end, since the game waits for the disk at each commit.
         self.pressure = self.ctx.conversation.pressure
@@ -161,7 +162,7 @@ class _Upkeep:
         earlier = setback.failures if setback else 0
         wait = min(FIRST_RETRY * 2 ** min(earlier, 10), LONGEST_RETRY)
         unquoted = self.errors[name].unquoted
-        self.setbacks[name] = _Setback(earlier + 1, timezone.now() + wait, unquoted)
+        self.setbacks[name] = RetryState(earlier + 1, timezone.now() + wait, unquoted)
         on_reactor(lambda: staff.report_once(self.ctx.npc, self._problem(name)))
 
     def _problem(self, name: str) -> str:

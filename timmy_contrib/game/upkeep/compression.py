@@ -11,12 +11,12 @@ from ...agent.chat import ChatModel
 from ...agent.context_compressor import Compression, compress, find_cut, should_compress
 from ...agent.lines import Line
 from ...agent.prompt import Prompt
+from ...engine import staff
+from ...engine.threads import on_reactor
+from ...memory import attributes, checkpoints
+from ...memory.context import ConversationContext
+from ...memory.editing import current_context
 from ...models import Checkpoint, Conversation
-from .. import staff
-from ..context import ConversationContext
-from ..store import attributes, checkpoints
-from ..store.editing import current_context
-from ..threads import on_reactor
 
 PIECE_LINES = 500
 JOINING_TOKENS = 2

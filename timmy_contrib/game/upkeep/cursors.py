@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from ...memory.context import ConversationContext
 from ...models import Checkpoint, Conversation, ReflectionCursor
-from ..context import ConversationContext
 
 
 @dataclass(frozen=True)

@@ -12,24 +12,23 @@ from django.db import transaction
 from django.utils import timezone
 
 from ... import conf
-from ...agent import working_memory
+from ...agent import gate, working_memory
 from ...agent.budget import plan_budget
 from ...agent.chat import ChatModel, ModelError
+from ...agent.facts import Candidate, Outcome, StoredFact
+from ...agent.guardian import Author, Verdict, judge
 from ...agent.lines import Line, Role
 from ...agent.notes import INSTRUCTIONS, PROMISES, Note, Notes, note_from
 from ...agent.reader import Reading, labels, read, weigh
+from ...engine import staff
+from ...engine.locks import may
+from ...engine.threads import on_reactor
+from ...memory import attributes, regard
+from ...memory.context import ConversationContext
+from ...memory.editing import current_context
+from ...memory.facts import audit, learning
 from ...models import ArchivedLine, Conversation
 from ...models.archive import lines_between
-from ...reflection import gate
-from ...reflection.facts import Candidate, Outcome, StoredFact
-from ...reflection.guardian import Author, Verdict, judge
-from .. import regard, staff
-from ..context import ConversationContext
-from ..facts import audit, learning
-from ..permissions import may
-from ..store import attributes
-from ..store.editing import current_context
-from ..threads import on_reactor
 from .cursors import Cursors
 
 CONTEXT_LINES = 8

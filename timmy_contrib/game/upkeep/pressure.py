@@ -4,11 +4,11 @@ from evennia.utils import logger
 
 from ...agent.chat import ChatModel
 from ...agent.prompt import Prompt
+from ...engine import staff
+from ...engine.threads import on_reactor
+from ...memory.context import ConversationContext
 from ...models import Conversation
-from .. import staff
-from ..context import ConversationContext
-from ..talk.snapshot import unsent_prompt
-from ..threads import on_reactor
+from ..scene import unsent_prompt
 
 LEVELS = {60: "filling", 75: "high", 85: "very high", 95: "critical"}
 

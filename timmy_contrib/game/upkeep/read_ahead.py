@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from ...agent.chat import Message
 from ...agent.lines import Role
-from ...llm import Chain
+from ...engine.threads import on_reactor
+from ...llm import FallbackClient
+from ...memory.context import ConversationContext, context_in
 from ...models import ArchivedLine
-from ..context import ConversationContext, context_in
-from ..talk import queue
-from ..talk.snapshot import unsent_prompt
-from ..threads import on_reactor
+from .. import queue
+from ..scene import unsent_prompt
 
 # After so long a silence, no next line is expected.
 TALK_ENDS_AFTER = timedelta(minutes=5)
@@ -20,7 +20,7 @@ TALK_ENDS_AFTER = timedelta(minutes=5)
 class ReadAhead:
     """For a worker thread. Call it again after other work: it sends only a changed prompt."""
 
-    def __init__(self, conversation_id: int, model: Chain) -> None:
+    def __init__(self, conversation_id: int, model: FallbackClient) -> None:
         self._conversation_id, self._model = conversation_id, model
         self._sent: list[Message] = []
 

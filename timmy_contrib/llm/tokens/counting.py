@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ...language.text import Counter
+from ...text.text import Counter
 from .. import probe
 from ..client import Client
 from ..endpoint import Endpoint

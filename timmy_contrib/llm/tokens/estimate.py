@@ -6,7 +6,7 @@ from collections import OrderedDict
 from functools import cache
 from pathlib import Path
 
-from ...language.text import Counter
+from ...text.text import Counter
 
 CACHED_COUNTS = 10_000
 

@@ -9,7 +9,7 @@ from typing import Any
 import regex
 import tiktoken
 
-from ...language.text import Counter
+from ...text.text import Counter
 
 _BYTE_LEVEL_SPLIT = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 # On one enormous run of letters or spaces, tiktoken is slow or overflows its stack.

@@ -14,7 +14,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
 from ... import conf
-from ...transfer.textfiles import FileProblem
+from ...files.textfiles import FileProblem
 from .. import doctor, installation
 
 

@@ -1,0 +1,104 @@
+from ..engine.threads import start_job
+from ..game import dating
+from ..memory import facts, visibility
+from ..memory.context import ConversationContext
+from . import history_search
+from .base import Refusal, TimmyCommand
+from .display import Page
+
+PAGE_LINES = 20
+
+
+class CmdHistory(TimmyCommand):
+    """
+    read back over a conversation
+
+    Usage:
+      history [<npc>] [<page>]
+      history/search [<npc> [<page>] =] <words>
+      history/recent [<npc>]
+
+    Shows the character's summary of the earlier talk, and then the recent
+    turns. Page 2 and on go further back, where you see only your own
+    exchanges. Your whispers are listed apart, and no other player sees them.
+
+    |w/search|n finds the lines that hold all the words, or parts of words, among
+    those that you may read. |w/recent|n lists the last ten conversations.
+
+    The name can be left out when only one such character is here.
+    """
+
+    key = "history"
+    switch_names = ("search", "recent")
+
+    def usage(self) -> str:
+        return f"{self.key}/search [<npc> =] <words>"
+
+    def run(self) -> None:
+        page = Page(self.caller)
+        if "search" in self.switches:
+            self.search()
+            return
+        if "recent" in self.switches:
+            self.list_recent(page, self.contexts(self.find_npc(self.args))[0])
+        else:
+            name, number = self.name_and_page(self.args)
+            self.list_turns(page, self.contexts(self.find_npc(name)), name, number)
+        self.msg(str(page))
+
+    def name_and_page(self, text: str) -> tuple[str, int]:
+        """Reads `[<npc>] [page] [<number>]`."""
+        *words, last = text.replace("=", " ").split() or [""]
+        is_name = any(npc.key.lower() == text.lower() for npc in self.nearby_npcs())
+        if is_name or not (last.isascii() and last.isdecimal() and len(last) <= 9):
+            return text, 1
+        if int(last) < 1:
+            raise Refusal("Pages start at 1.")
+        return " ".join(words[:-1] if words[-1:] == ["page"] else words), int(last)
+
+    def search(self) -> None:
+        target, equals, words = self.args.partition("=")
+        if not equals:
+            target, words = "", target
+        if not (words := words.strip()):
+            raise Refusal(f"Usage: {self.usage()}")
+        name, number = self.name_and_page(target.strip())
+        contexts = self.contexts(self.find_npc(name))
+        more = f"{self.key}/search {name} {number + 1} = {words}"
+        start_job(history_search.show, self.caller, contexts, words, number, more)
+
+    def list_turns(
+        self, page: Page, contexts: list[ConversationContext], name: str, number: int
+    ) -> None:
+        has_more = False
+        for ctx in contexts:
+            summary = ctx.conversation.summary
+            if number == 1 and summary and visibility.sees_state(self.caller, ctx):
+                page.heading(f"Summary of {page.title_of(ctx)}")
+                for row in summary.splitlines():
+                    page.text(row, indent="  ")
+            recent = min(ctx.config.recent_messages, PAGE_LINES)
+            start = 0 if number == 1 else recent + (number - 2) * PAGE_LINES
+            size = recent if number == 1 else PAGE_LINES
+            newest_first = visibility.lines_for_player(self.caller, ctx).order_by("-number")
+            lines = list(newest_first[start : start + size + 1].plain())
+            has_more = has_more or len(lines) > size
+            if lines:
+                part = "Recent turns" if number == 1 else f"Page {number}"
+                page.heading(f"{part} of {page.title_of(ctx)}")
+                page.lines(ctx, reversed(lines[:size]))
+        if not page.rows:
+            page.text("Nothing has been said yet." if number == 1 else "It goes back no further.")
+        elif has_more:
+            page.text(f"For older lines: {self.key} {name} {number + 1}")
+
+    def list_recent(self, page: Page, ctx: ConversationContext) -> None:
+        rows = facts.recent_conversations(ctx.memory.pk, ctx.speaker_id)
+        page.heading(f"Recent conversations with {page.name_of(ctx.npc)}")
+        if not rows:
+            page.text("None has ended yet.", indent="  ")
+        for position, row in enumerate(rows, 1):
+            marks = [dating.date_label(ctx, row.last_at)]
+            marks += ["resumed"] * row.updated + ["whispered"] * row.conversation.whispered
+            page.text(f"{position}. {', '.join(row.tags)} ({', '.join(marks)})", indent="  ")
+            page.text(row.summary, indent="     ")

@@ -1,0 +1,124 @@
+from typing import Any
+
+from ..agent.chat import ModelError
+from ..agent.prompt import Prompt
+from ..agent.regard import Regard
+from ..engine.locks import may
+from ..engine.threads import on_reactor, start_job
+from ..game import dating
+from ..game.metering import client_for
+from ..game.scene import unsent_prompt
+from ..memory import erasure, facts, gossip, regard, visibility
+from ..memory.context import ConversationContext
+from .base import Refusal, TimmyCommand
+from .display import Page
+
+# Laying out thousands in one go would hold up the game.
+FACTS_AT_ONCE = 100
+
+
+class CmdRecall(TimmyCommand):
+    """
+    see what a character has in mind
+
+    Usage:
+      recall [<npc>]
+      recall/forget [<npc>]
+
+    Shows their working memory (goals, files, decisions, errors, requests and
+    promises), with yours first and others' under their names. Then how full
+    their attention is, how they feel about you, the lasting facts that they
+    hold about you, and what others have told them of you. No other player
+    sees what comes from your whispers.
+
+    |w/forget|n erases everything that you have told them, and their replies. It
+    asks first, and cannot be undone. The game's own records, such as a debt,
+    stay. A game may leave erasing to its staff.
+
+    The name can be left out when only one such character is here.
+    """
+
+    key = "recall"
+    switch_names = ("forget",)
+
+    def run(self) -> None:
+        contexts = self.contexts(self.find_npc(self.args))
+        if "forget" in self.switches:
+            self.forget(contexts[0])
+        else:
+            # Counting tokens may mean asking the model's server.
+            start_job(_measure_and_show, self.caller, contexts)
+
+    def forget(self, ctx: ConversationContext) -> None:
+        speaker, name = ctx.speaker, ctx.npc.get_display_name(self.caller)
+        if not may(self.caller, ctx.npc, "forget"):
+            raise Refusal(f"Only staff can erase what {name} remembers of you. Ask them to.")
+        if speaker is None or not erasure.holds_anything_of(speaker):
+            raise Refusal(f"{name} has nothing of yours to forget.")
+
+        self.confirm_erasure(
+            f"Erase all that you told {name}, and the replies, for good? (yes/no)",
+            lambda: f"{name} has forgotten it all: {erasure.forget(speaker)} lines.",
+        )
+
+
+def _measure_and_show(reader: Any, contexts: list[ConversationContext]) -> None:
+    spoken = contexts[0]
+    page = on_reactor(_open_page, reader, contexts, [_measure(ctx) for ctx in contexts])
+    known = on_reactor(facts.facts_about, spoken.memory.pk, spoken.speaker_id)
+    for start in range(0, len(known), FACTS_AT_ONCE):
+        on_reactor(_add_facts, page, spoken, known[start : start + FACTS_AT_ONCE], headed=not start)
+    on_reactor(_add_hearsay_and_show, page, spoken)
+
+
+def _measure(ctx: ConversationContext) -> Prompt | None:
+    try:
+        return unsent_prompt(ctx, None, model=on_reactor(client_for, ctx))
+    except ModelError:
+        return None
+
+
+def _open_page(
+    reader: Any, contexts: list[ConversationContext], prompts: list[Prompt | None]
+) -> Page:
+    page, spoken = Page(reader), contexts[0]
+    name = page.name_of(spoken.npc)
+    for ctx, prompt in zip(contexts, prompts, strict=True):
+        whose = ", from your whispers" if ctx.conversation.whispered else ""
+        page.heading(f"{name}'s working memory{whose}")
+        if visibility.sees_state(reader, ctx):
+            page.notes(ctx)
+            if prompt:
+                page.gauge(prompt)
+        else:
+            page.text("This is not open to you.", indent="  ")
+    if spoken.config.regard:
+        _show_regard(page, spoken)
+    return page
+
+
+def _add_facts(
+    page: Page, spoken: ConversationContext, known: list[facts.Told], *, headed: bool
+) -> None:
+    if headed:
+        page.heading(f"What {page.name_of(spoken.npc)} knows about you")
+    for fact in known:
+        said = "whispered" if fact.audience == "whisper" else "said"
+        page.text(f"{fact.text} ({said} {dating.date_label(spoken, fact.said_at)})", indent="  ")
+
+
+def _add_hearsay_and_show(page: Page, spoken: ConversationContext) -> None:
+    if heard := gossip.about_speaker(spoken, gossip.sources_of(spoken), name_of=page.name_of):
+        page.heading(f"What {page.name_of(spoken.npc)} has heard of you")
+    for row in heard:
+        page.text(row, indent="  ")
+    page.reader.msg(str(page))
+
+
+def _show_regard(page: Page, ctx: ConversationContext) -> None:
+    name = page.name_of(ctx.npc)
+    aloud, private = (regard.toward(ctx.speaker_id, whispered=each) for each in (False, True))
+    for shown, usual, where in ((aloud, Regard(), ""), (private, aloud, ", in your whispers")):
+        if shown != usual:
+            page.heading(f"How {name} feels about you{where}")
+            page.regard(shown, who="You", whom=name)

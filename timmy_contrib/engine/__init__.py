@@ -1,0 +1,1 @@
+"""What Timmy needs of Evennia itself: its threads, markup, locks and objects."""

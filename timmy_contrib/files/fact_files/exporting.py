@@ -1,0 +1,69 @@
+"""An NPC's long-term memory as files that people can read and edit."""
+
+from datetime import UTC
+from os import PathLike
+from pathlib import Path
+
+from django.utils.crypto import salted_hmac
+
+from ...agent.facts import Kind
+from ...memory.visibility import without_whispers
+from ...models.archive import Memory
+from ...models.facts import Fact, RecentConversation
+from ..file_kinds import HISTORY_FILE
+from ..textfiles import FileProblem, check_writable, write_text
+from . import lore, markdown
+
+_COLUMNS = ("Entry", "Key", "Topic tags", "Summary", "Updated", "Last updated (UTC)")
+
+
+def export_files(
+    memory: Memory,
+    directory: str | PathLike[str],
+    *,
+    whispers: bool = False,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write a file for each kind of fact, and one of the recent conversations."""
+    facts = Fact.objects.current().filter(memory=memory).order_by("id")
+    rows = RecentConversation.objects.filter(conversation__memory=memory)
+    if not whispers:
+        facts, rows = without_whispers(facts), without_whispers(rows)
+    texts = {
+        markdown.file_name(kind): markdown.write(
+            kind, facts.filter(kind=kind).plain(), memory=stamp(memory)
+        )
+        for kind in Kind
+        if kind is not Kind.LORE
+    }
+    texts[markdown.file_name(Kind.LORE)] = lore.write(memory, stamp=stamp(memory))
+    table = [_COLUMNS, ["---"] * len(_COLUMNS), *map(_cells, rows)]
+    texts[HISTORY_FILE] = "# Recent conversations\n\n" + "".join(
+        f"| {' | '.join(cells)} |\n" for cells in table
+    )
+    try:
+        Path(directory).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileProblem(f"Cannot write to {directory}: {error.strerror}.") from error
+    files = {Path(directory, name): text for name, text in texts.items()}
+    for path in files:  # They may hold edits that have not been imported yet.
+        check_writable(path, overwrite=overwrite)
+    for path, text in files.items():
+        write_text(path, [text], overwrite=overwrite)
+    return list(files)
+
+
+def stamp(memory: Memory) -> int:
+    """Marks whose files these are. The id would not do: it recurs in every other game."""
+    return int(salted_hmac("timmy.files", str(memory.pk), algorithm="sha256").hexdigest()[:10], 16)
+
+
+def _cells(row: RecentConversation) -> list[str]:
+    return [
+        str(row.pk),
+        row.key,
+        markdown.escape(", ".join(row.tags)),
+        markdown.escape(row.summary),
+        "yes" if row.updated else "no",
+        f"{row.last_at.astimezone(UTC):%Y-%m-%d %H:%M}",
+    ]

@@ -1,0 +1,161 @@
+"""Applying edited fact files. All of an import happens, or none of it."""
+
+from collections.abc import Callable
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from ...agent.facts import Audience, Kind
+from ...memory.facts.editing import add_fact, checked, edit_fact
+from ...models.archive import Memory
+from ...models.facts import Fact
+from ...text.text import one_line
+from ..file_kinds import FileKind, recognise
+from ..lore_files.importing import import_lore
+from ..report import ImportReport
+from ..textfiles import FileProblem, blaming, read_bytes
+from . import lore, markdown
+from .exporting import stamp
+
+MAX_FILE_BYTES = 1_000_000
+MAX_EXPORTED_LORE_BYTES = 10_000_000
+MAX_ENTRIES = 5000
+
+_KINDS = {markdown.file_name(kind).lower(): kind for kind in Kind}
+
+
+def import_files(
+    memory: Memory, path: str | PathLike[str], *, dry_run: bool, game_is_running: bool = False
+) -> ImportReport:
+    """Apply USER.md, SOUL.md and the rest: a directory of them, or one. Raises `FileProblem`."""
+    path = Path(path)
+    if not path.exists():
+        raise FileProblem(f"{path} does not exist.")
+    paths = sorted(path.iterdir()) if path.is_dir() else [path]
+    files = {each: _KINDS[each.name.lower()] for each in paths if each.name.lower() in _KINDS}
+    if not files:
+        names = ", ".join(map(markdown.file_name, Kind))
+        raise FileProblem(f"{path}: found no fact file. Their names are {names}.")
+    memory.refresh_from_db(fields=["erasures"])
+    report = ImportReport(dry_run)
+    # All is planned first, because on SQLite a running game waits for the transaction.
+    steps = [step for each, kind in files.items() for step in _plan(memory, kind, each, report)]
+    if dry_run or not steps:
+        return report
+    report.check_size(game_is_running=game_is_running)
+    with transaction.atomic():
+        # Writing first takes the lock, and shows whether the plan still holds.
+        same = Memory.objects.filter(pk=memory.pk, erasures=memory.erasures)
+        if not same.update(erasures=F("erasures")):
+            raise FileProblem("The NPC forgot something while the files were read. Try again.")
+        for step in steps:
+            step()
+    return report
+
+
+def _plan(
+    memory: Memory, kind: Kind, path: Path, report: ImportReport
+) -> list[Callable[[], object]]:
+    wanted = (FileKind.FACTS, FileKind.MARKDOWN)
+    data = read_bytes(
+        path, max_bytes=MAX_EXPORTED_LORE_BYTES if kind is Kind.LORE else MAX_FILE_BYTES
+    )
+    found, text = recognise(data, name=str(path), wanted=wanted, warn=report.warnings.append)
+    if kind is not Kind.LORE:
+        return _Planner(memory, kind, path, markdown.read(text), report).plan()
+    if found is FileKind.FACTS:
+        with blaming(str(path)):
+            return lore.plan(memory, text, report, stamp=stamp(memory))
+    report.include(import_lore(memory, path, dry_run=True))  # written by hand
+    return [partial(import_lore, memory, path)]
+
+
+class _Planner:
+    def __init__(
+        self,
+        memory: Memory,
+        kind: Kind,
+        path: Path,
+        document: markdown.Document,
+        report: ImportReport,
+    ) -> None:
+        self.memory, self.kind, self.path, self.report = memory, kind, path, report
+        self.document = document
+        if len(document.entries) > MAX_ENTRIES:
+            raise FileProblem(f"{path} has more than {MAX_ENTRIES} entries. Split it up.")
+        # Ids mean nothing in a file that came from another NPC.
+        self.is_own = self.document.memory == stamp(memory)
+        self.unseen = set(self.document.exported if self.is_own else ())
+        self.current = Fact.objects.current().filter(memory=memory, kind=kind).in_bulk()
+        self.by_content = {self._content(vars(fact)): pk for pk, fact in self.current.items()}
+        self.steps: list[Callable[[], object]] = []
+        self.by = f"import of {path.name}"
+
+    def plan(self) -> list[Callable[[], object]]:
+        for entry in self.document.entries:
+            try:
+                self._read(entry)
+            except ValueError as error:
+                raise FileProblem(f"{self.path}, line {entry.line}: {error}") from error
+        for pk in sorted(self.unseen & self.current.keys()):
+            self.steps.append(partial(edit_fact, self.current[pk], retire=True, by=self.by))
+            self.report.retired.append(self.current[pk].text)
+        return self.steps
+
+    def _read(self, entry: markdown.FileEntry) -> None:
+        if self.is_own and entry.id in self.document.exported and entry.id not in self.current:
+            self.report.skipped.append(entry.text)
+        elif entry.id in self.unseen:
+            self._change(self.current[entry.id], entry)
+        else:
+            for text in markdown.pieces(entry.text):
+                self._add({"text": checked(text), **self._placement(entry)})
+
+    def _change(self, fact: Fact, entry: markdown.FileEntry) -> None:
+        placement = self._placement(entry)
+        if (placement["speaker_id"], placement["audience"]) != (fact.speaker_id, fact.audience):
+            raise ValueError(
+                "this fact has moved to another speaker or audience. Move it back, "
+                "or delete the comment after it to make it a new fact."
+            )
+        self.unseen.remove(fact.pk)
+        if entry.text != one_line(fact.text):
+            self.steps.append(partial(edit_fact, fact, text=checked(entry.text), by=self.by))
+            self.report.changed.append(entry.text)
+
+    def _add(self, fields: dict[str, Any]) -> None:
+        if (same := self.by_content.get(self._content(fields))) is not None:
+            self.unseen.discard(same)  # an editor may have dropped its comment
+            return
+        is_claim = self.kind is Kind.MEMORY and fields["speaker_id"] is not None
+        details = {**fields, "kind": self.kind, "trusted": not is_claim}
+        self.steps.append(partial(add_fact, self.memory, by=self.by, **details))
+        self.by_content[self._content(fields)] = 0  # It has no id yet.
+        self.report.added.append(fields["text"])
+
+    def _content(self, fields: dict[str, Any]) -> tuple[object, ...]:
+        return fields["text"], fields["speaker_id"], str(fields["audience"])
+
+    def _placement(self, entry: markdown.FileEntry) -> dict[str, Any]:
+        """Whose fact it is and who may hear it, going by the heading above it."""
+        name, audience = entry.heading, Audience.EVERYONE
+        for narrower, note in markdown.AUDIENCE_NOTES.items():
+            if entry.heading.lower().endswith(note):
+                name, audience = entry.heading[: -len(note)], narrower
+        speakers = self.memory.speakers.values_list("pk", flat=True)
+        if self.is_own and entry.heading_id is not None:
+            found = list(speakers.filter(pk=entry.heading_id))
+        else:
+            found = list(speakers.filter(name__iexact=name))
+        is_claim = self.kind is Kind.MEMORY and entry.heading_id is not None
+        needs_speaker = self.kind is Kind.USER or is_claim or audience is not Audience.EVERYONE
+        if needs_speaker and len(found) != 1:
+            raise ValueError(
+                "put this under a heading such as '## Ana' that names one player whom the NPC "
+                f"has met. It knows {len(found)} by the name '{name}'."
+            )
+        return {"speaker_id": found[0] if len(found) == 1 else None, "audience": audience}

@@ -1,0 +1,123 @@
+"""Giving an NPC the memory in a file: all of it, or none."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from .. import search
+from ..memory import attributes
+from ..memory.context import conversation_for, memory_of, scope_of
+from ..models import ArchivedLine, Checkpoint, Conversation, Deed, GameNote, Memory
+from . import books, records
+from .attaching import attach
+from .contents import Contents
+from .conversion import keep_players_apart
+from .exporting import own_persona, settings_of
+from .writing import Writer
+
+
+class ImportRefused(ValueError):
+    """Nothing was changed."""
+
+
+def import_memory(
+    npc: Any,
+    contents: Contents,
+    *,
+    replace: bool = False,
+    speakers: Mapping[str, int] | None = None,
+    progress: Callable[[int], object] = lambda records_written: None,
+) -> list[str]:
+    """Returns a report, in sentences. `speakers` maps names in the file to character ids."""
+    try:
+        characters = attach(contents.all(records.Speaker), speakers or {})
+    except ValueError as error:
+        raise ImportRefused(str(error)) from error
+    attributes.refresh(npc)
+    with transaction.atomic():
+        memory = memory_of(npc)
+        # Writing first takes the lock, and tells work in flight that its lines are gone.
+        Memory.objects.filter(pk=memory.pk).update(erasures=F("erasures") + 1)
+        had_memory = _holds_anything(memory)
+        if had_memory and not replace:
+            raise ImportRefused(
+                f"{memory.name} already has a memory. Export it to keep a copy, "
+                "and add --replace to erase it, lore included."
+            )
+        _empty(memory)
+        if had_memory:
+            search.scrub()
+        Writer(memory, progress).write(contents, characters)
+        changes = list(books.add_missing(contents.all(records.BookEntry)))
+        progress(len(contents.all(records.BookEntry)))
+        # Attributes come last, because a rollback does not reach Evennia's cache of them.
+        changes += _adopt_header(npc, memory, contents.header, replace=replace)
+        shared = conversation_for(memory, Conversation.Kind.SHARED, None, create=False)
+        attributes.show(npc, shared, force=True)
+    counts = (
+        f"{label}: {len(contents.all(kind))}"
+        for label, kind in (
+            ("Conversations", records.Conversation),
+            ("lines", records.Line),
+            ("facts", records.Fact),
+        )
+    )
+    locked = [*contents.all(records.Fact), *contents.all(records.BookEntry)]
+    if locks := sorted({each.lock for each in locked if each.lock}):
+        changes.append(f"Check that these locks on lore suit this game: {'; '.join(locks[:20])}.")
+    imported = f"Imported into {memory.name} (#{npc.pk}). {', '.join(counts)}."
+    return [imported, *contents.remarks, *changes, *_attachments(contents, characters)]
+
+
+def _holds_anything(memory: Memory) -> bool:
+    own = {"conversation__memory": memory}
+    rows = (
+        ArchivedLine.objects.filter(**own),
+        Checkpoint.objects.filter(**own).exclude(summary="", notes=[]),
+        memory.facts.all(),
+        memory.speakers.filter(muted=True),
+        Deed.objects.filter(speaker__memory=memory),
+        GameNote.objects.filter(speaker__memory=memory),
+    )
+    return any(each.exists() for each in rows)
+
+
+def _empty(memory: Memory) -> None:
+    tables = (memory.audit, memory.facts, memory.consolidations, memory.conversations)
+    for rows in (*tables, memory.speakers):
+        rows.all().delete()
+
+
+def _adopt_header(
+    npc: Any, memory: Memory, header: records.Header, *, replace: bool
+) -> Iterator[str]:
+    own = {"persona": own_persona(memory, npc), **settings_of(npc)}
+    if header.scope == "player":
+        if profile := keep_players_apart(memory, npc):
+            yield f'It has the profile "{profile}" now, because this memory is kept per player.'
+    elif scope_of(memory, npc) == "player" and (
+        memory.conversations.filter(kind=Conversation.Kind.SHARED, last_number__gt=0).exists()
+    ):
+        yield "The shared conversation lies unused until the NPC's scope is set to shared."
+    for name, held in own.items():
+        if not (given := getattr(header, name)) or given == held:
+            continue
+        if held and not replace:
+            yield f"The NPC keeps its own {name}. With --replace it would get the file's."
+        else:
+            npc.attributes.add(name, given)
+            yield f"db.{name} was set from the file."
+
+
+def _attachments(contents: Contents, characters: Mapping[int, Any]) -> Iterator[str]:
+    speakers = contents.all(records.Speaker)
+    pairs = [(each.name, characters.get(each.id)) for each in speakers]
+    if attached := [f"{name} = {who.key} (#{who.pk})" for name, who in pairs if who]:
+        yield f"Attached: {', '.join(attached)}."
+    if strangers := [name for name, who in pairs if not who]:
+        yield (
+            f"Left unattached: {', '.join(strangers)}. No player reaches their private "
+            "conversations. To attach one, import again with --replace --speaker NAME=ID."
+        )

@@ -1,0 +1,193 @@
+"""A Markdown note as entries of lore: one for each paragraph, list and table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from ...agent.lore import LoreEntry
+from ...text.text import one_line, printable
+from ..textfiles import LineProblem, at_line
+from . import hidden, plain
+from .found import FoundLore
+from .marks import Marks
+from .sizing import fitted, subject_of
+
+MAX_LABEL_CHARACTERS = 80
+MAX_NESTING = 40
+
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_NESTING}).enable(
+    ["table", "strikethrough"]
+)
+_PROSE_FENCES = ("", "text", "txt", "plain", "md", "markdown")
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*_.!?\n]+\1")
+_LISTS = ("bullet_list", "ordered_list")
+
+
+def read(
+    text: str, *, name: str = "", is_title: bool = False, folders: tuple[str, ...] = ()
+) -> FoundLore:
+    """`name` is the file's: the subject of what has no top heading, or of all if `is_title`.
+
+    Each subject begins with `folders`. Raises `LineProblem`.
+    """
+    note = hidden.uncover(printable(text))
+    reader = _Reader(note, note.title or name, is_title or bool(note.title), folders)
+    tokens = _PARSER.parse("\n".join(plain.tidy(note.rows)))
+    for token in tokens:
+        if token.level > MAX_NESTING and token.map:
+            raise LineProblem(note.lines[token.map[0]], "this is nested too deeply.")
+    reader.read(SyntaxTreeNode(tokens).children)
+    if line := note.unclosed_comment:
+        reader.remarks.append(f"line {line}: this comment is never closed, and hides the rest.")
+    return FoundLore(list(reader.entries()), reader.remarks, note.unused_properties)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Rows with the same place make one entry."""
+
+    subject: tuple[str, ...]
+    marks: Marks
+    group: int = 0  # the row on which its block begins
+    is_branch: bool = False  # a list and its first bullet begin on the same row
+
+
+class _Reader:
+    def __init__(
+        self, note: hidden.Note, title: str, is_title: bool, folders: tuple[str, ...]
+    ) -> None:
+        self.note, self.title, self.is_title, self.folders = note, title, is_title, folders
+        self.remarks: list[str] = []
+        self.rows: dict[_Place, list[str]] = defaultdict(list)
+        self.loose = dict(note.loose)
+        self.unused = set(note.row_marks)
+        self.whole = self._marked(_Place((), note.marks), range(-1, 0), is_heading=True)
+        self.sections: list[tuple[int, _Place]] = []
+        self.lead_in: _Place | None = None
+
+    def entries(self) -> Iterator[LoreEntry]:
+        if unclear := [*self.loose.values(), *(self.note.lines[row] for row in self.unused)]:
+            raise LineProblem(
+                min(unclear),
+                "it is not clear what this comment is for. Put it under a heading, "
+                "or at the end of a paragraph, bullet or row.",
+            )
+        for place, rows in self.rows.items():
+            entry = LoreEntry(text="\n".join(rows), subject=subject_of(place.subject))
+            with at_line(self.note.lines[place.group]):
+                yield from fitted(place.marks.on(entry))
+
+    def read(self, nodes: list[SyntaxTreeNode]) -> None:
+        for node in nodes:
+            if node.type == "heading":
+                self._open_section(node)
+            elif node.type == "blockquote":
+                self._quotation(node)
+            elif node.type != "hr":
+                place = self.lead_in or self._next_place(node)
+                self._block(node, place)
+                self.lead_in = self._marked(place, _span(node)) if _leads_in(node) else None
+
+    def _quotation(self, node: SyntaxTreeNode) -> None:
+        """A callout is one entry, and its marks hold for all of it."""
+        self._block(node, self._marked(self.lead_in or self._next_place(node), _span(node)))
+        self.lead_in = None
+
+    def _open_section(self, heading: SyntaxTreeNode) -> None:
+        level = int(heading.tag[1])
+        while self.sections and self.sections[-1][0] >= level:
+            self.sections.pop()
+        outer = self.sections[-1][1] if self.sections else self.whole
+        place = replace(outer, subject=(*outer.subject, _words(heading)))
+        self.sections.append((level, self._marked(place, _span(heading), is_heading=True)))
+        self.lead_in = None
+
+    def _next_place(self, node: SyntaxTreeNode) -> _Place:
+        place = self.sections[-1][1] if self.sections else self.whole
+        has_top_heading = self.sections and self.sections[0][0] == 1
+        title = (self.title,) if self.is_title or not has_top_heading else ()
+        return _Place((*self.folders, *title, *place.subject), place.marks, _span(node).start)
+
+    def _block(self, node: SyntaxTreeNode, place: _Place, prefix: str = "") -> None:
+        if node.type in _LISTS:
+            for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+                self._item(item, place, f"{number}. " if node.type == "ordered_list" else "")
+        elif node.type == "table":
+            self._table(node, place)
+        elif node.type in ("paragraph", "heading"):
+            self._add(self._marked(place, _span(node)), _words(node), prefix)
+        elif node.type in ("fence", "code_block"):
+            self._preformatted(node, self._marked(place, _span(node)))
+        else:
+            for child in node.children:
+                self._block(child, place)
+
+    def _item(self, item: SyntaxTreeNode, place: _Place, prefix: str) -> None:
+        """A bullet with bullets under it is their subject, or if a sentence, their first row."""
+        rest = item.children
+        if rest and rest[0].type == "paragraph":
+            first, *rest = rest
+            place, text = self._marked(place, _span(first)), _words(first)
+            is_parent = any(each.type in _LISTS for each in rest)
+            if is_parent:
+                place = replace(place, group=_span(item).start, is_branch=True)
+            if is_parent and len(text) <= MAX_LABEL_CHARACTERS and text[-1:] not in ".!?。":
+                place = replace(place, subject=(*place.subject, text.rstrip(":")))
+            else:
+                self._add(place, text, prefix)
+        for child in rest:
+            self._block(child, place)
+
+    def _table(self, table: SyntaxTreeNode, place: _Place) -> None:
+        head, *rows = (row for part in table.children for row in part.children)
+        names = [_words(cell) for cell in head.children]
+        place = self._marked(place, range(_span(table).start, _span(table).start + 2))
+        for row in rows:
+            cells = zip(names, map(_words, row.children), strict=False)
+            named = (f"{name}: {cell}" if name else cell for name, cell in cells if cell)
+            self._add(self._marked(place, _span(row)), ", ".join(named))
+        if not rows:
+            self._add(place, ", ".join(filter(None, names)))
+
+    def _preformatted(self, node: SyntaxTreeNode, place: _Place) -> None:
+        if (language := node.info.strip().lower()) in _PROSE_FENCES:
+            for row in node.content.split("\n"):
+                self._add(place, one_line(row))
+        else:
+            line = self.note.lines[_span(node).start]
+            self.remarks.append(f"line {line}: left out a block of {language:.30} code.")
+
+    def _add(self, place: _Place, text: str, prefix: str = "") -> None:
+        if any(map(str.isalnum, text)):
+            self.rows[place].append(prefix + text)
+
+    def _marked(self, place: _Place, rows: range, *, is_heading: bool = False) -> _Place:
+        for row in rows:
+            for marks in self.note.row_marks.get(row, ()):
+                place = replace(place, marks=place.marks.then(marks))
+            self.unused.discard(row)
+            if is_heading:
+                self.loose.pop(row, None)
+        return place
+
+
+def _span(node: SyntaxTreeNode) -> range:
+    return range(*node.map or (0, 0))
+
+
+def _words(node: SyntaxTreeNode) -> str:
+    inline = node.children[0].token
+    return plain.words_of(inline) if inline else ""
+
+
+def _leads_in(node: SyntaxTreeNode) -> bool:
+    """Whether it makes sense only with what follows: "We serve:", or a name in bold."""
+    if node.type != "paragraph":
+        return False
+    return _words(node).endswith((":", "：")) or bool(
+        _BOLD_LINE.fullmatch(node.children[0].content)
+    )

@@ -1,0 +1,135 @@
+"""Reading a note, a folder of notes, a lorebook or a card's book."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ...agent.lore import MAX_ENTRIES
+from ...agent.placeholders import fill_names
+from .. import file_kinds
+from ..cards.reading import MAX_FILE_BYTES, card_from
+from ..file_kinds import FileKind
+from ..textfiles import FileProblem, blaming, read_bytes
+from . import lorebook, markdown
+from .found import FoundLore
+from .sizing import fitted
+
+MAX_NOTE_BYTES = 1_000_000
+MAX_FOLDER_BYTES = 10_000_000
+MAX_FOLDER_FILES = 10_000
+
+_WANTED = (FileKind.MARKDOWN, FileKind.LOREBOOK, FileKind.CARD)
+_NOTE_SUFFIXES = (".md", ".markdown", ".txt")
+_NOT_LORE = re.compile(r"[\W\d_]*templates?|.*\.excalidraw\.md", re.IGNORECASE)
+_FOLDERS_OWN_NOTE = ("index", "_index", "readme")
+
+
+def read_lore(path: Path) -> FoundLore:
+    """Raises `FileProblem`."""
+    found = _read_folder(path) if os.path.isdir(path) else _read_file(path)
+    if unused := list(dict.fromkeys(found.unused_properties)):
+        found.remarks.append(f"Front matter that is not lore, left out: {_some(unused)}.")
+    return found
+
+
+def _read_file(path: Path) -> FoundLore:
+    name, warnings = str(path), list[str]()
+    most = MAX_NOTE_BYTES if path.suffix.lower() in _NOTE_SUFFIXES else MAX_FILE_BYTES
+    data = read_bytes(path, max_bytes=most)
+    kind, content = file_kinds.recognise(data, name=name, wanted=_WANTED, warn=warnings.append)
+    if kind is FileKind.MARKDOWN:
+        if len(data) > MAX_NOTE_BYTES:
+            raise FileProblem(f"{path} is larger than the limit of {MAX_NOTE_BYTES:,} bytes.")
+        # "Hilda Marsh.md" is about her throughout. "lore.md" leaves that to its headings.
+        found = _read_note(path, content, is_title=not path.name[0].islower())
+    elif kind is FileKind.CARD:
+        found = _read_book_of_card(content, name)
+    else:
+        found = lorebook.read(content, name=name)
+    # A lorebook whose entries have all been disabled still retires them.
+    if not (found.entries or (found.remarks and kind is not FileKind.MARKDOWN)):
+        raise FileProblem(f"{path} holds no lore: no paragraph, bullet, row or lorebook entry.")
+    found.remarks += warnings
+    return found
+
+
+def _read_book_of_card(value: object, name: str) -> FoundLore:
+    """Whoever reads it need not be the card's character."""
+    card = card_from(value, name=name)
+    names = {"npc": card.name or "{{char}}", "player": "{{user}}"}
+    named = (replace(each, text=fill_names(each.text, **names)) for each in card.book.entries)
+    return replace(card.book, entries=[piece for entry in named for piece in fitted(entry)])
+
+
+def _read_note(
+    path: Path, text: str, *, is_title: bool, folders: tuple[str, ...] = ()
+) -> FoundLore:
+    title = "" if path.stem.lower() in _FOLDERS_OWN_NOTE else _as_words(path.stem)
+    with blaming(str(path)):
+        found = markdown.read(text, name=title, is_title=is_title, folders=folders)
+    found.remarks = [f"{path}, {remark}" for remark in found.remarks]
+    return found
+
+
+def _as_words(name: str) -> str:
+    return name if " " in name else re.sub("[-_]+", " ", name).strip()
+
+
+def _read_folder(folder: Path) -> FoundLore:
+    found = FoundLore()
+    for path in _notes_in(folder, found.remarks):
+        _, text = file_kinds.recognise(
+            read_bytes(path, max_bytes=MAX_NOTE_BYTES),
+            name=str(path),
+            wanted=[FileKind.MARKDOWN],
+            warn=found.remarks.append,
+        )
+        folders = tuple(map(_as_words, path.relative_to(folder).parent.parts))
+        note = _read_note(path, text, is_title=True, folders=folders)
+        found.entries += note.entries
+        found.remarks += note.remarks
+        found.unused_properties += note.unused_properties
+        if len(found.entries) > MAX_ENTRIES:
+            raise FileProblem(f"{folder} has more than {MAX_ENTRIES:,} entries. Split it up.")
+    if not found.entries:
+        raise FileProblem(f"{folder} holds no lore: no .md or .txt file with text in it.")
+    return found
+
+
+def _notes_in(folder: Path, remarks: list[str]) -> list[Path]:
+    notes, others, size = list[Path](), list[str](), 0
+    for count, path in enumerate(_files_in(folder), 1):
+        within = path.relative_to(folder)
+        is_note = path.suffix.lower() in _NOTE_SUFFIXES and path.is_file()
+        if is_note and not any(map(_NOT_LORE.fullmatch, within.parts)):
+            notes.append(path)
+            size += path.stat().st_size
+        else:
+            others.append(within.as_posix())
+        if count > MAX_FOLDER_FILES or size > MAX_FOLDER_BYTES:
+            raise FileProblem(
+                f"{folder} is larger than the limit of {MAX_FOLDER_FILES:,} files and "
+                f"{MAX_FOLDER_BYTES:,} bytes of notes. Read its folders one by one."
+            )
+    if others:
+        remarks.append(f"Templates and files that are not notes, left out: {_some(others)}.")
+    return notes
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """Without hidden ones, such as Obsidian's .trash."""
+
+    def refuse(error: OSError) -> None:  # or the lore read from there before would be retired
+        raise FileProblem(f"Cannot read {error.filename}: {error.strerror}.")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        links = [name for name in folders if Path(parent, name).is_symlink()]  # never entered
+        yield from (Path(parent, name) for name in sorted(files) + links if name[0] != ".")
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+    return ", ".join(name[:80] for name in names[:10]) + more

@@ -1,0 +1,243 @@
+"""The records of an export, one to a line. Whatever an earlier version allows must always be read.
+
+Ids count from 1 within the file, and say nothing about any database.
+"""
+
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from ..agent import lore
+from ..agent.facts import Audience, Kind, Outcome
+from ..agent.lines import Role
+from ..memory.lore import book_name
+from ..text.text import printable
+
+FORMAT = "timmy-memory"
+VERSION = 2
+
+
+def _storable(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) else value
+
+
+def _moment(value: Any, info: ValidationInfo) -> Any:
+    return value if info.context is None else info.context.read(value)
+
+
+Text = Annotated[str, BeforeValidator(_storable)]
+Name = Annotated[str, Field(max_length=255), BeforeValidator(_storable)]
+Code = Annotated[str, Field(max_length=20), BeforeValidator(_storable)]
+# Half of what a database column holds, so that a conversation has room to go on.
+Count = Annotated[int, Field(ge=0, le=2**30)]
+Number = Annotated[int, Field(ge=1, le=2**30)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Book = Annotated[str, AfterValidator(book_name)]
+Keyword = Annotated[str, Field(max_length=lore.MAX_KEYWORD_CHARACTERS), BeforeValidator(_storable)]
+LineRef = tuple[Number, Number]  # a conversation, and the number of a line in it
+
+
+class Part(BaseModel):
+    # A misspelt "redacted" or "speaker" must not pass for an absent one.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Character(Part):
+    """Ids and names recur in other games. With the microsecond of its creation, an id does not."""
+
+    id: Annotated[int, Field(ge=1, lt=2**63)]
+    created: Moment
+
+
+class Note(Part):
+    kind: Text
+    text: Text
+    speaker: Number | None
+    name: Name = ""
+    lines: list[Count] = []
+
+
+class LoreOptions(Part):
+    keywords: Annotated[list[Keyword], Field(max_length=lore.MAX_KEYWORDS)] = []
+    pinned: bool = False
+    lock: Name = ""
+    aloud: bool = False
+
+
+class AsRead(LoreOptions):
+    text: Text
+    subject: Name = ""
+
+
+class StoredLore(LoreOptions):
+    source: Name = ""
+    as_read: AsRead | None = None
+
+
+class Record(Part):
+    type: ClassVar[str]
+
+
+class Header(Record):
+    type = "memory"
+    format: str = FORMAT
+    version: Number = VERSION
+    name: Name = ""
+    persona: Text = ""
+    scope: Literal["shared", "player"] = "shared"
+    greeting: Text = ""
+    example_dialogue: Text = ""
+    lore_books: list[Book] = []
+    gossip_circles: list[Name] = []
+
+
+class Speaker(Record):
+    type = "speaker"
+    id: Number
+    name: Name
+    character: Character | None = None
+    disguise: Annotated[str, Field(max_length=80)] = ""
+    muted: bool = False
+    deleted: bool = False
+
+
+class Conversation(Record):
+    type = "conversation"
+    id: Number
+    kind: Literal["shared", "player", "whisper"]
+    speaker: Number | None = None
+    last_number: Count = 0
+    last_at: Moment | None = None
+    summary: Text = ""
+    staff_summary: Text = ""
+    covered_through: Count = 0
+    notes: list[Note] = []
+    noted_through: Count = 0
+    gated_through: Count = 0
+    closed_through: Count = 0
+
+
+class Line(Record):
+    type = "line"
+    conversation: Number
+    number: Number
+    role: Role
+    speaker: Number | None = None
+    name: Name
+    text: Text
+    at: Moment
+    tool: Name = ""
+    arguments: Text = ""
+    answers: Count | None = None
+    prompt_tokens: Count | None = None
+    redacted: bool = False
+    corrected: bool = False
+    outdated_by: Count | None = None
+    may_shape: bool | None = None
+    may_instruct: bool | None = None
+
+
+class Checkpoint(Record):
+    type = "checkpoint"
+    conversation: Number
+    reason: Literal["compression", "edit", "rollback", "erasure"]
+    at: Moment
+    last_number: Count
+    summary: Text = ""
+    staff_summary: Text = ""
+    covered_through: Count
+    notes: list[Note] = []
+    noted_through: Count
+    tokens_before: Count = 0
+    verdict: Code = ""
+    problems: list[Text] = []
+
+
+class Recent(Record):
+    type = "recent"
+    conversation: Number
+    speaker: Number
+    key: Annotated[str, Field(max_length=32), BeforeValidator(_storable)]
+    tags: list[Text] = []
+    summary: Text
+    updated: bool = False
+    last_at: Moment
+    first_number: Count
+    last_number: Count
+
+
+class Consolidation(Record):
+    type = "consolidation"
+    id: Number
+    at: Moment
+    merged: Count = 0
+    retired: Count = 0
+    undone: bool = False
+
+
+class Fact(Record, StoredLore):
+    type = "fact"
+    id: Number
+    kind: Kind
+    text: Text
+    topic: Name = ""
+    speaker: Number | None = None
+    audience: Audience
+    trusted: bool = False
+    staff_edited: bool = False
+    sources: list[LineRef] = []
+    said_at: Moment
+    confirmed_at: Moment
+    status: Literal["current", "superseded", "merged", "retired"] = "current"
+    replaced_by: Number | None = None
+    consolidation: Number | None = None
+
+
+class Audit(Record):
+    type = "audit"
+    at: Moment
+    outcome: Outcome
+    reason: Text
+    kind: Kind | Literal[""] = ""
+    text: Text = ""
+    audience: Audience
+    speaker: Number | None = None
+    line: LineRef | None = None
+    fact: Number | None = None
+
+
+class Deed(Record):
+    type = "deed"
+    speaker: Number
+    kind: Literal["insult", "threat", "kindness", "gift", "reported"]
+    at: Moment
+    weight: Annotated[int, Field(ge=-100, le=100)]
+    line: LineRef | None = None
+    reason: Annotated[str, Field(max_length=200), BeforeValidator(_storable)] = ""
+    whispered: bool = False
+
+
+class GameNote(Record):
+    type = "game_note"
+    speaker: Number
+    key: Annotated[str, Field(max_length=80), BeforeValidator(_storable)] = ""
+    text: Text
+    at: Moment
+    whispered: bool = False
+
+
+class BookEntry(Record, StoredLore):
+    type = "book_entry"
+    book: Book
+    topic: Name = ""
+    text: Annotated[str, Field(max_length=lore.MAX_ENTRY_CHARACTERS), BeforeValidator(_storable)]
+
+
+class End(Record):
+    """Without it, a file that was cut short could pass for a whole one."""
+
+    type = "end"
+
+
+TYPES = {record.type: record for record in Record.__subclasses__()}

@@ -1,0 +1,160 @@
+"""Telling the model when things were said, in the game's own calendar."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ..agent.facts import StoredFact
+from ..agent.knowledge import Knowledge
+from ..agent.lines import Line, Role, speech
+from ..agent.snapshot import Snapshot
+from ..agent.wording import Wording, fill
+from ..engine import staff
+from ..engine.threads import on_reactor
+from ..memory import visibility
+from ..memory.context import ConversationContext
+from ..models import ArchivedLine, prepared
+from ..text.relative_dates import Mention, mentions
+
+ABSENCE = timedelta(hours=1)
+REMINDED_LINES = 12  # for so many lines after an absence, the prompt tells of it
+
+
+def date_label(ctx: ConversationContext, at: datetime) -> str:
+    label = staff.call_hook(ctx.npc, "get_date_label", at)
+    return f"{timezone.localtime(at):%Y-%m-%d}" if label is None else str(label)
+
+
+def age_label(ctx: ConversationContext, at: datetime) -> str:
+    return str(staff.call_hook(ctx.npc, "get_age_label", at) or date_label(ctx, at))
+
+
+def age_in_days(at: datetime) -> str:
+    days = (timezone.localdate(timezone.now()) - timezone.localdate(at)).days
+    return "earlier today" if days < 1 else "yesterday" if days == 1 else f"{days} days ago"
+
+
+def recent_times(ctx: ConversationContext) -> list[datetime]:
+    """Of the speaker's latest lines and replies that this prompt may know of, newest first."""
+    times: list[datetime] = []
+    for conversation in visibility.conversations_for_prompt(ctx) if ctx.speaker_id else ():
+        times += [at for [at] in _latest_times(conversation, ctx.speaker_id)]
+    return sorted(times, reverse=True)[:REMINDED_LINES]
+
+
+@prepared.select
+def _latest_times(conversation_id: int, speaker_id: int) -> QuerySet:
+    lines = ArchivedLine.objects.filter(
+        speaker_id=speaker_id, conversation_id=conversation_id, awaiting_reply=False
+    )
+    return lines.order_by("-number").values_list("at")[:REMINDED_LINES]
+
+
+def present(ctx: ConversationContext) -> dict[str, Any]:
+    """Fields of a `Snapshot`: today, the summary's age, and the speaker's last visit."""
+    if not ctx.config.know_time:
+        return {}
+    words, now, conversation = ctx.config.words, timezone.now(), ctx.conversation
+    today, last_met = fill(words.today, date=date_label(ctx, now)), ""
+    if conversation.summary and conversation.pk:
+        covered = conversation.lines.filter(number__lte=conversation.covered_through)
+        at = covered.order_by("-number").values_list("at", flat=True).first()
+        if at and _is_old(at):
+            today += " " + fill(words.summary_age, age=age_label(ctx, at))
+    gaps = pairwise([now, *recent_times(ctx)])
+    if ctx.speaker and (left := next((old for new, old in gaps if new - old >= ABSENCE), None)):
+        when = {"age": age_label(ctx, left), "date": date_label(ctx, left)}
+        last_met = fill(words.last_met, name=ctx.speaker.name, **when)
+    return {"today": speech(today), "last_met": speech(last_met)}
+
+
+def with_dates(ctx: ConversationContext, snapshot: Snapshot, knowledge: Knowledge) -> Snapshot:
+    """For a worker. Recalled lines get headings, and all that is older than today its date."""
+    recalled = [line for each in snapshot.found for line in (each.line, each.corrects) if line]
+    turns = [line for line in snapshot.turns if line.role in (Role.PLAYER, Role.EVENT)]
+    facts = [fact for fact in knowledge.shown() if fact.speaker]
+    said = [(line.text, line.at) for line in (*recalled, *turns)]
+    said += [(fact.text, fact.confirmed_at) for fact in facts if fact.confirmed_at]
+    said += [("", knowledge.left_off_at)] if knowledge.left_off_at else []
+    old = {
+        (text, at): mentions(text, said_at=timezone.localtime(at))
+        for text, at in said
+        if ctx.config.know_time and _is_old(at)
+    }
+    times = {line.at for line in recalled} | {at for _, at in old}
+    times |= {each.at for found in old.values() for each in found}
+    aged = {fact.confirmed_at for fact in facts} | {knowledge.left_off_at}
+    dates, ages = on_reactor(_labels, ctx, times, aged & times) if times else ({}, {})
+    notes = _Notes(ctx.config.words, old, dates, ages)
+    return replace(
+        snapshot,
+        turns=[notes.on_turn(line) if line in turns else line for line in snapshot.turns],
+        found=[
+            replace(
+                each,
+                line=notes.on_recalled(each.line),
+                corrects=each.corrects and notes.on_recalled(each.corrects),
+            )
+            for each in snapshot.found
+        ],
+        date_labels=dates,
+        knowledge=notes.on_knowledge(knowledge),
+    )
+
+
+def _is_old(at: datetime) -> bool:
+    return bool(timezone.localdate(at) < timezone.localdate(timezone.now()))
+
+
+def _labels(ctx: ConversationContext, dated: Iterable[Any], aged: Iterable[Any]) -> Any:
+    return {at: date_label(ctx, at) for at in dated}, {at: age_label(ctx, at) for at in aged}
+
+
+class _Notes:
+    """They go after a text, which so stays word for word."""
+
+    def __init__(
+        self,
+        words: Wording,
+        old: Mapping[tuple[str, datetime], list[Mention]],
+        dates: Mapping[datetime, str],
+        ages: Mapping[datetime, str],
+    ) -> None:
+        self.words, self.old, self.dates, self.ages = words, old, dates, ages
+
+    def on_turn(self, line: Line) -> Line:
+        return replace(line, text=line.text + self._note(line.text, line.at, self.dates.get))
+
+    def on_recalled(self, line: Line) -> Line:
+        return replace(line, text=line.text + self._note(line.text, line.at, lambda _: None))
+
+    def on_knowledge(self, knowledge: Knowledge) -> Knowledge:
+        def aged(fact: StoredFact) -> str:
+            return self._note(fact.text, fact.confirmed_at, self.ages.get)
+
+        left_off = knowledge.left_off + self._note("", knowledge.left_off_at, self.ages.get)
+        ages = {fact: aged(fact) for fact in knowledge.shown()}
+        return replace(knowledge, ages=ages, left_off=left_off)
+
+    def _note(self, text: str, at: datetime | None, label: Callable[[datetime], str | None]) -> str:
+        if at is None or (text, at) not in self.old:
+            return ""
+        parts = [fill(self.words.said_when, when=when)] if (when := label(at)) else []
+        parts += (
+            fill(self.words.meaning, phrase=each.phrase, date=self._period(each))
+            for each in self.old[text, at]
+        )
+        return f" ({'; '.join(parts)})" if parts else ""
+
+    def _period(self, mention: Mention) -> str:
+        """The month or the year alone, where the game's calendar is the real one."""
+        label = self.dates[mention.at]
+        short = {"month": f"{mention.at:%B %Y}", "year": f"{mention.at:%Y}"}.get(mention.unit)
+        if short and label.endswith(f"{mention.at:%B %Y}"):
+            return short
+        return label if mention.unit == "day" else fill(self.words.roughly, date=label)

@@ -1,1 +1,0 @@
-"""Every write to a conversation: lines, checkpoints, Attributes, edits and erasure."""

@@ -1,1 +1,0 @@
-"""From a player's line to the NPC's reply."""

@@ -1,0 +1,1 @@
+"""What an NPC holds: lines, entries, lore and regard; who sees them; and erasing them."""

@@ -1,0 +1,161 @@
+"""What an NPC has heard from those who share one of its `db.gossip_circles`.
+
+Nothing is copied: each prompt reads the others' own rows, so what they forget is gone at once.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evennia.objects.models import ObjectDB
+
+from ..agent.lines import Line, Role, speech
+from ..agent.recall.query import Query
+from ..agent.regard import phrase
+from ..agent.wording import fill
+from ..engine.names import names_in
+from ..models import Memory, Speaker
+from ..text.asides import in_character
+from ..text.sentences import only_asks, passages
+from ..text.terms import terms
+from . import regard, visibility
+from .context import ConversationContext, is_timmy, memory_of, npcs_of
+
+MOST_SOURCES = 50
+SEARCHED_SOURCES = 6
+MOST_DEEDS = 3
+MOST_FACTS = 4
+MOST_LINES = 3
+LINE_CHARS = 240
+
+
+@dataclass(frozen=True)
+class Source:
+    npc: Any
+    memory: Memory
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A search of what was said aloud to one source."""
+
+    source: str
+    conversation: int
+    query: Query
+
+
+def sources_of(ctx: ConversationContext) -> list[Source]:
+    others = _others_in_circles([ctx.npc]) if ctx.npc and ctx.config.hearsay_tokens else []
+    return [each for each in others if each.memory.pk != ctx.memory.pk][:MOST_SOURCES]
+
+
+def listeners_of(memory_id: int) -> list[int]:
+    """The ids of the memories whose NPCs hear from this one."""
+    memory = Memory.objects.filter(pk=memory_id).first()
+    return [each.memory.pk for each in _others_in_circles(npcs_of(memory) if memory else [])]
+
+
+def _others_in_circles(npcs: Sequence[Any]) -> list[Source]:
+    circles = {name for npc in npcs for name in names_in(npc.db.gossip_circles)}
+    found: dict[int, Source] = {}
+    for other in ObjectDB.objects.get_by_attribute(key="gossip_circles") if circles else ():
+        is_in = circles.intersection(names_in(other.db.gossip_circles))
+        is_mate = is_in and is_timmy(other) and other not in npcs
+        if is_mate and (memory := memory_of(other, create=False)).pk:
+            found.setdefault(memory.pk, Source(other, memory))
+    return [found[pk] for pk in sorted(found)]
+
+
+def about_speaker(
+    ctx: ConversationContext,
+    sources: Sequence[Source],
+    *,
+    name_of: Callable[[Any], str] | None = None,
+) -> list[str]:
+    """What they did, and then what they said of themselves. `name_of` names a source's NPC."""
+    if not (ctx.speaker and (selves := _as_others_know(ctx, sources))):
+        return []
+    names = {each.memory.pk: name_of(each.npc) if name_of else each.memory.name for each in sources}
+    renamed = [_copy_named(each, ctx.speaker.name) for each in selves]
+    facts = visibility.facts_in_public(selves).order_by("-confirmed_at", "pk")[:MOST_FACTS]
+    return _deeds(ctx, renamed, names) + [
+        _quoted(ctx, names[memory], ctx.speaker.name, text)
+        for memory, text in facts.values_list("memory", "text")
+    ]
+
+
+def about_others(ctx: ConversationContext, sources: Sequence[Source], line: Line) -> list[str]:
+    """The deeds of the players that the line names, or else those done to a source it names."""
+    if not sources:
+        return []
+    said, names = set(terms(line.text)), _names_of(sources)
+    own = [each.pk for each in _as_others_know(ctx, sources)]
+    doers = Speaker.objects.filter(memory__in=names, deeds__isnull=False).exclude(pk__in=own)
+    doers = list(doers.distinct().order_by("-pk")[: 10 * MOST_SOURCES])
+    named = [each for each in doers if _is_named(each.name, said)]
+    named = named or [each for each in doers if _is_named(names[each.memory_id], said)]
+    return _deeds(ctx, named, names) if named else []
+
+
+def inquiries(ctx: ConversationContext, sources: Sequence[Source], query: Query) -> list[Inquiry]:
+    """Sources that the line names come first, then those who have met the speaker."""
+    if not sources:
+        return []
+    said, names = set(terms(query.text)), _names_of(sources)
+    selves = {each.memory_id: each.pk for each in _as_others_know(ctx, sources)}
+    talks = visibility.conversations_in_public(names).order_by("-last_at")
+    found = []
+    for memory, conversation in sorted(
+        talks.values_list("memory", "pk"),
+        key=lambda talk: (not _is_named(names[talk[0]], said), talk[0] not in selves),
+    )[:SEARCHED_SOURCES]:
+        players = dict(Speaker.objects.filter(memory=memory).values_list("pk", "name"))
+        there = replace(query, speaker=selves.get(memory), previous=(), shown=(), names=players)
+        found.append(Inquiry(names[memory], conversation, there))
+    return found
+
+
+def told(ctx: ConversationContext, found: Iterable[tuple[Inquiry, Line]]) -> list[str]:
+    """The best of the lines that inquiries found, less those that tell nothing true."""
+    rows = []
+    for inquiry, line in found:
+        text = " ".join(passages(in_character(line.text), LINE_CHARS)[:2])
+        is_current = not (line.corrected or line.outdated_by)
+        if line.role is Role.PLAYER and is_current and not only_asks(text):
+            is_own = ctx.speaker and line.speaker == inquiry.query.speaker
+            name = ctx.speaker.name if ctx.speaker and is_own else line.name
+            rows.append(_quoted(ctx, inquiry.source, name, text))
+    return rows[:MOST_LINES]
+
+
+def _names_of(sources: Sequence[Source]) -> dict[int, str]:
+    return {each.memory.pk: each.memory.name for each in sources}
+
+
+def _as_others_know(ctx: ConversationContext, sources: Sequence[Source]) -> list[Speaker]:
+    if not (sources and ctx.speaker and ctx.speaker.character_id):
+        return []
+    same = {"character": ctx.speaker.character_id, "disguise": ctx.speaker.disguise}
+    return list(Speaker.objects.filter(memory__in=[each.memory.pk for each in sources], **same))
+
+
+def _copy_named(speaker: Speaker, name: str) -> Speaker:
+    return Speaker(pk=speaker.pk, memory_id=speaker.memory_id, name=name)
+
+
+def _is_named(name: str, said: set[str]) -> bool:
+    parts = set(terms(name))
+    return bool(parts) and parts <= said
+
+
+def _deeds(ctx: ConversationContext, doers: list[Speaker], names: dict[int, str]) -> list[str]:
+    words, rows = ctx.config.words, []
+    for doer, reason in regard.seen_aloud(doers)[:MOST_DEEDS]:
+        source = names[doer.memory_id]
+        deed = phrase(reason, words, whom=source)
+        rows.append(speech(fill(words.heard_deed, source=source, name=doer.name, deed=deed)))
+    return rows
+
+
+def _quoted(ctx: ConversationContext, source: str, name: str, text: str) -> str:
+    return speech(fill(ctx.config.words.heard_words, source=source, name=name, words=text))

@@ -1,0 +1,97 @@
+"""Working out what an edited file changes in the lore that was read from it before."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+
+from ...agent.lore import LoreEntry
+from ...text.terms import terms
+from ...text.text import one_line
+
+# The share of their words that two entries have in common, if one is the other reworded.
+REWORDED_SHARE = 0.4
+MOST_COMPARISONS = 250_000
+
+
+@dataclass(frozen=True)
+class Held:
+    """A stored entry."""
+
+    id: int
+    entry: LoreEntry
+    own: bool  # it came from this file
+    current: bool = True
+    as_read: LoreEntry | None = None  # what this file said the last time
+
+    @property
+    def original(self) -> LoreEntry:
+        """Without a record, its options count as staff's, so that no file removes a lock."""
+        return self.as_read or LoreEntry(text=self.entry.text, subject=self.entry.subject)
+
+    def after(self, read: LoreEntry) -> LoreEntry:
+        """What the file has changed is taken from it. The rest stays as staff left it."""
+        changed = {
+            field.name: value
+            for field in fields(LoreEntry)
+            if (value := getattr(read, field.name)) != getattr(self.original, field.name)
+        }
+        return replace(self.entry, **changed)
+
+
+def pair_up(read: Sequence[LoreEntry], held: Sequence[Held]) -> dict[int, Held]:
+    """For each position in `read`, the stored entry that it is a version of, if any."""
+    pairs: dict[int, Held] = {}
+    own = [each for each in held if each.own]
+    others = [each for each in held if not each.own and each.current]
+
+    def pair_by(key: Callable[[LoreEntry], Hashable], candidates: Sequence[Held]) -> None:
+        waiting = defaultdict(list)
+        for each in sorted(_unpaired(candidates, pairs), key=lambda it: (it.current, -it.id)):
+            waiting[key(each.original)].append(each)
+        for position, entry in enumerate(read):
+            if position not in pairs and (same := waiting.get(key(entry))):
+                pairs[position] = same.pop()
+
+    pair_by(lambda entry: (entry.subject, entry.text), own)
+    pair_by(lambda entry: entry.text, [each for each in own if each.current])
+    # Typed in, or read under another file name. The first release kept only the last heading.
+    pair_by(lambda entry: (entry.subject, entry.text), others)
+    pair_by(_with_last_heading, [each for each in others if ">" not in each.entry.subject])
+    left = _unpaired([each for each in own if each.current], pairs)
+    taken: set[int] = set()
+    for _, position, index in sorted(_rewordings(read, left, pairs), key=lambda row: -row[0]):
+        if position not in pairs and index not in taken:
+            pairs[position] = left[index]
+            taken.add(index)
+    return pairs
+
+
+def _unpaired(held: Sequence[Held], pairs: dict[int, Held]) -> list[Held]:
+    taken = {each.id for each in pairs.values()}
+    return [each for each in held if each.id not in taken]
+
+
+def _with_last_heading(entry: LoreEntry) -> tuple[str, str]:
+    return entry.subject.rpartition(">")[2].strip(), one_line(entry.text)
+
+
+def _rewordings(
+    read: Sequence[LoreEntry], left: Sequence[Held], pairs: dict[int, Held]
+) -> Iterator[tuple[float, int, int]]:
+    """How alike two unpaired entries of one subject are, with their positions."""
+    old, new = defaultdict(list), defaultdict(list)
+    for index, each in enumerate(left):
+        old[each.original.subject].append((index, set(terms(each.original.text))))
+    for position, entry in enumerate(read):
+        if position not in pairs and entry.subject in old:
+            new[entry.subject].append((position, set(terms(entry.text))))
+    allowed = MOST_COMPARISONS
+    for subject, entries in new.items():
+        if (comparisons := len(entries) * len(old[subject])) > allowed:
+            continue
+        allowed -= comparisons
+        for position, words in entries:
+            for index, before in old[subject]:
+                share = 2 * len(words & before) / (len(words) + len(before) or 1)
+                if share >= REWORDED_SHARE:
+                    yield share, position, index

@@ -1,0 +1,80 @@
+"""Adding and changing one entry."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+from evennia.locks.lockhandler import get_all_lockfuncs
+
+from ...agent.facts import Kind, Outcome
+from ...agent.lore import LoreEntry
+from ...models import Fact
+from ...text.text import one_line
+from ..facts import audit
+from .owners import Owner, columns_of, stored
+
+_ACCESS_TYPE = re.compile(r"^\w+ ?: ?")
+# Evennia's own `validate_lockstring` lets unknown functions pass.
+_CALL = re.compile(r"(\w+)\([^():;]*\)")
+_JOINED_CALLS = re.compile(r"(?:not )?f(?: (?:and|or) (?:not )?f)*", re.IGNORECASE)
+
+
+def checked(entry: LoreEntry) -> LoreEntry:
+    """The entry as it will be stored. Raises `ValueError`."""
+    entry = replace(
+        entry,
+        text="\n".join(filter(None, map(one_line, entry.text.splitlines()))),
+        subject=one_line(entry.subject),
+        keywords=tuple(dict.fromkeys(filter(None, map(one_line, entry.keywords)))),
+        lock=one_line(entry.lock),
+    )
+    entry.check()
+    return replace(entry, lock=_checked_lock(entry.lock)) if entry.lock else entry
+
+
+def _checked_lock(lock: str) -> str:
+    """Evennia's locks begin with an access type, such as `read:`, which lore has no use for."""
+    functions = _ACCESS_TYPE.sub("", lock).rstrip("; ")
+    shape = _CALL.sub(lambda call: "f" if call[1] in get_all_lockfuncs() else "?", functions)
+    if not _JOINED_CALLS.fullmatch(shape):
+        raise ValueError(
+            f"'{lock}' is not a lock. Use lock functions that the game has, joined by and, or "
+            "and not: perm(Builder) or tag(guild)."
+        )
+    return functions
+
+
+def new_row(owner: Owner, entry: LoreEntry) -> Fact:
+    row = Fact(kind=Kind.LORE, trusted=True, staff_edited=True, **columns_of(owner))
+    row.set_entry(entry)
+    return row
+
+
+@transaction.atomic
+def add(owner: Owner, entry: LoreEntry | str, *, by: str = "staff") -> Fact:
+    """Raises `ValueError`. Adding what is there already gives that row the entry's options."""
+    entry = checked(LoreEntry(text=entry) if isinstance(entry, str) else entry)
+    same = stored(owner).current().filter(text=entry.text)
+    if row := (same.filter(topic=entry.subject) if entry.subject else same).first():
+        return edit(row, by=by, **{name: value for name, value in vars(entry).items() if value})
+    row = new_row(owner, entry)
+    row.save()
+    audit.log_fact(row, Outcome.WRITTEN, f"by {by}")
+    return row
+
+
+@transaction.atomic
+def edit(row: Fact, *, retire: bool | None = None, by: str = "staff", **changes: Any) -> Fact:
+    """`changes` are fields of `LoreEntry`. `retire=False` brings it back. Raises `ValueError`."""
+    row = Fact.objects.get(pk=row.pk)
+    if changes and (entry := checked(replace(row.entry(), **changes))) != row.entry():
+        row.set_entry(entry)
+        row.save()
+        audit.log_fact(row, Outcome.EDITED, f"by {by}")
+    if retire is not None and retire == (row.status == Fact.Status.CURRENT):
+        row.status = Fact.Status.RETIRED if retire else Fact.Status.CURRENT
+        row.replaced_by = row.consolidation = None
+        row.save()
+        audit.log_fact(row, Outcome.RETIRED if retire else Outcome.RESTORED, f"by {by}")
+    return row

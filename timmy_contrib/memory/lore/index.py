@@ -1,0 +1,133 @@
+"""Each book, and each NPC's own lore, held in memory and ready to be searched.
+
+A turn only asks the database whether any of it has changed. The rest is for a worker.
+"""
+
+import threading
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, Max, Sum
+
+from ...agent import lore_text
+from ...agent.lore import LoreEntry
+from ...engine.threads import on_reactor, start_job
+from ...models import Fact, FactVector
+from ...search.embedding_service import current_service
+from ...search.knowledge import Collection
+from .owners import Owner, stored
+
+PAGE_ENTRIES = 250
+EMBEDDED_AT_ONCE = 32  # entries; a reply waits for no more than these
+MOST_HELD_ENTRIES = 50_000
+
+
+class LoreVersion(NamedTuple):
+    owner: Owner
+    version: tuple[Any, ...]
+
+
+def version_of(owner: Owner) -> LoreVersion | None:
+    """None if it has no lore."""
+    version = stored(owner).current().aggregate(Count("pk"), Sum("pk"), Max("changed_at"))
+    return LoreVersion(owner, tuple(version.values())) if version["pk__count"] else None
+
+
+class LoreIndex(Collection):
+    def __init__(self, edition: LoreVersion) -> None:
+        super().__init__()
+        self.edition = edition
+        self.entries: dict[int, LoreEntry] = {}
+        self._changed_at: dict[int, datetime] = {}
+        self._model, self._embedding = "", threading.Lock()
+        while page := on_reactor(self._page, after=next(reversed(self.entries), 0)):
+            for row in page:
+                entry = self.entries[row.pk] = row.entry()
+                self._changed_at[row.pk] = row.changed_at
+                self.index.add(row.pk, lore_text.searched(entry), entry.keywords)
+        self.pinned = [pk for pk, entry in self.entries.items() if entry.pinned]
+
+    def embed(self, *, wait: bool = False) -> None:
+        """Load the stored vectors, and make those that are missing: many, in the background."""
+        service = current_service()
+        if service is None or (self._model == service.name and self.is_embedded):
+            return
+        if self._embedding.acquire(blocking=wait):
+            steps = self._embedding_steps()
+            if wait:
+                list(steps)
+            elif next(steps, False):
+                start_job(list, steps)
+
+    def _embedding_steps(self) -> Iterator[bool]:
+        """Yields before each batch but the first."""
+        try:
+            if (service := current_service()) is None:
+                return
+            self.set_vectors({})
+            self._model, made = service.name, self._stored_vectors(service.name)
+            missing = [pk for pk in self.entries if pk not in made]
+            for start in range(0, len(missing), EMBEDDED_AT_ONCE):
+                if start:
+                    yield True
+                batch = missing[start : start + EMBEDDED_AT_ONCE]
+                texts = {pk: lore_text.searched(self.entries[pk]) for pk in batch}
+                if not (vectors := service.embed(list(chain.from_iterable(texts.values())))):
+                    return
+                in_order = iter(vectors)
+                new = {pk: list(islice(in_order, len(each))) for pk, each in texts.items()}
+                on_reactor(self._store, new)
+                made |= new
+            self.set_vectors({(pk, at): v for pk in made for at, v in enumerate(made[pk])})
+        finally:
+            self._embedding.release()
+
+    def _page(self, *, after: int) -> list[Fact]:
+        rows = stored(self.edition.owner).current().filter(pk__gt=after).defer("terms", "as_read")
+        return list(rows.order_by("pk")[:PAGE_ENTRIES])
+
+    def _stored_vectors(self, model: str) -> dict[int, list[bytes]]:
+        found, ids = {}, list(self.entries)
+        for start in range(0, len(ids), PAGE_ENTRIES):
+            rows = FactVector.objects.filter(pk__in=ids[start : start + PAGE_ENTRIES], model=model)
+            page: list[FactVector] = on_reactor(list, rows)
+            for row in page:
+                values = bytes(row.values)
+                size = len(values) // row.passages
+                if row.changed_at == self._changed_at[row.pk]:
+                    found[row.pk] = [values[at : at + size] for at in range(0, len(values), size)]
+        return found
+
+    @transaction.atomic
+    def _store(self, vectors: dict[int, list[bytes]]) -> None:
+        FactVector.objects.filter(pk__in=list(vectors)).delete()
+        FactVector.objects.bulk_create(
+            FactVector(
+                fact_id=pk,
+                model=self._model,
+                changed_at=self._changed_at[pk],
+                passages=len(vectors[pk]),
+                values=b"".join(vectors[pk]),
+            )
+            for pk in Fact.objects.filter(pk__in=list(vectors)).values_list("pk", flat=True)
+        )
+
+
+_shelves: dict[Owner, LoreIndex] = {}  # the one used longest ago first
+_lock = threading.Lock()
+
+
+def index_for(edition: LoreVersion) -> LoreIndex:
+    # No lock is held while a shelf is read, since that waits for the reactor.
+    shelf = _shelves.get(edition.owner)
+    if shelf is None or shelf.edition != edition:
+        shelf = LoreIndex(edition)
+    with _lock:
+        _shelves.pop(edition.owner, None)
+        while _shelves and sum(len(each.entries) for each in _shelves.values()) > MOST_HELD_ENTRIES:
+            del _shelves[next(iter(_shelves))]
+        _shelves[edition.owner] = shelf
+    return shelf

@@ -1,0 +1,111 @@
+"""Keeping what players did to an NPC, and reading its regard from that.
+
+A deed refers to its line, so whatever erases or redacts the line takes the deed with it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ..agent import regard
+from ..agent.lines import Line, Role
+from ..agent.regard import PlainDeed, Reason, Regard
+from ..models import ArchivedLine, Deed, Speaker, prepared
+from ..models.purging import purge
+from ..text.text import one_line
+from . import visibility
+from .context import ConversationContext
+
+REASON_CHARS = 200
+MOST_REPORTED = 100  # kept for one player; the oldest give way
+_COLUMNS = ("kind", "reason", "weight", "at")
+
+
+def note(ctx: ConversationContext, line: ArchivedLine | Line, kind: str) -> None:
+    """Count a line toward its speaker's standing, unless the day has had enough of its kind."""
+    line = line.plain() if isinstance(line, ArchivedLine) else line
+    if not ctx.config.regard or not Speaker.objects.filter(pk=line.speaker, deleted=False).exists():
+        return
+    # Whispers have a count of their own, or they would keep a spoken deed from counting.
+    alike = {"speaker_id": line.speaker, "kind": kind, "whispered": ctx.conversation.whispered}
+    same_day = Deed.objects.current().filter(at__range=_day_of(line.at), **alike)
+    counted = list(same_day.values_list("line", flat=True))
+    if line.id not in counted and len(counted) < regard.DAILY[kind]:
+        Deed.objects.create(line_id=line.id, at=line.at, weight=regard.WEIGHTS[kind], **alike)
+        purge(Deed.objects.filter(speaker=line.speaker, at__lt=_horizon()))
+
+
+def report(speaker: Speaker, change: int, reason: str, *, whispered: bool, at: datetime) -> None:
+    """A deed that game code saw. Raises `ValueError` for one that cannot be kept."""
+    reason = one_line(reason).rstrip(". ")
+    if not 0 < abs(change) <= regard.MOST:
+        raise ValueError(f"The change must be from -{regard.MOST} to {regard.MOST}, and not 0.")
+    if not 0 < len(reason) <= REASON_CHARS:
+        raise ValueError(f"The reason must have from 1 to {REASON_CHARS} characters.")
+    alike = {"speaker": speaker, "kind": Deed.Kind.REPORTED, "whispered": whispered}
+    Deed.objects.create(weight=change, reason=reason, at=at, **alike)
+    kept = Deed.objects.filter(**alike).order_by("-at", "-pk").values_list("pk", flat=True)
+    purge(Deed.objects.filter(**alike).exclude(pk__in=list(kept[:MOST_REPORTED])))
+
+
+def pardon(speaker: Speaker, *, whispered: bool) -> None:
+    """Drop the deeds, and keep the lines. With `whispered`, the whispered deeds go too."""
+    purge(visibility.own_rows(Deed.objects.all(), speaker.pk, whispered=whispered))
+
+
+def toward(speaker_id: int, *, whispered: bool) -> Regard:
+    """As it holds aloud, or with `whispered`, in that player's whispers."""
+    now = timezone.now()
+    deeds = _deeds_since(_horizon(), speaker_id, whispered=whispered)
+    reasons = regard.weigh((PlainDeed(*row) for row in deeds), now=now)
+    # Today's lines are left out, so that nobody becomes a regular in the course of a talk.
+    times = _times_before(_day_of(now)[0], speaker_id, whispered=whispered)
+    days = [timezone.localdate(at) for [at] in times]
+    return Regard(reasons, regard.familiarity(days=len(set(days)), lines=len(days)))
+
+
+def for_prompt(ctx: ConversationContext, speaker: Speaker | None) -> str:
+    if not (ctx.config.regard and speaker and speaker.pk):
+        return ""
+    standing = toward(speaker.pk, whispered=ctx.conversation.whispered)
+    return regard.in_words(standing, ctx.config.words, name=speaker.name)
+
+
+def seen_aloud(speakers: Iterable[Speaker]) -> list[tuple[Speaker, Reason]]:
+    """What these speakers did that their NPCs may pass on, the weightiest first."""
+    by_id = {speaker.pk: speaker for speaker in speakers}
+    rows = visibility.deeds_in_public(_since(_horizon()).filter(speaker__in=by_id))
+    deeds = defaultdict(list)
+    for speaker_id, *row in rows.values_list("speaker", *_COLUMNS):
+        deeds[speaker_id].append(PlainDeed(*row))
+    now = timezone.now()
+    found = [(by_id[pk], reason) for pk in deeds for reason in regard.weigh(deeds[pk], now=now)]
+    return sorted(found, key=lambda pair: (-abs(pair[1].weight), pair[1].at))
+
+
+@prepared.select
+def _deeds_since(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
+    return visibility.own_rows(_since(at), speaker_id, whispered=whispered).values_list(*_COLUMNS)
+
+
+@prepared.select
+def _times_before(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
+    lines = ArchivedLine.objects.filter(role=Role.PLAYER, redacted=False, at__lt=at)
+    lines = visibility.own_rows(lines, speaker_id, whispered=whispered)
+    return lines.values_list("at")[: regard.WELL_KNOWN_LINES]
+
+
+def _since(at: datetime) -> QuerySet:
+    return Deed.objects.current().filter(at__gte=at)
+
+
+def _horizon() -> datetime:
+    return timezone.now() - timedelta(days=regard.FADED_DAYS)
+
+
+def _day_of(at: datetime) -> tuple[datetime, datetime]:
+    start = timezone.localtime(at).replace(hour=0, minute=0, second=0, microsecond=0)
+    return start, start + timedelta(days=1, microseconds=-1)

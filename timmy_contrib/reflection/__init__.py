@@ -1,1 +1,0 @@
-"""Long-term memory as plain functions on plain data. No Django, Evennia or HTTP client in here."""
