@@ -13,6 +13,7 @@ from .contents import Contents
 from .dates import DateReader
 from .file_kinds import FileKind
 from .json_values import json_values
+from .lore_files.locks import SHUT
 from .message_log import arrange
 from .messages import MessageReader
 from .textfiles import FileProblem, blaming, read_bytes
@@ -88,6 +89,9 @@ def _read_export(name: str, first: tuple[int, Any], rest: Values, dates: DateRea
     for line, fact in successors.items():
         if not contents.has("fact", fact):
             raise FileProblem(f"{name}, line {line}: it is replaced by fact {fact}, which is gone.")
+    lore = chain(contents.all(records.Fact), contents.all(records.BookEntry))
+    if shut := sum(entry.lock == SHUT for entry in lore):
+        contents.remarks.append(f"Lore that is shut to all until its lock is mended: {shut}.")
     return contents
 
 

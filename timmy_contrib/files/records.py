@@ -4,15 +4,24 @@ Ids count from 1 within the file, and say nothing about any database.
 """
 
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from ..agent import lore
 from ..agent.facts import Audience, Kind, Outcome
 from ..agent.lines import Role
 from ..memory.lore import book_name
 from ..text.text import printable
+from .lore_files import locks
 
 FORMAT = "timmy-memory"
 VERSION = 2
@@ -63,6 +72,14 @@ class LoreOptions(Part):
     pinned: bool = False
     lock: Name = ""
     aloud: bool = False
+
+    @model_validator(mode="after")
+    def _shut_if_a_keyword_is_a_lock(self) -> Self:
+        """Version 2 may hold `keywords: gold, lock: tag(x)` as two keywords and no lock."""
+        words = [each for each in self.keywords if not locks.looks_like_lock(each)]
+        if words != self.keywords:
+            self.keywords, self.lock, self.aloud = words, locks.SHUT, False
+        return self
 
 
 class AsRead(LoreOptions):

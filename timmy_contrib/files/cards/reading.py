@@ -68,11 +68,12 @@ def read_card(data: bytes, *, name: str) -> Card:
     return card
 
 
-def card_from(value: Any, *, name: str) -> Card:
-    """Raises `FileProblem`."""
+def card_from(value: Any, *, name: str, character: str | None = None) -> Card:
+    """Its book's filters go by `character`, or else the card's name. Raises `FileProblem`."""
     given, unknown = lorebook.data_of(value), set[str]()
     with blaming(name):
         fields = _Fields.model_validate(given)
+        lorebook.refuse_lock_on(value)
         persona = _persona(fields, unknown)
         if not persona:  # Some cards describe their character nowhere else.
             persona = macros.resolved(fields.system_prompt, unknown)
@@ -85,7 +86,11 @@ def card_from(value: Any, *, name: str) -> Card:
                 "a card's persona, greeting and examples hold at most "
                 f"{MAX_TEXT_CHARACTERS:,} characters each."
             )
-        book = lorebook.read(given.get("character_book") or {}, name=f"{name}, its book")
+        book = lorebook.read(
+            given.get("character_book") or {},
+            name=f"{name}, its book",
+            character=fields.name if character is None else character,
+        )
         if not (persona or greeting or examples or book.entries):
             raise ValueError("this card has no description, greeting, examples or book.")
     remarks = [*_left_out(given, has_book=bool(book.entries)), *macros.remarks_on(unknown)]

@@ -8,7 +8,7 @@ import yaml
 
 from ...text.text import one_line
 from ..textfiles import LineProblem, at_line
-from . import marks
+from . import locks, marks
 from .marks import Marks
 
 MAX_FRONT_MATTER_CHARACTERS = 20_000
@@ -25,6 +25,9 @@ _COMMENT = re.compile(
     r"|<%.*?(?:%>|\Z)|<(?P<code>script|style)\b.*?(?:</(?P=code)>|\Z))",
     re.DOTALL,
 )
+_LOCK_PROPERTY = re.compile(r"""(?im)^[ \t]*+["']?lock(?:s|ed)?["']? *+:(.*+(?:\n[ \t].*+)*+)""")
+_TAG_OR_CALLOUT = re.compile(r"(?:(?<!\S)#|> ?\[!)([\w-]++)")
+_NEVER_CLOSED = "this comment is never closed, and hides the rest."
 _GAP = "\0"  # where a comment stood; no text file has it
 
 
@@ -38,7 +41,12 @@ class Note:
     # Marks between blank lines, by the row before them: they are clear only after a heading.
     loose: dict[int, int] = field(default_factory=dict)
     unused_properties: list[str] = field(default_factory=list)
-    unclosed_comment: int | None = None
+    remarks: list[str] = field(default_factory=list)
+
+    def reported(self, given: Marks, line: int) -> Marks:
+        if given.shut_by:
+            self.remarks.append(f"line {line}: {locks.remark_on(given.shut_by)}")
+        return given
 
 
 def uncover(text: str) -> Note:
@@ -54,12 +62,21 @@ def uncover(text: str) -> Note:
         for _ in range(row.count(_GAP)):
             comment = next(comments)
             if comment.lastgroup in ("open", "open_too"):
-                note.unclosed_comment = line
+                note.remarks.append(f"line {line}: {_NEVER_CLOSED}")
             with at_line(line):
-                if given := marks.from_comment(comment["html"] or comment["obsidian"] or ""):
-                    found.append((line, given))
+                if given := _marks_in(comment):
+                    found.append((line, note.reported(given, line)))
             line += comment[0].count("\n")
         line += 1
+        if locks.has_lock(row):
+            raise LineProblem(first, str(locks.not_understood(row.replace(_GAP, ""))))
+        label = next(filter(locks.restricts, _TAG_OR_CALLOUT.findall(row)), None)
+        if label and not any(given.locks for _, given in found):
+            given = note.reported(marks.shut(label), first)
+            if all(re.match(r"#[^#]|tags?:", word, re.IGNORECASE) for word in row.split()):
+                note.marks = note.marks.then(given)  # Tags on a line of their own are the note's.
+            else:
+                found.append((first, given))
         if _GAP in row and not row.replace(_GAP, "").strip():
             above += found
             continue
@@ -71,6 +88,14 @@ def uncover(text: str) -> Note:
             _attach(note, above)
             above = []
     return note
+
+
+def _marks_in(comment: re.Match[str]) -> Marks | None:
+    if (words := comment["html"] or comment["obsidian"]) is not None:
+        return marks.from_comment(words)
+    if locks.has_lock(comment[0]):  # among code
+        raise locks.not_understood(comment[0])
+    return None
 
 
 def _attach(note: Note, found: list[tuple[int, Marks]]) -> None:
@@ -101,9 +126,24 @@ def _read_front_matter(note: Note, text: str, *, line: int) -> None:
         ) from error
     if not isinstance(loaded, dict):
         raise LineProblem(line, "each line of front matter needs a name, a colon and a space.")
-    given = {key.strip().lower(): value for key, value in loaded.items() if value}
+    given = {key.strip(): value for key, value in loaded.items() if value}
     with at_line(line):
-        note.marks = marks.from_mapping(given)
+        note.marks = note.reported(marks.from_mapping(given), line)
+    _refuse_stray_locks(text, line, understood=0 if note.marks.shut_by else len(note.marks.locks))
+    given = {key.lower(): value for key, value in given.items()}
     title = given.pop("title", "")
     note.title = one_line(title) if isinstance(title, str) else ""
     note.unused_properties = [key for key in given if not marks.is_mark(key)]
+
+
+def _refuse_stray_locks(text: str, line: int, *, understood: int) -> None:
+    """YAML drops a key that is given twice, and takes `lock: #guild` for a comment."""
+
+    def without_lock(found: re.Match[str]) -> str:
+        nonlocal understood
+        understood -= (is_set := bool(found[1].strip(" \t\n\"'[]")))
+        return found[0] if is_set and understood < 0 else "\n" * found[0].count("\n")
+
+    for number, row in enumerate(_LOCK_PROPERTY.sub(without_lock, text).split("\n"), line):
+        if locks.looks_like_lock(row):
+            raise LineProblem(number, str(locks.not_understood(row)))

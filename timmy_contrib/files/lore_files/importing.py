@@ -25,7 +25,8 @@ def import_lore(
     game_is_running: bool = False,
 ) -> ImportReport:
     """It replaces what was read from the same path, or from `source`. Raises `FileProblem`."""
-    found, own = read_lore(Path(path)), source or source_of(Path(path))
+    found = read_lore(Path(path), character="" if isinstance(owner, str) else owner.name)
+    own = source or source_of(Path(path))
     with blaming(str(path)):
         report = store(owner, found, source=own, dry_run=dry_run, game_is_running=game_is_running)
     sources = lore.stored(owner).current().values_list("source", flat=True).distinct()

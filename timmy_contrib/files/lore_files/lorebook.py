@@ -2,31 +2,48 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ...agent.lore import MAX_ENTRIES, LoreEntry
 from ...text.text import one_line
 from ..json_values import fields_of
 from ..textfiles import blaming
-from . import macros
+from . import locks, macros
 from .found import FoundLore
 from .sizing import fitted
 
 _PATTERN = re.compile(r"/.+/[a-z]*")
 _DECORATOR = re.compile(r"^[ \t]*+@@@?+(\w++).*+\n?", re.MULTILINE)
+_ENTRIES = ("entries", "originaldata")
+_READ = ("content", "text", "entry", "lock", "characterfilter")
 
 
 def _split(keys: Any) -> Any:
     return keys.split(",") if isinstance(keys, str) else keys
 
 
-def _ours(name: str) -> AliasChoices:
-    return AliasChoices(name, AliasPath("extensions", "timmy", name))
-
-
 Keys = Annotated[list[str], BeforeValidator(_split)]
+
+
+class _CharacterFilter(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    names: Keys = []
+    tags: list[Any] = []  # ids that mean something only in the SillyTavern that made them
+    is_exclude: bool = Field(default=False, validation_alias="isExclude")
+
+    def admits(self, character: str) -> bool:
+        if self.tags or not (self.names and character):
+            return not (self.tags or self.names)
+        return (_name_key(character) in map(_name_key, self.names)) != self.is_exclude
+
+
+def _name_key(name: str) -> str:
+    """A filter names a character by the file of their card."""
+    return one_line(name.casefold().removesuffix(".png").replace("_", " "))
 
 
 class _Entry(BaseModel):
@@ -36,12 +53,13 @@ class _Entry(BaseModel):
 
     content: str = Field(validation_alias=AliasChoices("content", "text", "entry"))
     keys: Keys = Field([], validation_alias=AliasChoices("keys", "key", "keywords"))
-    secondary: Keys = Field([], validation_alias=AliasChoices("secondary_keys", "keysecondary"))
+    secondary: Keys = Field([], validation_alias=AliasChoices("secondarykeys", "keysecondary"))
     enabled: bool = True
     disable: bool = Field(False, validation_alias=AliasChoices("disable", "disabled"))
     constant: bool = Field(False, validation_alias=AliasChoices("constant", "forceactivation"))
-    lock: str = Field("", validation_alias=_ours("lock"))
-    aloud: bool = Field(False, validation_alias=_ours("aloud"))
+    lock: str = ""
+    aloud: bool = False
+    only_for: _CharacterFilter = Field(_CharacterFilter(), validation_alias="characterfilter")
 
 
 def _given(value: Any) -> dict[str, Any]:
@@ -55,18 +73,63 @@ def data_of(value: Any) -> dict[str, Any]:
     return _given(fields["data"]) if isinstance(fields.get("data"), dict) else fields
 
 
-def read(book: Any, *, name: str) -> FoundLore:
-    """Raises `FileProblem`."""
+def read(book: Any, *, name: str, character: str = "") -> FoundLore:
+    """`character` is the name that filters go by. A shared book has none. Raises `FileProblem`."""
     with blaming(name):
         items = _items(book)
     found, left_out, unknown = FoundLore(), Counter[str](), set[str]()
+    # SillyTavern keeps a copy of the book that it imported, as "originalData".
+    around = _fields_within(book, "data")
+    if of_all := locks.restriction_in(each for each in around if _key(each[0]) not in _ENTRIES):
+        found.remarks.append(f"{name}: {locks.remark_on(of_all)}")
     for label, item in items:
-        with blaming(f"{name}, entry {label:.40}"):
-            if entry := _entry(_Entry.model_validate(_given(item)), left_out, unknown):
-                found.entries += fitted(entry)
+        with blaming(place := f"{name}, entry {label:.40}"):
+            fields, restriction = _understood(item)
+            if not fields.only_for.admits(character):
+                left_out["Entries with a character filter that is not met"] += 1
+            elif entry := _entry(fields, left_out, unknown):
+                if restriction:
+                    found.remarks.append(f"{place}: {locks.remark_on(restriction)}")
+                shut = replace(entry, lock=locks.SHUT, aloud=False)
+                found.entries += fitted(shut if of_all or restriction else entry)
     found.remarks += [f"{what}, left out: {count}." for what, count in left_out.items() if count]
     found.remarks += macros.remarks_on(unknown)
     return found
+
+
+def refuse_lock_on(card: Any) -> None:
+    """Nothing can keep a persona secret, and the lock may be meant for it. Raises `ValueError`."""
+    for name, value in _fields_within(card, "data", "extensions", "timmy"):
+        is_lock = locks.looks_like_lock(f"{name}:") and value
+        if is_lock or (isinstance(value, str) and locks.has_lock(value)):
+            raise ValueError(f"{name!r:.40} has a lock, which works only on an entry of its book.")
+
+
+def _key(name: str) -> str:
+    return name.strip().lower().replace("_", "")
+
+
+def _fields_within(value: Any, *holders: str) -> list[tuple[str, Any]]:
+    """An object's fields, after those that it keeps under the first holder, and so on."""
+    inner, own = [], []
+    for name, each in value.items():
+        if _key(name) in holders and isinstance(each, dict):
+            inner += _fields_within(each, *holders[holders.index(_key(name)) + 1 :])
+        elif each is not None:
+            own.append((name, each))
+    return inner + own
+
+
+def _understood(item: Any) -> tuple[_Entry, str | None]:
+    """With the name of any other field that seems to limit who is told."""
+    if not isinstance(item, dict):
+        raise ValueError(f"expected an object in braces, not {item!r:.40}.")
+    pairs = _fields_within(item, "extensions", "timmy")
+    fields = {_key(name): value for name, value in pairs}
+    entry = _Entry.model_validate(fields)
+    # Of two locks or filters only one is read, so the other counts as not understood.
+    others = ((n, each) for n, each in pairs if _key(n) not in _READ or each != fields[_key(n)])
+    return entry, "content" if locks.has_lock(entry.content) else locks.restriction_in(others)
 
 
 def _items(book: Any) -> list[tuple[str, Any]]:

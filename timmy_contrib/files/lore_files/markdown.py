@@ -41,8 +41,6 @@ def read(
         if token.level > MAX_NESTING and token.map:
             raise LineProblem(note.lines[token.map[0]], "this is nested too deeply.")
     reader.read(SyntaxTreeNode(tokens).children)
-    if line := note.unclosed_comment:
-        reader.remarks.append(f"line {line}: this comment is never closed, and hides the rest.")
     return FoundLore(list(reader.entries()), reader.remarks, note.unused_properties)
 
 
@@ -61,7 +59,7 @@ class _Reader:
         self, note: hidden.Note, title: str, is_title: bool, folders: tuple[str, ...]
     ) -> None:
         self.note, self.title, self.is_title, self.folders = note, title, is_title, folders
-        self.remarks: list[str] = []
+        self.remarks = list(note.remarks)
         self.rows: dict[_Place, list[str]] = defaultdict(list)
         self.loose = dict(note.loose)
         self.unused = set(note.row_marks)

@@ -9,6 +9,7 @@ from typing import Any
 from ...agent.lore import LoreEntry
 from ...text.text import one_line
 from ...validation import nearest
+from . import locks
 
 _FIELDS = {
     **dict.fromkeys(("keywords", "keyword", "aliases", "alias"), "keywords"),
@@ -28,6 +29,7 @@ class Marks:
     pinned: bool | None = None
     locks: tuple[str, ...] = ()
     aloud: bool | None = None
+    shut_by: str = ""  # a label such as "GM only", which does not say who may be told
 
     def then(self, inner: "Marks") -> "Marks":
         """Keywords and locks add up. Leave to speak of one secret is no leave for another."""
@@ -60,14 +62,25 @@ class Marks:
 
 
 def is_mark(key: str) -> bool:
-    return key in _FIELDS
+    return key.lower() in _FIELDS
+
+
+def shut(label: str) -> Marks:
+    return Marks(locks=(locks.SHUT,), shut_by=label)
 
 
 def from_mapping(given: Mapping[str, Any]) -> Marks:
-    """Keys that are no mark are passed over. Raises `ValueError`."""
+    """Keys that are no mark, and do not limit who is told, are passed over. Raises `ValueError`."""
     marks = Marks()
     for key, value in given.items():
         marks = marks.then(_mark(key, value))
+    others = (field for field in given.items() if not is_mark(field[0]))
+    tags = re.findall(
+        r"[\w-]+", str([each for key, each in given.items() if key.lower() == "tags"])
+    )
+    label = locks.restriction_in(others) or next(filter(locks.restricts, tags), None)
+    if label and not marks.locks:
+        return replace(marks, locks=(locks.SHUT,), shut_by=label)
     return marks
 
 
@@ -80,11 +93,22 @@ def from_comment(comment: str) -> Marks | None:
     for key, value in given:
         marks = marks.then(_mark(key, value))
     if not any(is_mark(key) for key, _ in given):
-        return None
+        return _from_prose(comment)
     for part, match in zip(parts, matches, strict=True):
         if not (match and is_mark(match[1].lower())):
             raise ValueError(f"{part!r:.60} is not keywords, pinned, lock or aloud.")
     return marks
+
+
+def _from_prose(comment: str) -> Marks | None:
+    if locks.looks_like_lock(comment):
+        raise locks.not_understood(comment)
+    clauses = [re.split("[:=]", each, maxsplit=1) for each in re.split("[;,\n]", comment)]
+    if label := next((each[0] for each in clauses if locks.restricts(*each)), None):
+        return shut(label.strip())
+    if len(clauses) > 1 and is_mark(clauses[0][0].strip().lower()):
+        raise ValueError("put `;` between marks.")
+    return None
 
 
 def as_comment(entry: LoreEntry) -> str:
@@ -100,11 +124,13 @@ def as_comment(entry: LoreEntry) -> str:
 
 
 def _mark(key: str, value: Any) -> Marks:
-    field = _FIELDS.get(key)
+    field = _FIELDS.get(key.lower())
     if field == "keywords":
         listed = value if isinstance(value, list) else [value]
         if not all(isinstance(each, str) for each in listed):
             raise ValueError(f"{key} must be words, with commas between them.")
+        if stray := next(filter(locks.looks_like_lock, listed), None):
+            raise locks.not_understood(stray)
         words = (word for each in listed for word in re.split("[,，、]", each))
         return Marks(keywords=tuple(filter(None, (one_line(w).strip("[]\"'") for w in words))))
     if field == "lock":

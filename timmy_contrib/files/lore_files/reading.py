@@ -26,15 +26,15 @@ _NOT_LORE = re.compile(r"[\W\d_]*templates?|.*\.excalidraw\.md", re.IGNORECASE)
 _FOLDERS_OWN_NOTE = ("index", "_index", "readme")
 
 
-def read_lore(path: Path) -> FoundLore:
-    """Raises `FileProblem`."""
-    found = _read_folder(path) if os.path.isdir(path) else _read_file(path)
+def read_lore(path: Path, *, character: str) -> FoundLore:
+    """`character` is the NPC's name, or "" for a book. Raises `FileProblem`."""
+    found = _read_folder(path) if os.path.isdir(path) else _read_file(path, character)
     if unused := list(dict.fromkeys(found.unused_properties)):
         found.remarks.append(f"Front matter that is not lore, left out: {_some(unused)}.")
     return found
 
 
-def _read_file(path: Path) -> FoundLore:
+def _read_file(path: Path, character: str) -> FoundLore:
     name, warnings = str(path), list[str]()
     most = MAX_NOTE_BYTES if path.suffix.lower() in _NOTE_SUFFIXES else MAX_FILE_BYTES
     data = read_bytes(path, max_bytes=most)
@@ -45,9 +45,9 @@ def _read_file(path: Path) -> FoundLore:
         # "Hilda Marsh.md" is about her throughout. "lore.md" leaves that to its headings.
         found = _read_note(path, content, is_title=not path.name[0].islower())
     elif kind is FileKind.CARD:
-        found = _read_book_of_card(content, name)
+        found = _read_book_of_card(content, name, character)
     else:
-        found = lorebook.read(content, name=name)
+        found = lorebook.read(content, name=name, character=character)
     # A lorebook whose entries have all been disabled still retires them.
     if not (found.entries or (found.remarks and kind is not FileKind.MARKDOWN)):
         raise FileProblem(f"{path} holds no lore: no paragraph, bullet, row or lorebook entry.")
@@ -55,9 +55,9 @@ def _read_file(path: Path) -> FoundLore:
     return found
 
 
-def _read_book_of_card(value: object, name: str) -> FoundLore:
+def _read_book_of_card(value: object, name: str, character: str) -> FoundLore:
     """Whoever reads it need not be the card's character."""
-    card = card_from(value, name=name)
+    card = card_from(value, name=name, character=character)
     names = {"npc": card.name or "{{char}}", "player": "{{user}}"}
     named = (replace(each, text=fill_names(each.text, **names)) for each in card.book.entries)
     return replace(card.book, entries=[piece for entry in named for piece in fitted(entry)])
