@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from timmy_contrib.text import poses
-from timmy_contrib.text.relative_dates import mentions
+from timmy_contrib.text.dates import mentions
 
 WEDNESDAY = datetime(2026, 6, 10, 12, tzinfo=UTC)
 

@@ -19,7 +19,7 @@ from ..engine.threads import on_reactor
 from ..memory import visibility
 from ..memory.context import ConversationContext
 from ..models import ArchivedLine, prepared
-from ..text.relative_dates import Mention, mentions
+from ..text.dates import Mention, mentions
 
 ABSENCE = timedelta(hours=1)
 REMINDED_LINES = 12  # for so many lines after an absence, the prompt tells of it

@@ -1,29 +1,35 @@
-"""The days that a question names."""
+"""The days that a question names, and those that a line means by "yesterday" or "next week".
+
+Patterns find the phrase and dateutil works out the day. Left to search a whole line, it would
+take "may" and "march" for dates. It is imported only once a phrase is found.
+"""
 
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from typing import Any, NamedTuple
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
+MOST_MENTIONS = 2
+
+_MONTH = (
+    "(?:january|february|march|april|may|june|july|august|september|october|november|december"
+    r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?= \d))"
 )
-_MONTH = f"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?= \\d))"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DAY = r"(?P<day>[0-2]?\d|3[01])(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _WRITTEN = [
     re.compile(rf"\b{pattern}\b", re.IGNORECASE)
     for pattern in (
-        rf"{_YEAR}-(?P<month>\d\d)-{_DAY}",
-        rf"{_DAY}[./](?P<month>\d\d?)[./]{_YEAR}",
-        rf"(?P<month>\d\d?)/{_DAY}/{_YEAR}",  # reached when the other order gives no date
+        rf"{_YEAR}-\d\d-{_DAY}",
+        rf"{_DAY}[./]\d\d?[./]{_YEAR}",
         rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
         rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?",
         rf"{_MONTH},? (?:of )?{_YEAR}",
         rf"(?:in|of|during|last|since|early|late|mid)[ -]{_MONTH}",
     )
 ]
+_LEAP_YEAR = datetime(2000, 1, 1)  # noqa: DTZ001
 # First and last day, counted back from today.
 _RELATIVE = {
     re.compile(pattern, re.IGNORECASE): days
@@ -33,6 +39,17 @@ _RELATIVE = {
         r"\blast week\b|на прошлой неделе|上周": (13, 3),
     }.items()
 }
+
+_NUMBERS = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+_COUNTS = {"a": 1, "an": 1} | {word: count for count, word in enumerate(_NUMBERS.split("|"), 1)}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_AMOUNT = rf"(?:\d{{1,3}}|an?|{_NUMBERS}) (?:day|week|month|year)s?"
+_PHRASE = re.compile(
+    r"\b(?:(?:the day (?:before|after) )?(?:yesterday|tomorrow)|(?<!the )(?<!my )"
+    rf"(?:last night|(?:last|next) (?:weekend|{'|'.join(_WEEKDAYS)}|week|month|year))"
+    rf"|{_AMOUNT} ago|in {_AMOUNT})\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +61,12 @@ class Period:
     def days_after(self, day: date) -> int:
         """0 within the period, and negative before it."""
         return (day - self.first).days if day < self.first else max(0, (day - self.last).days)
+
+
+class Mention(NamedTuple):
+    phrase: str
+    at: datetime
+    unit: str  # how exact it is: "day", "week", "month" or "year"
 
 
 def period_named(text: str, *, today: date) -> Period | None:
@@ -60,10 +83,31 @@ def period_named(text: str, *, today: date) -> Period | None:
 
 
 def _written_period(match: re.Match[str], today: date) -> Period:
-    parts = match.groupdict()
-    name = parts["month"].lower()[:3]
-    month = int(name) if name.isdigit() else [known[:3] for known in _MONTHS].index(name) + 1
-    day = int(parts.get("day") or 0)
-    year = int(parts.get("year") or today.year - ((month, day) > (today.month, today.day)))
-    last = day or calendar.monthrange(year, month)[1]
-    return Period(date(year, month, day or 1), date(year, month, last), match[0])
+    from dateutil.parser import parse
+
+    words, given = match[0].replace(",", " "), match.groupdict()
+    first = parse(words, fuzzy=True, dayfirst=not words[:4].isdigit(), default=_LEAP_YEAR).date()
+    if not given.get("year"):
+        first = first.replace(today.year - ((first.month, first.day) > (today.month, today.day)))
+    days = calendar.monthrange(first.year, first.month)[1]
+    return Period(first, first if "day" in given else first.replace(day=days), match[0])
+
+
+def mentions(text: str, *, said_at: datetime) -> list[Mention]:
+    """English only."""
+    phrases = list(dict.fromkeys(phrase.casefold() for phrase in _PHRASE.findall(text)))
+    return [_mention(phrase, said_at) for phrase in phrases[:MOST_MENTIONS]]
+
+
+def _mention(phrase: str, said_at: datetime) -> Mention:
+    from dateutil.relativedelta import relativedelta, weekday
+
+    words = phrase.replace("weekend", "saturday").split()
+    sign = -1 if {"last", "ago", "yesterday"}.intersection(words) else 1
+    unit = next((each for each in ("week", "month", "year") if each in " ".join(words)), "day")
+    counts = (int(word) if word.isdigit() else _COUNTS.get(word) for word in words)
+    count = next((each for each in counts if each is not None), 1)
+    step: dict[str, Any] = {f"{unit}s": sign * count + ("after" in words) - ("before" in words)}
+    if words[-1] in _WEEKDAYS:
+        step["weekday"] = weekday(_WEEKDAYS.index(words[-1]), sign)
+    return Mention(phrase, said_at + relativedelta(**step), unit)
