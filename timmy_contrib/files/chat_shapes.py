@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from .json_values import LIST_KEYS, fields_of
+from .textfiles import fields_of
 
+LIST_KEYS = ("messages", "conversations", "conversation")  # under which an object holds messages
 NARRATOR = "narrator"  # the role of an event, which unlike "system" is never the persona
 
 
@@ -19,7 +20,7 @@ class _TavernFlags(BaseModel):
 
 def messages_in(value: Any) -> Iterator[tuple[str, Any]]:
     """Each message in a JSON value, after words that say where. Raises `ValueError`."""
-    if not isinstance(value, dict | list | Iterator):
+    if not isinstance(value, dict | list):
         raise ValueError("this is neither a Timmy export nor a list of chat messages.")
     if (listed := _listed(value)) is None:
         yield "", value
@@ -39,7 +40,7 @@ def _listed(value: Any) -> Iterable[tuple[int, Any]] | None:
         return enumerate(value, 1)
     fields = fields_of(value)
     lists = (fields.get(key) for key in LIST_KEYS)
-    if (items := next((each for each in lists if isinstance(each, list | Iterator)), None)) is None:
+    if (items := next((each for each in lists if isinstance(each, list)), None)) is None:
         return None
     prompt = [(0, {"role": "system", "content": fields["system"]})] if fields.get("system") else []
     return chain(prompt, enumerate(items, 1))

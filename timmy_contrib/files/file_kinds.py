@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import pictures, records
-from .chat_shapes import is_header
-from .json_values import LIST_KEYS, fields_of, first_value
-from .textfiles import FileProblem, Warn, decode, unfenced
+from .chat_shapes import LIST_KEYS, is_header
+from .textfiles import FileProblem, Warn, decode, fields_of, json_values, unfenced
 
-# Of a card or a lorebook, which are parsed at once.
-MAX_JSON_CHARACTERS = 10_000_000
+MAX_JSON_CHARACTERS = 10_000_000  # of a card or a lorebook
 HISTORY_FILE = "chat-history-summary.md"
 
 
@@ -104,11 +102,12 @@ def recognise(
         return found, text
     if len(text) > MAX_JSON_CHARACTERS:
         raise FileProblem(f"{name} has more than {MAX_JSON_CHARACTERS:,} characters of JSON.")
-    value, has_more = first_value(text, name=name)
+    values = json_values(text, name=name)
+    _, value = next(values, (1, None))
     if (kind := of_json(value)) is None:
         _refuse(name, "JSON of another kind", wanted)
     require(kind, name=name, wanted=wanted)
-    if has_more or isinstance(value, list):
+    if isinstance(value, list) or next(values, None):
         raise FileProblem(f"{name} holds a list or several values. Give each a file of its own.")
     return kind, value
 

@@ -11,7 +11,7 @@ from ..memory.context import NAME_CHARS
 from ..text.text import one_line, printable
 from . import chat_shapes
 from .dates import DateReader
-from .json_values import fields_of
+from .textfiles import fields_of
 
 UNNAMED_PLAYER = "Player"
 NO_RESULT = "(no result was recorded)"

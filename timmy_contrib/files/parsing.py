@@ -1,7 +1,7 @@
 """Reading and checking a whole file, before anything is written."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -12,13 +12,14 @@ from .chat_shapes import messages_in
 from .contents import Contents
 from .dates import DateReader
 from .file_kinds import FileKind
-from .json_values import json_values
 from .lore_files.locks import SHUT
 from .message_log import arrange
 from .messages import MessageReader
-from .textfiles import FileProblem, blaming, read_bytes
+from .textfiles import FileProblem, blaming, json_values, read_bytes
 
 MAX_MEGABYTES = 100
+# A parsed value takes memory however short its text, so the limit bounds their number too.
+VALUES_PER_MEGABYTE = 100_000
 Values = Iterator[tuple[int, Any]]
 
 _WANTED = (FileKind.EXPORT, FileKind.CHAT)
@@ -45,16 +46,15 @@ def read_file(
         wanted=_WANTED,
         warn=warnings.append,
     )
+    if sum(map(text.count, "{[,")) > (most := max_megabytes * VALUES_PER_MEGABYTE):
+        raise FileProblem(f"{name} has more than the limit of {most:,} JSON values. {advice}")
     values = json_values(text, name=name)
     line, value = first = next(values)
-    if isinstance(value, list | Iterator):
-        head = list(islice(items := iter(value), 1))
-        first, value = (line, chain(head, items)), head
     found = file_kinds.of_json(value)
     file_kinds.require(found or FileKind.CHAT, name=name, wanted=_WANTED)
     if found is FileKind.EXPORT:
         if isinstance(value, list):  # an export as one list, as `jq --slurp` leaves it
-            first, values = (line, head[0]), chain(((line, each) for each in items), values)
+            first, values = (line, value[0]), chain(((line, each) for each in value[1:]), values)
         contents = _read_export(name, first, values, dates)
     else:
         reader = _read_messages(name, chain([first], values), dates)

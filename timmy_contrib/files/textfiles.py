@@ -1,11 +1,14 @@
-"""Reading text files within a size limit, and writing them whole or not at all."""
+"""Reading text and JSON within a size limit, and writing files whole or not at all."""
 
+import json
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import chardet
 from pydantic import ValidationError
@@ -17,6 +20,7 @@ from ..validation import reasons
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _FENCE = re.compile(r"```(?:jsonl?|markdown|md)?[ \t]*(?=\n)")
+_NOT_SPACE = re.compile(r"\S")
 
 Warn = Callable[[str], object]
 
@@ -129,3 +133,49 @@ def decode(data: bytes, *, name: str, warn: Warn) -> str:
             f"line {line} is wrong, save the file as UTF-8 and import it again."
         )
     return text
+
+
+def json_values(text: str, *, name: str) -> Iterator[tuple[int, Any]]:
+    """Each value, after the number of the line on which it starts. Raises `FileProblem`."""
+    # Not strict: a tab or a line break typed into a string can only mean itself.
+    decoder = json.JSONDecoder(object_pairs_hook=_with_each_key_once, strict=False)
+    line, start, end = 1, 0, 0
+    while found := _NOT_SPACE.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            begun = f", in what begins on line {line}" if error.lineno != line else ""
+            raise FileProblem(
+                f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON "
+                f"({_cause(error)}{begun})."
+            ) from error
+        except (RecursionError, ValueError) as error:
+            reason = error if isinstance(error, ValueError) else "this is nested too deeply"
+            raise FileProblem(f"{name}, line {line}: {reason}.") from error
+        yield line, value
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    """An object's members, under keys in lower case. Raises `ValueError`."""
+    if not isinstance(value, dict):
+        raise ValueError(f"expected an object in braces, not {value!r:.40}.")
+    return {key.strip().lower(): each for key, each in value.items()}
+
+
+def _with_each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        [(twice, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {twice!r:.40} is given twice")
+    return found
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before = error.doc[max(0, error.pos - 200) : error.pos].rstrip()
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "JSON has no comments"
+    if "trailing comma" in error.msg or (
+        before.endswith(",") and error.doc.startswith(("]", "}"), error.pos)
+    ):
+        return "no comma may follow the last item"
+    return error.msg.removesuffix(" at")

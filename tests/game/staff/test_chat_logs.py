@@ -1,12 +1,15 @@
 """Logs from other programs. test_message_lists.py has OpenAI's own shape."""
 
 import json
+import tracemalloc
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from tests.support.talk import text_of
-from timmy_contrib.files import json_values
+from timmy_contrib.files import read_file, records
+from timmy_contrib.files.textfiles import FileProblem
 from timmy_contrib.models import ArchivedLine, Conversation
 
 HEADER = {"user_name": "Ana", "character_name": "Timmy", "chat_metadata": {}}
@@ -59,10 +62,23 @@ def test_every_shape_gives_the_same_lines(load, rows):
     assert archived() == TALK
 
 
-def test_a_wrapped_list_may_be_longer_than_one_value(load, monkeypatch):
-    monkeypatch.setattr(json_values, "MAX_VALUE_CHARS", 100)
-    load([[{"id": 1, "conversations": SHARED * 9}] * 2])
-    assert archived() == TALK * 18
+@pytest.mark.parametrize("item", ["{}", "[]"])
+@pytest.mark.parametrize("shape", ["[%s]", '{"messages": [%s]}', '{"content": [%s]}', "[[%s]]"])
+def test_a_long_faulty_list_is_refused_before_it_fills_the_memory(tmp_path, shape, item):
+    (tmp_path / "file").write_text(shape % ",".join([item] * 10**6))
+    tracemalloc.start()
+    try:
+        with pytest.raises(FileProblem, match=r"400,000 JSON values|a Markdown text"):
+            read_file(tmp_path / "file", max_megabytes=4)
+        assert tracemalloc.get_traced_memory()[1] < 15 * 10**6  # parsed, it takes 70 MB
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_export_given_as_one_list(tmp_path):
+    rows = Path(__file__).with_name("memory-v1.jsonl").read_text("utf-8").splitlines()
+    (tmp_path / "file").write_text(f"[{','.join(rows)}]", "utf-8")
+    assert len(read_file(tmp_path / "file").all(records.Line)) == "".join(rows).count('e": "line"')
 
 
 @pytest.mark.parametrize(

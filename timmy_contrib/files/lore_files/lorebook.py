@@ -9,8 +9,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ...agent.lore import MAX_ENTRIES, LoreEntry
 from ...text.text import one_line
-from ..json_values import fields_of
-from ..textfiles import blaming
+from ..textfiles import blaming, fields_of
 from . import locks, macros
 from .found import FoundLore
 from .sizing import fitted
