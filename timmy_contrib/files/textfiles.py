@@ -7,6 +7,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,14 @@ from pydantic import ValidationError
 from ..text.text import printable
 from ..validation import reasons
 
-# With more code pages to choose from, chardet takes short Western files for one of the others.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_OTHER_SCRIPTS = (
+    *("cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _FENCE = re.compile(r"```(?:jsonl?|markdown|md)?[ \t]*(?=\n)")
+_FOREIGN_WORD = re.compile(rb"(?<!\w)\w*+[\x80-\xff][\w\x80-\xff]*+")
 _NOT_SPACE = re.compile(r"\S")
 
 Warn = Callable[[str], object]
@@ -108,7 +113,7 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
 
 
 def decode(data: bytes, *, name: str, warn: Warn) -> str:
-    """`warn` is told when the encoding is a guess, since any legacy file passes for Western."""
+    """Unicode, or with a warning Windows-1252. Other code pages are too easily confused."""
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
@@ -128,11 +133,26 @@ def decode(data: bytes, *, name: str, warn: Warn) -> str:
         raise FileProblem(f"{name}, line {line}: this is not text. Save the file as plain UTF-8.")
     if encoding == "cp1252" and (accent := re.search(r"[^\x00-\x7f]\S{0,20}", text)):
         line = text.count("\n", 0, accent.start()) + 1
+        if other := _other_script(data):
+            raise FileProblem(
+                f"{name}, line {line}: this is in a legacy encoding, probably {other}. "
+                "Save the file as UTF-8."
+            )
         warn(
             f"Warning: {name} is not UTF-8, and was read as Windows-1252. If {accent[0]!r} on "
             f"line {line} is wrong, save the file as UTF-8 and import it again."
         )
     return text
+
+
+def _other_script(data: bytes) -> str | None:
+    """Only words outside ASCII are judged: among English or JSON, chardet overlooks a few."""
+    words = b" ".join(word[0] for word in islice(_FOREIGN_WORD.finditer(data), 10_000))
+    found = chardet.detect(words, include_encodings=("cp1252", *_OTHER_SCRIPTS), compat_names=False)
+    # On a few words chardet is unsure. Western accents and dashes mostly stand singly.
+    runs = list(map(len, re.findall(rb"[\x80-\xff]+", words)))
+    is_likely = found["confidence"] > 0.1 or sum(runs) > 2 * runs.count(1)
+    return found["encoding"] if is_likely and found["encoding"] != "cp1252" else None
 
 
 def json_values(text: str, *, name: str) -> Iterator[tuple[int, Any]]:

@@ -46,6 +46,42 @@ def test_nothing_is_misread_in_silence(data):
     assert len(told) == 1 and "line 2" in told[0] and "UTF-8" in told[0]
 
 
+@pytest.mark.parametrize(
+    "around", ["%s", '{"role": "user", "content": "%s"}', "A mine. " * 200 + "%s"]
+)
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *(("Шахта затоплена", each) for each in ("cp1251", "koi8-r", "cp866")),
+        ("矿井被水淹了", "gbk"),
+        ("礦井被水淹了", "big5"),
+        *(("鉱山は水没した", each) for each in ("shift_jis", "euc-jp")),
+        ("광산은 물에 잠겼다", "euc-kr"),
+    ],
+    ids=range(8),
+)
+def test_a_legacy_encoding_of_another_script_is_refused(around, text, encoding):
+    with pytest.raises(FileProblem, match=r"x, line 1: .*Save the file as UTF-8"):
+        decode((around % text).encode(encoding), name="x", warn=pytest.fail)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It’s shut.",
+        "Müller wohnt in Köln.",
+        "It costs £3 – “cheap”…",
+        "São João é aí.",
+        "A — B — C — D",
+        "The café.",
+        "• A\n• B\n• C",
+    ],
+)
+def test_western_text_is_read_with_a_warning(text):
+    warnings = []
+    assert decode(text.encode("cp1252"), name="x", warn=warnings.append) == text and warnings
+
+
 def test_oversized_missing_and_directory(tmp_path):
     (tmp_path / "big").write_text("12345")
     assert read_bytes(tmp_path / "big", max_bytes=5) == b"12345"
