@@ -11,6 +11,7 @@ from .textfiles import fields_of
 
 LIST_KEYS = ("messages", "conversations", "conversation")  # under which an object holds messages
 NARRATOR = "narrator"  # the role of an event, which unlike "system" is never the persona
+_TAVERNS_OWN_NAMES = ("SillyTavern System", "System", "Note")
 
 
 class _TavernFlags(BaseModel):
@@ -53,7 +54,7 @@ def is_header(fields: dict[str, Any]) -> bool:
 
 
 def as_openai(fields: dict[str, Any]) -> dict[str, Any] | None:
-    """None for a message that its own program hides from the model. Raises `ValueError`."""
+    """None for a comment, or a notice by the program. Raises `ValueError`."""
     if "role" in fields:
         return fields
     if "mes" in fields:
@@ -63,9 +64,12 @@ def as_openai(fields: dict[str, Any]) -> dict[str, Any] | None:
 
 def _from_tavern(fields: dict[str, Any]) -> dict[str, Any] | None:
     flags, extra = _TavernFlags.model_validate(fields), fields.get("extra")
-    if flags.is_system:
+    kind = extra.get("type") if isinstance(extra, dict) else None
+    is_narrated = kind == NARRATOR
+    # Hiding a line, as people do once it is summarised, sets is_system too.
+    is_by_program = kind or (not flags.is_user and fields.get("name") in _TAVERNS_OWN_NAMES)
+    if flags.is_system and is_by_program and not is_narrated:
         return None
-    is_narrated = isinstance(extra, dict) and extra.get("type") == NARRATOR
     return {
         "role": NARRATOR if is_narrated else "user" if flags.is_user else "assistant",
         "name": fields.get("name"),

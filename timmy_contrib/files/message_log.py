@@ -33,7 +33,7 @@ def arrange(reader: MessageReader, *, kind: str, npc_names: Sequence[str]) -> Co
     undated = sum(said.at is None for said in reader.said)
     counts = {
         "Messages with no text, left out": reader.empty,
-        "Comments and hidden messages, left out": reader.hidden,
+        "Comments and notices, left out": reader.hidden,
         "Messages with no date, given the nearest one or now": undated,
     }
     contents.remarks += [f"{what}: {count}." for what, count in counts.items() if count]

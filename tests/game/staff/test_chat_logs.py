@@ -96,11 +96,18 @@ def test_sillytaverns_dates(load, when):
     assert archived("at") == [(datetime(2024, 7, 2, 13, 31, tzinfo=UTC),)]
 
 
-def test_narration_is_an_event_and_what_is_hidden_stays_out(load, npc):
+def test_narration_is_an_event_and_a_comment_stays_out(load, npc):
     narration = tavern("System", "Rain falls.", extra={"type": "narrator"})
     report = load([HEADER, narration, tavern("Note", "Fix this.", is_system=True), *TAVERN])
     assert archived() == [("event", "Rain falls."), *TALK] and not npc.db.persona
-    assert "hidden messages, left out: 1" in report
+    assert "notices, left out: 1" in report
+
+
+def test_hidden_lines_are_imported(load):
+    rain = tavern("System", "Rain falls.", extra={"type": "narrator"})
+    aside = tavern("Ana", "Fix this.", extra={"type": "comment"})
+    load([HEADER, *({**each, "is_system": True} for each in (rain, aside, *TAVERN))])
+    assert archived() == [("event", "Rain falls."), *TALK]
 
 
 def test_sharegpts_system_prompt_and_tools(load, npc):
