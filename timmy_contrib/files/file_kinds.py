@@ -50,7 +50,16 @@ _MARKUP = re.compile(r"\s*+<(?:!doctype|html|\?xml)", re.IGNORECASE)
 # "{{char}}" and "[[a link]]" begin Markdown.
 _JSON = re.compile(r"""\s*+(?://.*+\s*+)*+(?:\[\s*+)*+(?:\{\s*+["'}/]|(?<=\[)\s*+(?:"|\]\s*+\Z))""")
 _FACTS_HEADER = re.compile(r"<!--\s*timmy memory:")
-_CARD_KEYS = {"first_mes", "mes_example", "personality", "scenario", "char_persona", "char_name"}
+_COMMON_KEYS = {"name", "description"}  # A package.json has these too.
+_CARD_KEYS = {
+    "first_mes",
+    "mes_example",
+    "personality",
+    "scenario",
+    "char_persona",
+    "char_name",
+    "char_greeting",
+}
 
 
 def require(found: FileKind, *, name: str, wanted: Sequence[FileKind]) -> None:
@@ -80,7 +89,9 @@ def of_json(value: Any) -> FileKind | None:
     spec = str(fields.get("spec"))
     if spec.startswith("lorebook") or "entries" in fields:
         return FileKind.LOREBOOK
-    is_card = fields.keys() & _CARD_KEYS or fields.keys() >= {"name", "description"}
+    texts = {key for key, each in fields.items() if not isinstance(each, dict)}
+    has_card_keys = texts & _CARD_KEYS and len(texts & (_CARD_KEYS | _COMMON_KEYS)) > 1
+    is_card = has_card_keys or fields.keys() == _COMMON_KEYS
     return FileKind.CARD if is_card or spec.startswith("chara_card") else None
 
 

@@ -96,9 +96,11 @@ def test_what_does_not_fit_is_warned_of(load, changes, warning):
         (versioned(character_book={"entries": [{"content": "A.", "lock": "no()"}]}), "not a lock"),
         (versioned(character_book={"entries": [7]}), "its book, entry 1: expected an object"),
         ({"spec": "chara_card_v2", "data": {"name": "Ulf"}}, "has no description"),
+        ({"name": "left-pad", "version": "1.0.0", "description": "Pads."}, "JSON of another kind"),
+        ({"scenario": "load test", "users": 40}, "JSON of another kind"),
         (b" " * 30_000_001, "larger than the limit"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_faulty_card_changes_nothing(load, npc, shell, card, problem):
     assert problem in load(card, through=shell.refusal)
