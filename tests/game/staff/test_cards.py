@@ -65,6 +65,17 @@ def test_the_next_card_replaces_the_last_and_quotes_what_goes(load, npc):
     assert f"It was: {PERSONA}" in report and "still called Timmy" in report
 
 
+def test_lore_that_staff_retired_stays_retired(load, npc):
+    def with_book(*contents):
+        return versioned(character_book={"entries": [{"content": each} for each in contents]})
+
+    load(with_book("Madder gives a deep red.", "Woad is blue."))
+    lore.edit(lore.stored(Memory.objects.get()).get(text__startswith="Madder"), retire=True)
+    assert "stays retired" in load(with_book("Madder gives a deep red.")) and not texts()
+    load(with_book("Madder gives a very deep red.", "Woad is blue."))
+    assert texts() == ["Woad is blue."]  # Only the card had dropped it.
+
+
 def test_beside_a_running_game_there_is_only_a_dry_run(load, npc, shell):
     shell.pretend_game_runs()
     assert "admin" in load(versioned(), through=shell.refusal)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 
 from ...agent.lore import LoreEntry
 from ...text.terms import terms
-from ...text.text import one_line
 
 # The share of their words that two entries have in common, if one is the other reworded.
 REWORDED_SHARE = 0.4
@@ -22,6 +21,7 @@ class Held:
     own: bool  # it came from this file
     current: bool = True
     as_read: LoreEntry | None = None  # what this file said the last time
+    retired_by_staff: bool = False  # and not because the file had dropped it
 
     @property
     def original(self) -> LoreEntry:
@@ -53,11 +53,11 @@ def pair_up(read: Sequence[LoreEntry], held: Sequence[Held]) -> dict[int, Held]:
                 pairs[position] = same.pop()
 
     pair_by(lambda entry: (entry.subject, entry.text), own)
-    pair_by(lambda entry: entry.text, [each for each in own if each.current])
-    # Typed in, or read under another file name. The first release kept only the last heading.
+    in_file = [each for each in own if each.current or each.retired_by_staff]
+    pair_by(lambda entry: entry.text, in_file)
+    # Typed in, or read under another file name.
     pair_by(lambda entry: (entry.subject, entry.text), others)
-    pair_by(_with_last_heading, [each for each in others if ">" not in each.entry.subject])
-    left = _unpaired([each for each in own if each.current], pairs)
+    left = _unpaired(in_file, pairs)
     taken: set[int] = set()
     for _, position, index in sorted(_rewordings(read, left, pairs), key=lambda row: -row[0]):
         if position not in pairs and index not in taken:
@@ -69,10 +69,6 @@ def pair_up(read: Sequence[LoreEntry], held: Sequence[Held]) -> dict[int, Held]:
 def _unpaired(held: Sequence[Held], pairs: dict[int, Held]) -> list[Held]:
     taken = {each.id for each in pairs.values()}
     return [each for each in held if each.id not in taken]
-
-
-def _with_last_heading(entry: LoreEntry) -> tuple[str, str]:
-    return entry.subject.rpartition(">")[2].strip(), one_line(entry.text)
 
 
 def _rewordings(

@@ -21,6 +21,7 @@ from .owners import Owner, stored
 _WRITTEN = (
     *("text", "topic", "keywords", "pinned", "lock", "aloud"),
     *("source", "as_read", "status", "replaced_by", "consolidation", "changed_at"),
+    "staff_edited",
 )
 
 
@@ -88,7 +89,9 @@ def _held(row: Fact, source: str) -> Held:
     own, as_read = row.source == source, None
     if own and row.as_read:
         as_read = LoreEntry(**{**row.as_read, "keywords": tuple(row.as_read["keywords"])})
-    return Held(row.pk, row.entry(), own, row.status == Fact.Status.CURRENT, as_read)
+    current = row.status == Fact.Status.CURRENT
+    # `staff_edited` is true of all lore, except what was retired because its file dropped it.
+    return Held(row.pk, row.entry(), own, current, as_read, row.staff_edited and not current)
 
 
 class _Plan:
@@ -112,10 +115,14 @@ class _Plan:
                 self._retire(each)
 
     def _noted(self, row: Fact, read: LoreEntry) -> Fact:
+        row.staff_edited = True
         row.source, row.as_read, row.changed_at = self.source, _as_json(read), timezone.now()
         return row
 
     def _update(self, row: Fact, before: Held, read: LoreEntry) -> None:
+        if before.retired_by_staff:
+            self.changes.warnings.append(f"{_start_of(read)} stays retired, as staff left it.")
+            return
         entry = before.after(read)
         if not before.current:
             self.changes.added.append(entry)
@@ -147,7 +154,7 @@ class _Plan:
             Fact.objects.filter(pk=row.pk).update(**{name: getattr(row, name) for name in _WRITTEN})
         for batch in in_batches(self.retired):
             Fact.objects.filter(pk__in=batch).update(
-                status=Fact.Status.RETIRED, changed_at=timezone.now()
+                status=Fact.Status.RETIRED, staff_edited=False, changed_at=timezone.now()
             )
         if isinstance(self.owner, Memory) and (changes := self.changes).total:
             counts = (
