@@ -142,6 +142,46 @@ def test_a_lorebook_gives_its_enabled_entries(npc, shell, write, content):
     assert not npc.db.persona
 
 
+@pytest.mark.parametrize("in_card", [False, True])
+@pytest.mark.parametrize(
+    ("fields", "remark"),
+    [
+        ({"probability": 30, "useProbability": True}, "a probability"),
+        ({"group": "weather, sky"}, "rivals in a group"),
+        ({"delay": 20}, "a delay"),
+        ({"delay_until_recursion": True}, "a delay"),
+        ({"triggers": ["swipe"]}, "other conditions"),
+        ({"content": "@@activate_only_after 9\nIt rains."}, "other conditions"),
+    ],
+    ids=range(6),
+)
+def test_an_entry_that_holds_only_at_times_is_left_out(npc, shell, write, in_card, fields, remark):
+    usual = {"probability": 30, "useProbability": False, "group": "own", "delay": None}
+    rows = [{"content": "It rains.", **fields}, {"content": "It shines.", **fields}]
+    rows.append({"content": "It is autumn.", **usual})
+    if in_card:
+        rows = [{"content": row.pop("content"), "extensions": row} for row in rows]
+    report = shell("lore", "Timmy", write("book", as_json({"entries": rows})))
+    assert stored() == [("", "It is autumn.")] and f"Entries with {remark}, left out: 2" in report
+
+
+def test_keys_that_are_patterns_and_folders_that_are_off(npc, shell, write):
+    rows = [
+        {"content": "It leaks.", "keys": ["weirs?|dams?", "old weir"], "use_regex": True},
+        {"text": "He is a ghoul.", "category": "7"},
+    ]
+    book = {"entries": rows, "categories": [{"id": "7", "enabled": False}]}
+    assert "expressions, left out: 1" in shell("lore", "Timmy", write("book", as_json(book)))
+    assert [entry.keywords for entry in entries()] == [("old weir",)]
+
+
+@pytest.mark.parametrize("field", ["displayName", "name", "comment"])
+def test_an_entry_is_filed_under_its_title(npc, shell, write, field):
+    row = {"content": "He owes money.", "keys": ["Edda", "brother"], field: "Ulf Roe"}
+    shell("lore", "Timmy", write("book", as_json({"entries": [row]})))
+    assert stored() == [("Ulf Roe", "He owes money.")]
+
+
 def test_another_characters_book_keeps_her_name(npc, shell, write):
     shell("lore", "Timmy", write("card.json", as_json(versioned(name="Edda"))))
     assert stored() == [("madder", "It gives Edda a red.")]

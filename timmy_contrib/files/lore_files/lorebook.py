@@ -12,10 +12,16 @@ from ...text.text import one_line
 from ..textfiles import blaming, fields_of
 from . import locks, macros
 from .found import FoundLore
-from .sizing import fitted
+from .sizing import fitted, subject_of
 
 _PATTERN = re.compile(r"/.+/[a-z]*")
 _DECORATOR = re.compile(r"^[ \t]*+@@@?+(\w++).*+\n?", re.MULTILINE)
+_PATTERN_SYNTAX = re.compile(r"[\\^$*+?|\[\]{}()]")
+# They say where an entry goes, or for how long. Any other may be a condition.
+_HARMLESS_DECORATOR = re.compile(
+    r"(?:dont_)?activate|\w*depth|role|position|\w+_after_match|ignore_on_max_context|disable_ui_prompt"
+)
+_MAX_TITLE_CHARACTERS = 80
 _ENTRIES = ("entries", "originaldata")
 _READ = ("content", "text", "entry", "lock", "characterfilter")
 
@@ -46,7 +52,7 @@ def _name_key(name: str) -> str:
 
 
 class _Entry(BaseModel):
-    """The later names of a field are those of World Info, NovelAI and Agnai."""
+    """Names are as `_key` gives them. Later ones are those of World Info, NovelAI and Agnai."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -56,9 +62,54 @@ class _Entry(BaseModel):
     enabled: bool = True
     disable: bool = Field(False, validation_alias=AliasChoices("disable", "disabled"))
     constant: bool = Field(False, validation_alias=AliasChoices("constant", "forceactivation"))
+    title: str = Field("", validation_alias=AliasChoices("displayname", "title", "name"))
+    comment: str = ""
+    useregex: bool = False
+    probability: float = 100
+    useprobability: bool = True
+    group: str = ""
+    category: str = ""
+    delay: float = 0
+    delayuntilrecursion: float = 0
+    triggers: list[str] = []
+    advancedconditions: list[Any] = []
+    sticky: float = 0
+    cooldown: float = 0
     lock: str = ""
     aloud: bool = False
     only_for: _CharacterFilter = Field(_CharacterFilter(), validation_alias="characterfilter")
+
+    @property
+    def decorators(self) -> set[str]:
+        return set(_DECORATOR.findall(self.content))
+
+    @property
+    def is_on(self) -> bool:
+        is_held_back = self.decorators & {"activate", "dont_activate"} == {"dont_activate"}
+        return self.enabled and not (self.disable or is_held_back)
+
+    @property
+    def groups(self) -> set[str]:
+        return set(filter(None, map(str.strip, self.group.split(","))))
+
+    def condition(self, group_sizes: Counter[str]) -> str | None:
+        """What makes it true only at times. Lore is always true."""
+        conditions = {
+            "a probability": self.useprobability and self.probability < 100,
+            "rivals in a group": any(group_sizes[group] > 1 for group in self.groups),
+            "a delay": self.delay or self.delayuntilrecursion,
+            "other conditions": self.advancedconditions
+            or (self.triggers and "normal" not in self.triggers)
+            or not all(map(_HARMLESS_DECORATOR.fullmatch, self.decorators)),
+        }
+        return next((name for name, holds in conditions.items() if holds), None)
+
+    def subject(self, keywords: tuple[str, ...]) -> str:
+        """SillyTavern's comment is its title, unless long or in lower case like a memo."""
+        comment = one_line(self.comment)
+        is_name = comment in keywords or not comment[:1].islower()
+        title = comment if is_name and len(comment) <= _MAX_TITLE_CHARACTERS else ""
+        return subject_of([one_line(self.title) or title or next(iter(keywords), "")])
 
 
 def _given(value: Any) -> dict[str, Any]:
@@ -81,15 +132,25 @@ def read(book: Any, *, name: str, character: str = "") -> FoundLore:
     around = _fields_within(book, "data")
     if of_all := locks.restriction_in(each for each in around if _key(each[0]) not in _ENTRIES):
         found.remarks.append(f"{name}: {locks.remark_on(of_all)}")
+    switched_off, wanted = _categories_off(book), []
     for label, item in items:
         with blaming(place := f"{name}, entry {label:.40}"):
             fields, restriction = _understood(item)
-            if not fields.only_for.admits(character):
-                left_out["Entries with a character filter that is not met"] += 1
-            elif entry := _entry(fields, left_out, unknown):
-                if restriction:
-                    found.remarks.append(f"{place}: {locks.remark_on(restriction)}")
-                shut = replace(entry, lock=locks.SHUT, aloud=False)
+        if not fields.is_on or fields.category in switched_off:
+            left_out["Disabled entries"] += 1
+        elif not fields.only_for.admits(character):
+            left_out["Entries with a character filter that is not met"] += 1
+        else:
+            wanted.append((place, fields, restriction))
+    group_sizes = Counter(group for _, fields, _ in wanted for group in fields.groups)
+    for place, fields, restriction in wanted:
+        if condition := fields.condition(group_sizes):
+            left_out[f"Entries with {condition}"] += 1
+        elif entry := _entry(fields, left_out, unknown):
+            if restriction:
+                found.remarks.append(f"{place}: {locks.remark_on(restriction)}")
+            shut = replace(entry, lock=locks.SHUT, aloud=False)
+            with blaming(place):
                 found.entries += fitted(shut if of_all or restriction else entry)
     found.remarks += [f"{what}, left out: {count}." for what, count in left_out.items() if count]
     found.remarks += macros.remarks_on(unknown)
@@ -125,10 +186,23 @@ def _understood(item: Any) -> tuple[_Entry, str | None]:
         raise ValueError(f"expected an object in braces, not {item!r:.40}.")
     pairs = _fields_within(item, "extensions", "timmy")
     fields = {_key(name): value for name, value in pairs}
-    entry = _Entry.model_validate(fields)
+    entry = _Entry.model_validate(
+        {key: each for key, each in fields.items() if each != "" or key in _READ}
+    )
     # Of two locks or filters only one is read, so the other counts as not understood.
     others = ((n, each) for n, each in pairs if _key(n) not in _READ or each != fields[_key(n)])
     return entry, "content" if locks.has_lock(entry.content) else locks.restriction_in(others)
+
+
+def _categories_off(book: Any) -> list[Any]:
+    """NovelAI switches entries off by their folder."""
+    categories = data_of(book).get("categories")
+    listed = categories if isinstance(categories, list) else []
+    return [
+        each.get("id")
+        for each in listed
+        if isinstance(each, dict) and not each.get("enabled", True)
+    ]
 
 
 def _items(book: Any) -> list[tuple[str, Any]]:
@@ -142,25 +216,25 @@ def _items(book: Any) -> list[tuple[str, Any]]:
 
 
 def _entry(item: _Entry, left_out: Counter[str], unknown: set[str]) -> LoreEntry | None:
-    decorators = set(_DECORATOR.findall(item.content))
-    is_forced = "activate" in decorators
-    if item.disable or not item.enabled or ("dont_activate" in decorators and not is_forced):
-        left_out["Disabled entries"] += 1
-        return None
     if not (text := macros.resolved(_DECORATOR.sub("", item.content), unknown)):
         left_out["Empty entries"] += 1
         return None
     keys = list(dict.fromkeys(filter(None, map(one_line, item.keys))))
-    words = tuple(key for key in keys if not _PATTERN.fullmatch(key))
+    # SillyTavern sets use_regex on every entry, so a key of plain words still counts.
+    words = tuple(
+        key
+        for key in keys
+        if not (_PATTERN.fullmatch(key) or (item.useregex and _PATTERN_SYNTAX.search(key)))
+    )
     left_out["Keys that are regular expressions"] += len(keys) - len(words)
     left_out["Secondary keys"] += sum(map(bool, item.secondary))
-    left_out["Decorators"] += len(decorators - {"activate"})
+    left_out["Decorators"] += len(item.decorators - {"activate"})
+    left_out["Sticky and cooldown timers"] += bool(item.sticky or item.cooldown)
     return LoreEntry(
         text=text,
-        # An entry's title is its author's memo, which the specification keeps out of prompts.
-        subject=words[0] if words else "",
+        subject=item.subject(words),
         keywords=words,
-        pinned=item.constant or is_forced,
+        pinned=item.constant or "activate" in item.decorators,
         lock=one_line(item.lock),
         aloud=item.aloud and bool(item.lock),
     )
