@@ -74,6 +74,7 @@ def test_lore_that_staff_retired_stays_retired(load, npc):
     assert "stays retired" in load(with_book("Madder gives a deep red.")) and not texts()
     load(with_book("Madder gives a very deep red.", "Woad is blue."))
     assert texts() == ["Woad is blue."]  # Only the card had dropped it.
+    assert lore.stored(Memory.objects.get()).filter(text__contains="very deep").exists()
 
 
 def test_beside_a_running_game_there_is_only_a_dry_run(load, npc, shell):

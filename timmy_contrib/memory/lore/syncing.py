@@ -120,11 +120,10 @@ class _Plan:
         return row
 
     def _update(self, row: Fact, before: Held, read: LoreEntry) -> None:
+        entry, returns = before.after(read), not (before.current or before.retired_by_staff)
         if before.retired_by_staff:
             self.changes.warnings.append(f"{_start_of(read)} stays retired, as staff left it.")
-            return
-        entry = before.after(read)
-        if not before.current:
+        elif returns:
             self.changes.added.append(entry)
         elif entry != before.entry:
             self.changes.updated.append(entry)
@@ -134,9 +133,10 @@ class _Plan:
             self.changes.warnings.append(
                 f"{_start_of(entry)} keeps the lock that staff gave it: {entry.lock or 'none'}."
             )
-        if not before.current or before.as_read != read:
-            row.set_entry(entry)
+        if returns:
             row.status, row.replaced_by, row.consolidation = Fact.Status.CURRENT, None, None
+        if returns or before.as_read != read:
+            row.set_entry(entry)
             self.changed.append(self._noted(row, read))
 
     def _retire(self, gone: Held) -> None:
