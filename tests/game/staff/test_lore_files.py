@@ -86,20 +86,31 @@ def test_a_book_with_a_secret(npc, ana, shell, write, ask):
 
 
 def test_a_folder_of_notes(npc, shell, write, tmp_path):
-    write("People/Edda.md", "---\nage: 40\n---\n![[edda.png]]\n\nShe owes [[Ulf|the rower]]. #npc")
+    write(
+        "People/Edda.md", "---\ntags: npc\n---\n![[edda.png]]\n\nShe owes [[Ulf|the rower]]. #npc"
+    )
     write("Mine/index.md", "It flooded. %%or did it%%".encode("utf-16"))
     for name in (".trash/Old.md", "Templates/Person.md", "edda.png", "Map.excalidraw.md"):
         write(name, "---\nmade: {{date}}\n---\nNot lore.")
     write("Stub.md", "")
     report = shell("lore", "Timmy", tmp_path)
     assert stored() == [("Mine", "It flooded."), ("People > Edda", "She owes the rower.")]
-    assert "left out: age." in report and "edda.png, Templates/Person.md." in report
+    assert "left out: tags." in report and "edda.png, Templates/Person.md." in report
 
     (tmp_path / "Mine/index.md").unlink()
     write("Z.md", "Bad. <!-- lock: none -->")
     assert "Z.md, line 1" in shell.refusal("lore", "Timmy", tmp_path) and len(stored()) == 2
     (tmp_path / "Z.md").unlink()
     assert "retired: It flooded." in shell("lore", "Timmy", tmp_path)
+
+
+def test_templates_are_left_out_wherever_the_vault_keeps_them(npc, shell, write, tmp_path):
+    write(".obsidian/templates.json", '{"folder": "Meta/Forms"}')
+    for name in ("z_Templates/A.md", "9 NoteTemplates/A.md", "NPC template.md", "Meta/Forms/A.md"):
+        write(name, "Say how this person dresses.")
+    write("Templars/Contemplate.md", "They pray.")
+    shell("lore", "Timmy", tmp_path)
+    assert stored() == [("Templars > Contemplate", "They pray.")]
 
 
 @pytest.mark.parametrize("limit", ["MAX_FOLDER_BYTES", "MAX_FOLDER_FILES", "MAX_ENTRIES"])

@@ -55,15 +55,38 @@ def test_a_table_or_list_is_one_entry_with_its_lead_in():
     "text",
     [
         "![[map.png|200]]\n\n[[People/Edda Roe|Edda]] dyes [[Goods/wool#Raw]].\n\n#npc #Town/east",
-        "---\ntags: [npc]\nage: 40\n---\nEdda dyes wool. #todo ^a1b2",
+        "---\ntags: [npc]\ncreated: 2025-03-01\nart: a.png\n---\nEdda dyes wool. #a ^a1b2",
         "Edda <!-- a spy\n\n# really --> dyes %%stolen%% wool.\n%%\nShe lies.\n%%",
         "> [!note]-\n> ==Edda== dyes ~~silk~~ #wool.[^1]",
+        "> [!quote|clean right]+ Edda dyes wool.",
+        "- > [!info | wide]\n  > Edda dyes (good:: wool).",
+        "Edda dyes wool.\nShe is `$= dv.current().age` now.\n\n`BUTTON[roll]`\n\n**Looks:**",
+        "Edda dyes wool.\n\n| | |\n|-|-|\n| Age | `=date(today) - this.born` |",
         "<div>Edda <b>dyes</b><br>[wool](wool.md).</div> ![a vat](vat.png)",
         "- [x] Edda dyes wool.\n\n```dataview\nLIST FROM #npc\n```\n\n***",
     ],
 )
 def test_only_what_a_reader_sees_is_kept(text):
     assert read(text) == [("", "Edda dyes wool.")]
+
+
+def test_properties_are_facts_and_answer_queries():
+    text = (
+        "---\nhome_town: '[[Reedby]]'\nkin:\n- Ulf\n- [[Pia]]\nTrade: dyer\nage:\n"
+        "secret_name: Vex\ncssclasses: wide\n---\n# `= this.file.name`\n"
+        "A `=this.trade` of `VIEW[{home_town}]`.\n\nShe is `=this.age`."
+    )
+    note = markdown.read(text, name="Edda")
+    assert [(each.subject, each.text) for each in note.entries] == [
+        ("Edda", "A dyer of Reedby."),
+        ("Edda", "home town: Reedby\nkin: Ulf, Pia\nTrade: dyer"),
+    ]
+    assert note.unused_properties == ["secret_name", "cssclasses"] and "line 14" in note.remarks[0]
+
+
+def test_properties_are_as_secret_as_their_note():
+    for text in ("lock: id(1)\n---\n", "---\n# Edda <!-- lock: id(1) -->"):
+        assert marked(f"---\ntrade: spy\n{text}", "lock") == {"trade: spy": "id(1)"}
 
 
 def test_what_only_looks_like_markup_stays():
@@ -118,6 +141,7 @@ def test_leave_to_speak_does_not_pass_to_a_deeper_secret():
         ("---\npinned: often\n---\nA.", "true or false"),
         ("---\na: b\ntitle: a: b\n---\nA.", "line 3: the front matter is not valid YAML"),
         (f"\nA. <!-- keywords: {'x' * 101} -->", "line 2: An entry of lore has at most 100"),
+        ("---\na: &a [x, x]\nb: [*a, *a]\n---\nA.", "line 3: .*cannot begin with"),
         (">" * 200 + " A.", "nested too deeply"),
     ],
     ids=lambda value: value[:20],

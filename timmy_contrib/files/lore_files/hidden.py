@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
 
@@ -31,6 +32,16 @@ _NEVER_CLOSED = "this comment is never closed, and hides the rest."
 _GAP = "\0"  # where a comment stood; no text file has it
 
 
+class _PlainLoader(yaml.BaseLoader):
+    """It makes nothing but text, lists and mappings, so "no" stays a word."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):  # A few of them can stand for billions of values.
+            mark = self.peek_event().start_mark
+            raise yaml.MarkedYAMLError(problem="a value cannot begin with *", problem_mark=mark)
+        return super().compose_node(parent, index)
+
+
 @dataclass
 class Note:
     title: str = ""
@@ -40,7 +51,9 @@ class Note:
     row_marks: dict[int, list[Marks]] = field(default_factory=lambda: defaultdict(list))
     # Marks between blank lines, by the row before them: they are clear only after a heading.
     loose: dict[int, int] = field(default_factory=dict)
-    unused_properties: list[str] = field(default_factory=list)
+    properties: dict[str, Any] = field(
+        default_factory=dict
+    )  # front matter, without title and marks
     remarks: list[str] = field(default_factory=list)
 
     def reported(self, given: Marks, line: int) -> Marks:
@@ -115,8 +128,7 @@ def _read_front_matter(note: Note, text: str, *, line: int) -> None:
             line, f"front matter holds at most {MAX_FRONT_MATTER_CHARACTERS:,} characters."
         )
     try:
-        # This loader makes nothing but text, lists and mappings, so "no" stays a word.
-        loaded = yaml.load(text.expandtabs(2), yaml.BaseLoader)
+        loaded = yaml.load(text.expandtabs(2), _PlainLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "")
         raise LineProblem(
@@ -130,10 +142,11 @@ def _read_front_matter(note: Note, text: str, *, line: int) -> None:
     with at_line(line):
         note.marks = note.reported(marks.from_mapping(given), line)
     _refuse_stray_locks(text, line, understood=0 if note.marks.shut_by else len(note.marks.locks))
-    given = {key.lower(): value for key, value in given.items()}
-    title = given.pop("title", "")
-    note.title = one_line(title) if isinstance(title, str) else ""
-    note.unused_properties = [key for key in given if not marks.is_mark(key)]
+    for key, value in given.items():
+        if key.lower() == "title":
+            note.title = one_line(value) if isinstance(value, str) else ""
+        elif not marks.is_mark(key):
+            note.properties[key] = value
 
 
 def _refuse_stray_locks(text: str, line: int, *, understood: int) -> None:

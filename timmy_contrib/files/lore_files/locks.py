@@ -42,11 +42,15 @@ def not_understood(text: str) -> ValueError:
     )
 
 
+def words_in(name: str) -> list[str]:
+    """Of a name such as `gmOnly`, `gm_only` or "GM only"."""
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
+
+
 def restricts(name: str, value: Any = True) -> bool:
     """Whether a label ("GM only") or a field (`visibility: gm`) limits who is told."""
-    words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
     is_set = bool(value) and str(value).strip().lower() not in _UNRESTRICTED
-    return is_set and bool(_RESTRICTION.fullmatch(" ".join(words)))
+    return is_set and bool(_RESTRICTION.fullmatch(" ".join(words_in(name))))
 
 
 def restriction_in(fields: Iterable[tuple[str, Any]]) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -11,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from ...agent.lore import LoreEntry
 from ...text.text import one_line, printable
 from ..textfiles import LineProblem, at_line
-from . import hidden, plain
+from . import hidden, locks, plain
 from .found import FoundLore
 from .marks import Marks
 from .sizing import fitted, subject_of
@@ -22,8 +23,18 @@ MAX_NESTING = 40
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_NESTING}).enable(
     ["table", "strikethrough"]
 )
+_FRONT_MATTER = -1  # in place of a row
 _PROSE_FENCES = ("", "text", "txt", "plain", "md", "markdown")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_.!?\n]+\1")
+# Properties that are about the note as a file, and values that are no words.
+_BOOKKEEPING = re.compile(
+    r"(?:tags?|css ?class(?:es)?|publish|permalink|draft|layout|template|u?u?id|date|share"
+    r"|(?:date )?(?:created|creation|modified|modification|updated)"
+    r"|banner|cover|image|(?:note )?icon|dg|obsidian|excalidraw|kanban)(?: .*)?"
+)
+_NO_WORDS = re.compile(
+    r"<%|<!--|%%|\{\{(?!char|user)|://|\.(?:png|jpe?g|webp|gif|svg)\b|^(?:null|~)$", re.I
+)
 _LISTS = ("bullet_list", "ordered_list")
 
 
@@ -36,12 +47,40 @@ def read(
     """
     note = hidden.uncover(printable(text))
     reader = _Reader(note, note.title or name, is_title or bool(note.title), folders)
-    tokens = _PARSER.parse("\n".join(plain.tidy(note.rows)))
+    values = {key: words for key, each in note.properties.items() if (words := _as_text(each))}
+    own_names = dict.fromkeys(("file.name", "file.link"), name) | {"title": note.title or name}
+    rows = plain.tidy(note.rows, values | own_names)
+    if unknown := [
+        line for line, row in zip(note.lines, rows, strict=True) if plain.UNKNOWN in row
+    ]:
+        reader.remarks.append(
+            f"line {unknown[0]}: a query that only its plugin can answer. "
+            f"Such lines, left out: {len(unknown)}."
+        )
+    tokens = _PARSER.parse("\n".join(rows))
     for token in tokens:
         if token.level > MAX_NESTING and token.map:
             raise LineProblem(note.lines[token.map[0]], "this is nested too deeply.")
     reader.read(SyntaxTreeNode(tokens).children)
-    return FoundLore(list(reader.entries()), reader.remarks, note.unused_properties)
+    facts = {key: words for key, words in values.items() if _is_fact(key)}
+    reader.add_properties(facts)
+    unused = [key for key in note.properties if key not in facts]
+    return FoundLore(list(reader.entries()), reader.remarks, unused)
+
+
+def _as_text(value: Any) -> str:
+    """A property's words. Unquoted, a [[link]] is a list in a list."""
+    if isinstance(value, list):
+        return ", ".join(filter(None, (_as_text(each) for each in value)))
+    if not isinstance(value, str) or _NO_WORDS.search(value):
+        return ""
+    return plain.words_of(_PARSER.parseInline(plain.tidy([one_line(value)], {})[0])[0])
+
+
+def _is_fact(name: str) -> bool:
+    words = locks.words_in(name)
+    is_private = locks.restricts(name) or any(map(locks.restricts, words))
+    return not (is_private or _BOOKKEEPING.fullmatch(" ".join(words)))
 
 
 @dataclass(frozen=True)
@@ -65,6 +104,7 @@ class _Reader:
         self.unused = set(note.row_marks)
         self.whole = self._marked(_Place((), note.marks), range(-1, 0), is_heading=True)
         self.sections: list[tuple[int, _Place]] = []
+        self.top_sections: list[_Place] = []
         self.lead_in: _Place | None = None
 
     def entries(self) -> Iterator[LoreEntry]:
@@ -75,8 +115,10 @@ class _Reader:
                 "or at the end of a paragraph, bullet or row.",
             )
         for place, rows in self.rows.items():
+            if all(row.endswith((":", "：")) for row in rows):  # a form that was not filled in
+                continue
             entry = LoreEntry(text="\n".join(rows), subject=subject_of(place.subject))
-            with at_line(self.note.lines[place.group]):
+            with at_line(1 if place.group == _FRONT_MATTER else self.note.lines[place.group]):
                 yield from fitted(place.marks.on(entry))
 
     def read(self, nodes: list[SyntaxTreeNode]) -> None:
@@ -86,13 +128,21 @@ class _Reader:
             elif node.type == "blockquote":
                 self._quotation(node)
             elif node.type != "hr":
-                place = self.lead_in or self._next_place(node)
+                place = self.lead_in or self._next_place(_span(node).start)
                 self._block(node, place)
                 self.lead_in = self._marked(place, _span(node)) if _leads_in(node) else None
 
+    def add_properties(self, facts: dict[str, str]) -> None:
+        """One entry. Under a note's only top heading it has that subject, and those marks."""
+        self.sections = [(1, self.top_sections[0])] if len(self.top_sections) == 1 else []
+        for name, words in facts.items():
+            self._add(self._next_place(_FRONT_MATTER), f"{name.replace('_', ' ')}: {words}")
+
     def _quotation(self, node: SyntaxTreeNode) -> None:
         """A callout is one entry, and its marks hold for all of it."""
-        self._block(node, self._marked(self.lead_in or self._next_place(node), _span(node)))
+        self._block(
+            node, self._marked(self.lead_in or self._next_place(_span(node).start), _span(node))
+        )
         self.lead_in = None
 
     def _open_section(self, heading: SyntaxTreeNode) -> None:
@@ -102,13 +152,15 @@ class _Reader:
         outer = self.sections[-1][1] if self.sections else self.whole
         place = replace(outer, subject=(*outer.subject, _words(heading)))
         self.sections.append((level, self._marked(place, _span(heading), is_heading=True)))
+        if level == 1:
+            self.top_sections.append(self.sections[-1][1])
         self.lead_in = None
 
-    def _next_place(self, node: SyntaxTreeNode) -> _Place:
+    def _next_place(self, group: int) -> _Place:
         place = self.sections[-1][1] if self.sections else self.whole
         has_top_heading = self.sections and self.sections[0][0] == 1
         title = (self.title,) if self.is_title or not has_top_heading else ()
-        return _Place((*self.folders, *title, *place.subject), place.marks, _span(node).start)
+        return _Place((*self.folders, *title, *place.subject), place.marks, group)
 
     def _block(self, node: SyntaxTreeNode, place: _Place, prefix: str = "") -> None:
         if node.type in _LISTS:
@@ -145,7 +197,11 @@ class _Reader:
         names = [_words(cell) for cell in head.children]
         place = self._marked(place, range(_span(table).start, _span(table).start + 2))
         for row in rows:
-            cells = zip(names, map(_words, row.children), strict=False)
+            texts = list(map(_words, row.children))
+            has_gap = any(plain.UNKNOWN in cell.children[0].content for cell in row.children)
+            if has_gap and sum(map(bool, texts)) < 2:  # only its label is left
+                texts = []
+            cells = zip(names, texts, strict=False)
             named = (f"{name}: {cell}" if name else cell for name, cell in cells if cell)
             self._add(self._marked(place, _span(row)), ", ".join(named))
         if not rows:
@@ -160,7 +216,7 @@ class _Reader:
             self.remarks.append(f"line {line}: left out a block of {language:.30} code.")
 
     def _add(self, place: _Place, text: str, prefix: str = "") -> None:
-        if any(map(str.isalnum, text)):
+        if any(map(str.isalnum, text)) and plain.UNKNOWN not in text:
             self.rows[place].append(prefix + text)
 
     def _marked(self, place: _Place, rows: range, *, is_heading: bool = False) -> _Place:

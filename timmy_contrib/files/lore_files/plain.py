@@ -1,6 +1,7 @@
 """From Markdown as Obsidian and wikis write it to the words that a reader sees."""
 
 import re
+from collections.abc import Mapping
 
 import regex
 from markdown_it.common.html_blocks import block_names
@@ -17,26 +18,48 @@ _REWRITES = [
         (r"!\[\[[^\[\]]*+\]\]", ""),  # an embedded picture or note
         (r"\[\[[^\[\]|]*+\|([^\[\]]++)\]\]", r"\1"),
         (r"\[\[#?(?:[^\[\]#/]*+/)*+([^\[\]#]++)[^\[\]]*+\]\]", r"\1"),
-        (r"^((?: ?>)++ *+)\[![\w-]++\][+-]?", r"\1"),  # a callout's kind
+        (r"^([\s>*+-]*>\s*+)\[![^\[\]]++\][+-]?", r"\1"),  # a callout's kind and style
         (r"\[\^[^\[\]\s]++\]:?", ""),  # a footnote's number
         (r" \^[A-Za-z0-9-]++ *+$|^\^[A-Za-z0-9-]++ *+$", ""),  # a block's id
         (r"^(\s*+[-*+] )\[[ xX]\] ", r"\1"),
         (r"(?<!=)==(?=[^\s=])([^=]++)==", r"\1"),
+        (r"\[([^\[\]:]++):: *+([^\[\]]*+)\](?!\()", r"\1: \2"),  # Dataview's inline fields
+        (r"\([^():]++:: *+([^()]*+)\)", r"\1"),
         (r"(?<=[\w*]):: ", ": "),
         (rf"(?i)(?<!\\)</?(?:{_INLINE_TAGS})(?:\s[^<>]*+)?/?>", ""),
         (rf"(?i)(?<!\\)</?(?:br|pre|{'|'.join(block_names)})(?:\s[^<>]*+)?/?>", " "),
     )
 ]
+# What Dataview, Meta Bind and Dice Roller work out when a note is shown.
+_QUERY = re.compile(r"`(\$?=[^`=][^`]*+|(?:INPUT|VIEW|BUTTON)\[[^`]*+|dice(?:-mod)?:[^`]*+)`")
+_OWN_PROPERTY = re.compile(r"= *this\.([\w.-]+)|VIEW\[\{([\w -]+)\}\].*|INPUT\[.*:([\w-]+)\]")
+_MAX_RESULT_CHARACTERS = 200  # or a short note could grow without bound
+UNKNOWN = "\ufffc"  # in place of a query whose result only its plugin knows
 _TIGHT_HEADING = regex.compile(r"^(?:#{2,6}(?=\p{L})|#(?=\p{Lu}[^#/]*+$))")
 _LONE_TAG = regex.compile(_TAG)
 _TAG_IN_TEXT = regex.compile(rf"(?<!\S)(?={_TAG})#")
 
 
-def tidy(rows: list[str]) -> list[str]:
-    """Rows of plain CommonMark, as many as were given."""
+def tidy(rows: list[str], values: Mapping[str, str]) -> list[str]:
+    """Rows of plain CommonMark, as many as were given. `values` are what a query may ask for."""
+    known = {
+        _property_key(name): value
+        for name, value in values.items()
+        if len(value) <= _MAX_RESULT_CHARACTERS
+    }
+
+    def result(query: re.Match[str]) -> str:
+        asked = _OWN_PROPERTY.fullmatch(query[1].strip())
+        return known.get(_property_key(asked[asked.lastindex or 0]), UNKNOWN) if asked else UNKNOWN
+
+    rows = [_QUERY.sub(result, row) for row in rows]
     # Where headings are written properly, "#Harrow" is a tag.
     has_headings = any(row.startswith("# ") for row in rows)
     return [_tidy(row, has_headings) if row else row for row in rows]
+
+
+def _property_key(name: str) -> str:
+    return name.lower().replace(" ", "-")
 
 
 def _tidy(row: str, has_headings: bool) -> str:
@@ -61,7 +84,7 @@ def _without_last_tags(row: str) -> str:
 
 
 def words_of(inline: Token) -> str:
-    """Without pictures, and without what is struck out."""
+    """Without pictures, what is struck out, and lines that lack the result of a query."""
     children, parts, struck = inline.children or [], [], 0
     for position, child in enumerate(children):
         if child.tag == "s":
@@ -69,8 +92,8 @@ def words_of(inline: Token) -> str:
         elif child.markup == "*" and is_between_digits(children, position):
             parts.append("*")
         elif not struck and child.type != "image":
-            parts.append(" " if child.type.endswith("break") else child.content)
-    return one_line("".join(parts))
+            parts.append("\n" if child.type.endswith("break") else child.content)
+    return one_line(" ".join(line for line in "".join(parts).split("\n") if UNKNOWN not in line))
 
 
 def is_between_digits(children: list[Token], position: int) -> bool:

@@ -1,8 +1,10 @@
 """Reading a note, a folder of notes, a lorebook or a card's book."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +24,12 @@ MAX_FOLDER_FILES = 10_000
 
 _WANTED = (FileKind.MARKDOWN, FileKind.LOREBOOK, FileKind.CARD)
 _NOTE_SUFFIXES = (".md", ".markdown", ".txt")
-_NOT_LORE = re.compile(r"[\W\d_]*templates?|.*\.excalidraw\.md", re.IGNORECASE)
+_NOT_LORE = re.compile(r"(?i:(?<![a-z])template|\.excalidraw\.md$)|Template")
+# Where Obsidian's Templates and Templater note their folder.
+_TEMPLATE_SETTINGS = {
+    "templates.json": "folder",
+    "plugins/templater-obsidian/data.json": "templates_folder",
+}
 _FOLDERS_OWN_NOTE = ("index", "_index", "readme")
 
 
@@ -100,10 +107,12 @@ def _read_folder(folder: Path) -> FoundLore:
 
 def _notes_in(folder: Path, remarks: list[str]) -> list[Path]:
     notes, others, size = list[Path](), list[str](), 0
+    templates = list(_template_folders(folder))
     for count, path in enumerate(_files_in(folder), 1):
         within = path.relative_to(folder)
         is_note = path.suffix.lower() in _NOTE_SUFFIXES and path.is_file()
-        if is_note and not any(map(_NOT_LORE.fullmatch, within.parts)):
+        is_template = any(map(within.is_relative_to, templates))
+        if is_note and not (is_template or _NOT_LORE.search(within.as_posix())):
             notes.append(path)
             size += path.stat().st_size
         else:
@@ -116,6 +125,14 @@ def _notes_in(folder: Path, remarks: list[str]) -> list[Path]:
     if others:
         remarks.append(f"Templates and files that are not notes, left out: {_some(others)}.")
     return notes
+
+
+def _template_folders(vault: Path) -> Iterator[Path]:
+    for name, key in _TEMPLATE_SETTINGS.items():
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            settings = json.loads(read_bytes(vault / ".obsidian" / name, max_bytes=MAX_NOTE_BYTES))
+            if folder := settings[key].strip("/"):
+                yield Path(folder)
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
