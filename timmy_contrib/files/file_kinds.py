@@ -10,7 +10,9 @@ from . import pictures, records
 from .chat_shapes import LIST_KEYS, is_header
 from .textfiles import FileProblem, Warn, decode, fields_of, json_values, unfenced
 
-MAX_JSON_CHARACTERS = 10_000_000  # of a card or a lorebook
+# Of a card or a lorebook.
+MAX_FILE_BYTES = 30_000_000
+MAX_JSON_CHARACTERS = 10_000_000
 HISTORY_FILE = "chat-history-summary.md"
 
 

@@ -13,7 +13,6 @@ from ..lore_files import lorebook, macros
 from ..lore_files.found import FoundLore
 from ..textfiles import blaming
 
-MAX_FILE_BYTES = 30_000_000
 MAX_TEXT_CHARACTERS = 100_000  # of the persona, the greeting and the examples, each
 
 _START = re.compile("<start>|END_OF_DIALOG", re.IGNORECASE)
@@ -63,17 +62,9 @@ def read_card(data: bytes, *, name: str) -> Card:
     """From JSON or a PNG. Raises `FileProblem`."""
     warnings: list[str] = []
     _, value = file_kinds.recognise(data, name=name, wanted=[FileKind.CARD], warn=warnings.append)
-    card = card_from(value, name=name)
-    card.remarks.extend(warnings)
-    return card
-
-
-def card_from(value: Any, *, name: str, character: str | None = None) -> Card:
-    """Its book's filters go by `character`, or else the card's name. Raises `FileProblem`."""
     given, unknown = lorebook.data_of(value), set[str]()
     with blaming(name):
         fields = _Fields.model_validate(given)
-        lorebook.refuse_lock_on(value)
         persona = _persona(fields, unknown)
         if not persona:  # Some cards describe their character nowhere else.
             persona = macros.resolved(fields.system_prompt, unknown)
@@ -86,14 +77,14 @@ def card_from(value: Any, *, name: str, character: str | None = None) -> Card:
                 "a card's persona, greeting and examples hold at most "
                 f"{MAX_TEXT_CHARACTERS:,} characters each."
             )
-        book = lorebook.read(
-            given.get("character_book") or {},
-            name=f"{name}, its book",
-            character=fields.name if character is None else character,
-        )
+        book = lorebook.of_card(value, name=name, character=fields.name)
         if not (persona or greeting or examples or book.entries):
             raise ValueError("this card has no description, greeting, examples or book.")
-    remarks = [*_left_out(given, has_book=bool(book.entries)), *macros.remarks_on(unknown)]
+    remarks = [
+        *_left_out(given, has_book=bool(book.entries)),
+        *macros.remarks_on(unknown),
+        *warnings,
+    ]
     return Card(one_line(fields.name)[:255], persona, greeting, examples, book, remarks)
 
 

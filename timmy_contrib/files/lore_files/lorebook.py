@@ -157,12 +157,15 @@ def read(book: Any, *, name: str, character: str = "") -> FoundLore:
     return found
 
 
-def refuse_lock_on(card: Any) -> None:
-    """Nothing can keep a persona secret, and the lock may be meant for it. Raises `ValueError`."""
-    for name, value in _fields_within(card, "data", "extensions", "timmy"):
-        is_lock = locks.looks_like_lock(f"{name}:") and value
-        if is_lock or (isinstance(value, str) and locks.has_lock(value)):
-            raise ValueError(f"{name!r:.40} has a lock, which works only on an entry of its book.")
+def of_card(card: Any, *, name: str, character: str) -> FoundLore:
+    """Nothing keeps a persona secret, so a lock on it is refused. Raises `FileProblem`."""
+    with blaming(name):
+        for key, value in _fields_within(card, "data", "extensions", "timmy"):
+            is_lock = locks.looks_like_lock(f"{key}:") and value
+            if is_lock or (isinstance(value, str) and locks.has_lock(value)):
+                raise ValueError(f"{key!r:.40} has a lock, which works only on an entry of a book.")
+    book = data_of(card).get("character_book") or {}
+    return read(book, name=f"{name}, its book", character=character)
 
 
 def _key(name: str) -> str:

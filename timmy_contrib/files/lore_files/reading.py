@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ...agent.lore import MAX_ENTRIES
 from ...agent.placeholders import fill_names
+from ...text.text import one_line
 from .. import file_kinds
-from ..cards.reading import MAX_FILE_BYTES, card_from
-from ..file_kinds import FileKind
+from ..file_kinds import MAX_FILE_BYTES, FileKind
 from ..textfiles import FileProblem, blaming, read_bytes
 from . import lorebook, markdown
 from .found import FoundLore
@@ -64,10 +64,11 @@ def _read_file(path: Path, character: str) -> FoundLore:
 
 def _read_book_of_card(value: object, name: str, character: str) -> FoundLore:
     """Whoever reads it need not be the card's character."""
-    card = card_from(value, name=name, character=character)
-    names = {"npc": card.name or "{{char}}", "player": "{{user}}"}
-    named = (replace(each, text=fill_names(each.text, **names)) for each in card.book.entries)
-    return replace(card.book, entries=[piece for entry in named for piece in fitted(entry)])
+    book = lorebook.of_card(value, name=name, character=character)
+    called = one_line(str(lorebook.data_of(value).get("name", "")))[:255]
+    names = {"npc": called or "{{char}}", "player": "{{user}}"}
+    named = (replace(each, text=fill_names(each.text, **names)) for each in book.entries)
+    return replace(book, entries=[piece for entry in named for piece in fitted(entry)])
 
 
 def _read_note(
