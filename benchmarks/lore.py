@@ -58,7 +58,7 @@ def main() -> None:
         boot_scratch_game(TIMMY=game)
         from django.test import override_settings
 
-        from timmy_contrib.files.lore_files import markdown
+        from timmy_contrib.files import markdown
         from timmy_contrib.memory import lore
 
         from .support.talkers import TimmyTalker

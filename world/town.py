@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from evennia import create_object
 
-from timmy_contrib.files.lore_files import markdown
+from timmy_contrib.files import markdown
 from timmy_contrib.memory import lore
 
 from .building import join, thing

@@ -5,8 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from ..files.cards.applying import apply_card
-from ..files.cards.reading import read_card
+from ..files.cards import apply_card, read_card
 from ..files.file_kinds import MAX_FILE_BYTES
 from ..files.textfiles import FileProblem
 from ..memory.context import npc_of

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from ..agent.facts import Audience, Kind
 from ..engine.threads import on_reactor, start_job
-from ..files.lore_files import marks
+from ..files import marks
 from ..memory import facts
 from ..memory import lore as stored_lore
 from ..models import Fact

@@ -1,19 +1,28 @@
 """Telling what a file is, so that one of the wrong kind is refused by name and never misread."""
 
 import re
+from base64 import b64decode
 from collections.abc import Sequence
 from enum import Enum
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import pictures, records
-from .chat_shapes import LIST_KEYS, is_header
+from PIL.PngImagePlugin import PngImageFile
+
+from . import records
+from .chat_logs import LIST_KEYS, is_header
 from .textfiles import FileProblem, Warn, decode, fields_of, json_values, unfenced
 
 # Of a card or a lorebook.
 MAX_FILE_BYTES = 30_000_000
 MAX_JSON_CHARACTERS = 10_000_000
 HISTORY_FILE = "chat-history-summary.md"
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+MAX_PIXELS = 50_000_000  # in all its frames, which are decoded to reach the text after them
+
+_CHUNKS = ("ccv3", "chara")  # the first wins
 
 
 class FileKind(Enum):
@@ -129,8 +138,8 @@ def _text(data: bytes, name: str, wanted: Sequence[FileKind], warn: Warn) -> str
     for signature, what in _SIGNATURES.items():
         if data.startswith(signature):
             _refuse(name, what, wanted)
-    if data.startswith(pictures.SIGNATURE):
-        data = pictures.card_in(data, name=name)
+    if data.startswith(SIGNATURE):
+        data = card_in(data, name=name)
     text = unfenced(decode(data, name=name, warn=warn))
     if FileKind.MARKDOWN not in wanted and (not text or text.isspace()):
         raise FileProblem(f"{name} is empty.")
@@ -148,3 +157,29 @@ def _of_prose(text: str, name: str, wanted: Sequence[FileKind]) -> FileKind:
         _refuse(name, "a web page or XML", wanted)
     is_exported = _FACTS_HEADER.search(text) or Path(name).name == HISTORY_FILE
     return FileKind.FACTS if is_exported else FileKind.MARKDOWN
+
+
+def card_in(data: bytes, *, name: str) -> bytes:
+    """Raises `FileProblem`."""
+    texts = {key.lower(): text for key, text in _texts(data, name).items()}
+    if (encoded := next(filter(None, map(texts.get, _CHUNKS)), None)) is None:
+        raise FileProblem(
+            f"{name} is a picture with no character card in it. Image editors and chat sites "
+            "remove the card, so use the file as it was exported."
+        )
+    try:
+        return b64decode(f"{encoded}==")  # Some programs leave the padding off.
+    except ValueError as error:
+        raise FileProblem(f"{name}: the card in this picture is damaged.") from error
+
+
+def _texts(data: bytes, name: str) -> dict[str, str]:
+    try:
+        with PngImageFile(BytesIO(data)) as image:
+            image.verify()  # Loading checks no checksum after the pixels.
+        with PngImageFile(BytesIO(data)) as image:
+            if image.width * image.height * image.n_frames <= MAX_PIXELS:
+                return dict(image.text)
+    except (OSError, SyntaxError, ValueError, EOFError, IndexError) as error:
+        raise FileProblem(f"{name} is a damaged PNG ({error}).") from error
+    raise FileProblem(f"{name} has more than {MAX_PIXELS:,} pixels.")

@@ -9,8 +9,8 @@ from django.utils import timezone
 from ..agent import working_memory
 from ..agent.lines import Line, Role
 from . import records
+from .chat_logs import UNNAMED_PLAYER, MessageReader
 from .contents import Contents
-from .messages import UNNAMED_PLAYER, MessageReader
 
 # Working memory is about the task at hand, and a model would be slow to read a whole log.
 NOTED_LINES = 100

@@ -8,13 +8,11 @@ from typing import Any
 from django.utils import timezone
 
 from . import file_kinds, records
-from .chat_shapes import messages_in
+from .chat_logs import DateReader, MessageReader, messages_in
 from .contents import Contents
-from .dates import DateReader
 from .file_kinds import FileKind
-from .lore_files.locks import SHUT
+from .marks import SHUT
 from .message_log import arrange
-from .messages import MessageReader
 from .textfiles import FileProblem, blaming, json_values, read_bytes
 
 MAX_MEGABYTES = 100

@@ -21,7 +21,7 @@ from ..agent.facts import Audience, Kind, Outcome
 from ..agent.lines import Role
 from ..memory.lore import book_name
 from ..text.text import printable
-from .lore_files import locks
+from .marks import SHUT, looks_like_lock
 
 FORMAT = "timmy-memory"
 VERSION = 2
@@ -76,9 +76,9 @@ class LoreOptions(Part):
     @model_validator(mode="after")
     def _shut_if_a_keyword_is_a_lock(self) -> Self:
         """Version 2 may hold `keywords: gold, lock: tag(x)` as two keywords and no lock."""
-        words = [each for each in self.keywords if not locks.looks_like_lock(each)]
+        words = [each for each in self.keywords if not looks_like_lock(each)]
         if words != self.keywords:
-            self.keywords, self.lock, self.aloud = words, locks.SHUT, False
+            self.keywords, self.lock, self.aloud = words, SHUT, False
         return self
 
 

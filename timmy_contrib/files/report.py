@@ -1,13 +1,20 @@
-"""What an import of facts or lore changes, and how much it may change beside a running game."""
+"""What reading a file gives, in entries that fit, and what importing it changes."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from django.db import connection
 
+from ..agent.lore import MAX_ENTRY_CHARACTERS, MAX_SUBJECT_CHARACTERS, LoreEntry
+from ..text.text import ELLIPSIS
 from .textfiles import FileProblem
 
 # SQLite has one writer at a time, and the game gives up on a write after five seconds.
 SQLITE_CHANGES_BESIDE_A_GAME = 300
+
+
+_BETWEEN = " > "
+_BREAKS = ("\n", ". ", "。", " ")  # the best first
 
 
 @dataclass
@@ -49,3 +56,38 @@ class ImportReport:
         ]
         ending = ["This was a dry run: nothing was saved."] if self.dry_run else []
         return "\n".join((rows or ["No changes."]) + self.warnings + ending)
+
+
+@dataclass
+class FoundLore:
+    entries: list[LoreEntry] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # what was left out, and what to check
+    unused_properties: list[str] = field(default_factory=list)  # of front matter
+
+
+def subject_of(names: Iterable[str]) -> str:
+    """Each name once. If they are too long together, the widest go."""
+    # "LORE" is the name and the heading of the file that `export-files` writes.
+    once = {name.casefold(): name for name in names if name.casefold() not in ("", "lore")}
+    kept = list(once.values())
+    while len(kept) > 1 and len(_BETWEEN.join(kept)) > MAX_SUBJECT_CHARACTERS:
+        del kept[0]
+    subject = _BETWEEN.join(kept)
+    if len(subject) > MAX_SUBJECT_CHARACTERS:
+        return subject[: MAX_SUBJECT_CHARACTERS - 1] + ELLIPSIS
+    return subject
+
+
+def fitted(entry: LoreEntry) -> Iterator[LoreEntry]:
+    """The entry, or several if it is too long for one. Raises `ValueError`."""
+    text, start = entry.text, 0
+    while start < len(text):
+        end = start + MAX_ENTRY_CHARACTERS
+        if end < len(text):
+            places = ((text.rfind(mark, (start + end) // 2, end), mark) for mark in _BREAKS)
+            end = next((at + len(mark) for at, mark in places if at >= 0), end)
+        if words := text[start:end].strip():
+            piece = replace(entry, text=words)
+            piece.check()
+            yield piece
+        start = end

@@ -10,10 +10,9 @@ from tqdm import tqdm
 
 from .. import files
 from ..files import conversion, fact_files
-from ..files.cards.applying import apply_card
-from ..files.cards.reading import read_card
+from ..files.cards import apply_card, read_card
 from ..files.file_kinds import MAX_FILE_BYTES
-from ..files.lore_files.importing import import_lore
+from ..files.lore import import_lore
 from ..files.textfiles import read_bytes, write_text
 from ..memory import facts
 from ..memory.context import memory_of, plain_name, scope_of

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from tests.support.cards import V1, as_json, as_png, versioned
 from tests.support.talk import text_of
-from timmy_contrib.files import pictures
-from timmy_contrib.files.cards.reading import read_card
+from timmy_contrib.files import file_kinds
+from timmy_contrib.files.cards import read_card
 from timmy_contrib.files.textfiles import FileProblem
 from timmy_contrib.memory import lore
 from timmy_contrib.models import Fact, Memory
@@ -120,7 +120,7 @@ def test_a_faulty_card_changes_nothing(load, npc, shell, card, problem):
 
 
 def test_a_huge_picture_is_not_decoded(monkeypatch):
-    monkeypatch.setattr(pictures, "MAX_PIXELS", 3)
+    monkeypatch.setattr(file_kinds, "MAX_PIXELS", 3)
     with pytest.raises(FileProblem, match="more than 3 pixels"):
         read_card(as_png(chara=V1), name="card")
 

@@ -7,7 +7,7 @@ import pytest
 from tests.support.cards import as_json, as_png, versioned
 from tests.support.talk import text_of
 from timmy_contrib.agent.lore import LoreEntry
-from timmy_contrib.files.lore_files import lorebook, macros, reading
+from timmy_contrib.files import lorebook
 from timmy_contrib.memory import lore
 from timmy_contrib.models import Fact, Memory
 
@@ -115,7 +115,7 @@ def test_templates_are_left_out_wherever_the_vault_keeps_them(npc, shell, write,
 
 @pytest.mark.parametrize("limit", ["MAX_FOLDER_BYTES", "MAX_FOLDER_FILES", "MAX_ENTRIES"])
 def test_a_folder_has_limits(npc, shell, write, tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(reading, limit, 1)
+    monkeypatch.setattr(f"timmy_contrib.files.lore.{limit}", 1)
     write("a.md", "One.")
     write("b.md", "Two.")
     assert str(tmp_path) in shell.refusal("lore", "Timmy", tmp_path) and not stored()
@@ -213,7 +213,7 @@ def test_a_long_lorebook_entry_loses_no_word():
     ],
 )
 def test_macros(text, plain):
-    assert macros.resolved(text, unknown := set()) == plain and not unknown
+    assert lorebook.resolved(text, unknown := set()) == plain and not unknown
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from timmy_contrib.agent.lore import MAX_ENTRY_CHARACTERS
-from timmy_contrib.files.lore_files import markdown
+from timmy_contrib.files import markdown
 from timmy_contrib.files.textfiles import LineProblem
 
 

@@ -15,7 +15,7 @@ from ...models.archive import Memory
 from ...models.facts import Fact
 from ...text.text import one_line
 from ..file_kinds import FileKind, recognise
-from ..lore_files.importing import import_lore
+from ..lore import import_lore
 from ..report import ImportReport
 from ..textfiles import FileProblem, blaming, read_bytes
 from . import lore, markdown

@@ -8,8 +8,8 @@ from ...agent.facts import Kind
 from ...agent.lore import LoreEntry
 from ...memory import lore
 from ...models import Fact, Memory
-from ..lore_files import hidden, marks
-from ..lore_files.importing import described
+from .. import marks
+from ..lore import described
 from ..report import ImportReport
 from ..textfiles import LineProblem, at_line
 from . import markdown
@@ -66,7 +66,7 @@ def _marked(entry: LoreEntry, given: marks.Marks | None, before: LoreEntry | Non
 def _with_marks(
     document: markdown.Document, text: str
 ) -> Iterator[tuple[markdown.FileEntry, marks.Marks | None]]:
-    note = hidden.uncover(text)
+    note = marks.uncover(text)
     by_line = {note.lines[row]: found for row, found in note.row_marks.items() if row >= 0}
     for entry in document.entries:
         given = None

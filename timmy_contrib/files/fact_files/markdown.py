@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 from ...agent.facts import MAX_FACT_CHARACTERS, Audience, Kind, StoredFact
 from ...text.text import one_line, printable
-from ..lore_files.plain import PASTED_BULLET, is_between_digits
+from ..markdown import PASTED_BULLET, is_between_digits
 
 AUDIENCE_NOTES = {Audience.SPEAKER: " (private)", Audience.WHISPER: " (whispered)"}
 

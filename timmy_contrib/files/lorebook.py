@@ -1,4 +1,4 @@
-"""SillyTavern's World Info and a card's book, as entries of lore."""
+"""SillyTavern's World Info and a card's book as entries of lore, and the macros in both."""
 
 import re
 from collections import Counter
@@ -7,12 +7,11 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
-from ...agent.lore import MAX_ENTRIES, LoreEntry
-from ...text.text import one_line
-from ..textfiles import blaming, fields_of
-from . import locks, macros
-from .found import FoundLore
-from .sizing import fitted, subject_of
+from ..agent.lore import MAX_ENTRIES, LoreEntry
+from ..text.text import one_line, printable
+from .marks import SHUT, has_lock, looks_like_lock, remark_on, restriction_in
+from .report import FoundLore, fitted, subject_of
+from .textfiles import blaming, fields_of
 
 _PATTERN = re.compile(r"/.+/[a-z]*")
 _DECORATOR = re.compile(r"^[ \t]*+@@@?+(\w++).*+\n?", re.MULTILINE)
@@ -24,6 +23,12 @@ _HARMLESS_DECORATOR = re.compile(
 _MAX_TITLE_CHARACTERS = 80
 _ENTRIES = ("entries", "originaldata")
 _READ = ("content", "text", "entry", "lock", "characterfilter")
+
+# One macro may stand inside another.
+_MACRO = re.compile(r"\{\{((?:[^{}]++|\{\{[^{}]*+\}\}|\{(?!\{)|\}(?!\}))*+)\}\}")
+_HIDDEN = re.compile(r"//|(?:comment|hidden_key) ?:|(?:trim|noop|original)$", re.IGNORECASE)
+_CHOICE = re.compile(r"(?:random|pick) ?(?:::(.*?)(?:::|$)|:(.*?)(?:(?<!\\),|$))", re.I | re.DOTALL)
+_NAMES = ("char", "user")
 
 
 def _split(keys: Any) -> Any:
@@ -130,8 +135,8 @@ def read(book: Any, *, name: str, character: str = "") -> FoundLore:
     found, left_out, unknown = FoundLore(), Counter[str](), set[str]()
     # SillyTavern keeps a copy of the book that it imported, as "originalData".
     around = _fields_within(book, "data")
-    if of_all := locks.restriction_in(each for each in around if _key(each[0]) not in _ENTRIES):
-        found.remarks.append(f"{name}: {locks.remark_on(of_all)}")
+    if of_all := restriction_in(each for each in around if _key(each[0]) not in _ENTRIES):
+        found.remarks.append(f"{name}: {remark_on(of_all)}")
     switched_off, wanted = _categories_off(book), []
     for label, item in items:
         with blaming(place := f"{name}, entry {label:.40}"):
@@ -148,12 +153,12 @@ def read(book: Any, *, name: str, character: str = "") -> FoundLore:
             left_out[f"Entries with {condition}"] += 1
         elif entry := _entry(fields, left_out, unknown):
             if restriction:
-                found.remarks.append(f"{place}: {locks.remark_on(restriction)}")
-            shut = replace(entry, lock=locks.SHUT, aloud=False)
+                found.remarks.append(f"{place}: {remark_on(restriction)}")
+            shut = replace(entry, lock=SHUT, aloud=False)
             with blaming(place):
                 found.entries += fitted(shut if of_all or restriction else entry)
     found.remarks += [f"{what}, left out: {count}." for what, count in left_out.items() if count]
-    found.remarks += macros.remarks_on(unknown)
+    found.remarks += remarks_on(unknown)
     return found
 
 
@@ -161,8 +166,8 @@ def of_card(card: Any, *, name: str, character: str) -> FoundLore:
     """Nothing keeps a persona secret, so a lock on it is refused. Raises `FileProblem`."""
     with blaming(name):
         for key, value in _fields_within(card, "data", "extensions", "timmy"):
-            is_lock = locks.looks_like_lock(f"{key}:") and value
-            if is_lock or (isinstance(value, str) and locks.has_lock(value)):
+            is_lock = looks_like_lock(f"{key}:") and value
+            if is_lock or (isinstance(value, str) and has_lock(value)):
                 raise ValueError(f"{key!r:.40} has a lock, which works only on an entry of a book.")
     book = data_of(card).get("character_book") or {}
     return read(book, name=f"{name}, its book", character=character)
@@ -194,7 +199,7 @@ def _understood(item: Any) -> tuple[_Entry, str | None]:
     )
     # Of two locks or filters only one is read, so the other counts as not understood.
     others = ((n, each) for n, each in pairs if _key(n) not in _READ or each != fields[_key(n)])
-    return entry, "content" if locks.has_lock(entry.content) else locks.restriction_in(others)
+    return entry, "content" if has_lock(entry.content) else restriction_in(others)
 
 
 def _categories_off(book: Any) -> list[Any]:
@@ -219,7 +224,7 @@ def _items(book: Any) -> list[tuple[str, Any]]:
 
 
 def _entry(item: _Entry, left_out: Counter[str], unknown: set[str]) -> LoreEntry | None:
-    if not (text := macros.resolved(_DECORATOR.sub("", item.content), unknown)):
+    if not (text := resolved(_DECORATOR.sub("", item.content), unknown)):
         left_out["Empty entries"] += 1
         return None
     keys = list(dict.fromkeys(filter(None, map(one_line, item.keys))))
@@ -241,3 +246,24 @@ def _entry(item: _Entry, left_out: Counter[str], unknown: set[str]) -> LoreEntry
         lock=one_line(item.lock),
         aloud=item.aloud and bool(item.lock),
     )
+
+
+def resolved(text: str, unknown: set[str]) -> str:
+    """Without comments, and with the first of each choice. The rest are added to `unknown`."""
+
+    def resolve(macro: re.Match[str]) -> str:
+        inside = macro[1].strip()
+        if _HIDDEN.match(inside):
+            return ""
+        if choice := _CHOICE.match(inside):
+            return resolved((choice[1] or choice[2] or "").replace("\\,", ","), unknown)
+        if inside.lower() not in _NAMES:
+            unknown.add(re.split(r"[\s:]", inside)[0][:30])
+        return macro[0]
+
+    return _MACRO.sub(resolve, "\n".join(printable(text).splitlines())).strip()
+
+
+def remarks_on(unknown: set[str]) -> list[str]:
+    listed = ", ".join("{{" + name + "}}" for name in sorted(unknown)[:20])
+    return [f"Macros that Timmy does not fill in, left as typed: {listed}."] if unknown else []

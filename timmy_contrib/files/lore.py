@@ -1,4 +1,4 @@
-"""Reading a note, a folder of notes, a lorebook or a card's book."""
+"""Reading a note, a folder of notes or a lorebook, and storing its lore for an NPC or a book."""
 
 import json
 import os
@@ -6,17 +6,20 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from ...agent.lore import MAX_ENTRIES
-from ...agent.placeholders import fill_names
-from ...text.text import one_line
-from .. import file_kinds
-from ..file_kinds import MAX_FILE_BYTES, FileKind
-from ..textfiles import FileProblem, blaming, read_bytes
-from . import lorebook, markdown
-from .found import FoundLore
-from .sizing import fitted
+from django.conf import settings
+
+from ..agent.lore import MAX_ENTRIES, LoreEntry
+from ..agent.placeholders import fill_names
+from ..memory import lore
+from ..text.text import ELLIPSIS, one_line
+from . import file_kinds, lorebook, markdown
+from .file_kinds import MAX_FILE_BYTES, FileKind
+from .report import FoundLore, ImportReport, fitted
+from .textfiles import FileProblem, blaming, read_bytes
+
+SHOWN_CHARACTERS = 200
 
 MAX_NOTE_BYTES = 1_000_000
 MAX_FOLDER_BYTES = 10_000_000
@@ -31,6 +34,68 @@ _TEMPLATE_SETTINGS = {
     "plugins/templater-obsidian/data.json": "templates_folder",
 }
 _FOLDERS_OWN_NOTE = ("index", "_index", "readme")
+
+
+def import_lore(
+    owner: lore.Owner,
+    path: str | os.PathLike[str],
+    *,
+    source: str = "",
+    dry_run: bool = False,
+    game_is_running: bool = False,
+) -> ImportReport:
+    """It replaces what was read from the same path, or from `source`. Raises `FileProblem`."""
+    found = read_lore(Path(path), character="" if isinstance(owner, str) else owner.name)
+    own = source or source_of(Path(path))
+    with blaming(str(path)):
+        report = store(owner, found, source=own, dry_run=dry_run, game_is_running=game_is_running)
+    sources = lore.stored(owner).current().values_list("source", flat=True).distinct()
+    report.warnings += [
+        f"The lore read from {other} stays. If this is a newer copy of that file, "
+        f'add --source "{other}".'
+        for other in sources
+        if other != own and PurePosixPath(other).name == Path(path).name and not source
+    ]
+    return report
+
+
+def source_of(path: Path) -> str:
+    """Within the game's directory it is relative, so that it holds when the game moves."""
+    whole, game = Path(os.path.abspath(path)), os.path.abspath(settings.GAME_DIR)
+    return one_line((whole.relative_to(game) if whole.is_relative_to(game) else whole).as_posix())[
+        -255:
+    ]
+
+
+def store(
+    owner: lore.Owner, found: FoundLore, *, source: str, dry_run: bool, game_is_running: bool
+) -> ImportReport:
+    """Raises `ValueError`."""
+
+    def sync(*, saving: bool) -> ImportReport:
+        changes = lore.sync(owner, found.entries, source=source, dry_run=not saving)
+        lists = (changes.added, changes.updated, changes.retired)
+        added, changed, retired = (list(map(described, entries)) for entries in lists)
+        return ImportReport(dry_run, added, changed, retired, [], changes.warnings + found.remarks)
+
+    if game_is_running and not dry_run:
+        sync(saving=False).check_size(game_is_running=True)
+    return sync(saving=not dry_run)
+
+
+def described(entry: LoreEntry) -> str:
+    """One row of a report, with all that decides who is told it."""
+    text = one_line(entry.text.replace("\n", " / "))
+    details = (
+        entry.subject,
+        entry.keywords and f"keywords: {', '.join(entry.keywords)}",
+        entry.pinned and "pinned",
+        entry.lock and f"lock: {entry.lock}",
+        entry.aloud and "aloud",
+    )
+    shown = text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + ELLIPSIS
+    listed = "; ".join(each for each in details if each)
+    return f"{shown} [{listed}]" if listed else shown
 
 
 def read_lore(path: Path, *, character: str) -> FoundLore:

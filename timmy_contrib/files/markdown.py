@@ -1,21 +1,22 @@
-"""A Markdown note as entries of lore: one for each paragraph, list and table."""
+"""A Markdown note as entries of lore: the words that a reader sees, a block at a time."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import regex
 from markdown_it import MarkdownIt
+from markdown_it.common.html_blocks import block_names
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from ...agent.lore import LoreEntry
-from ...text.text import one_line, printable
-from ..textfiles import LineProblem, at_line
-from . import hidden, locks, plain
-from .found import FoundLore
-from .marks import Marks
-from .sizing import fitted, subject_of
+from ..agent.lore import LoreEntry
+from ..text.text import one_line, printable
+from .marks import Marks, Note, restricts, uncover, words_in
+from .report import FoundLore, fitted, subject_of
+from .textfiles import LineProblem, at_line
 
 MAX_LABEL_CHARACTERS = 80
 MAX_NESTING = 40
@@ -37,6 +38,36 @@ _NO_WORDS = re.compile(
 )
 _LISTS = ("bullet_list", "ordered_list")
 
+PASTED_BULLET = re.compile(r"(?m)^([ \t]*)(?:[•·▪◦–][ \t\xa0]+|[-*]\xa0|-(?=[A-Z]))")
+_INLINE_TAGS = "a|b|i|u|s|em|strong|span|font|mark|small|big|sub|sup|code|kbd|img|abbr|cite"
+_TAG = r"#[\d_/-]*+\p{L}[\w/-]*+"
+_REWRITES = [
+    (regex.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"!\[\[[^\[\]]*+\]\]", ""),  # an embedded picture or note
+        (r"\[\[[^\[\]|]*+\|([^\[\]]++)\]\]", r"\1"),
+        (r"\[\[#?(?:[^\[\]#/]*+/)*+([^\[\]#]++)[^\[\]]*+\]\]", r"\1"),
+        (r"^([\s>*+-]*>\s*+)\[![^\[\]]++\][+-]?", r"\1"),  # a callout's kind and style
+        (r"\[\^[^\[\]\s]++\]:?", ""),  # a footnote's number
+        (r" \^[A-Za-z0-9-]++ *+$|^\^[A-Za-z0-9-]++ *+$", ""),  # a block's id
+        (r"^(\s*+[-*+] )\[[ xX]\] ", r"\1"),
+        (r"(?<!=)==(?=[^\s=])([^=]++)==", r"\1"),
+        (r"\[([^\[\]:]++):: *+([^\[\]]*+)\](?!\()", r"\1: \2"),  # Dataview's inline fields
+        (r"\([^():]++:: *+([^()]*+)\)", r"\1"),
+        (r"(?<=[\w*]):: ", ": "),
+        (rf"(?i)(?<!\\)</?(?:{_INLINE_TAGS})(?:\s[^<>]*+)?/?>", ""),
+        (rf"(?i)(?<!\\)</?(?:br|pre|{'|'.join(block_names)})(?:\s[^<>]*+)?/?>", " "),
+    )
+]
+# What Dataview, Meta Bind and Dice Roller work out when a note is shown.
+_QUERY = re.compile(r"`(\$?=[^`=][^`]*+|(?:INPUT|VIEW|BUTTON)\[[^`]*+|dice(?:-mod)?:[^`]*+)`")
+_OWN_PROPERTY = re.compile(r"= *this\.([\w.-]+)|VIEW\[\{([\w -]+)\}\].*|INPUT\[.*:([\w-]+)\]")
+_MAX_RESULT_CHARACTERS = 200  # or a short note could grow without bound
+UNKNOWN = "\ufffc"  # in place of a query whose result only its plugin knows
+_TIGHT_HEADING = regex.compile(r"^(?:#{2,6}(?=\p{L})|#(?=\p{Lu}[^#/]*+$))")
+_LONE_TAG = regex.compile(_TAG)
+_TAG_IN_TEXT = regex.compile(rf"(?<!\S)(?={_TAG})#")
+
 
 def read(
     text: str, *, name: str = "", is_title: bool = False, folders: tuple[str, ...] = ()
@@ -45,14 +76,12 @@ def read(
 
     Each subject begins with `folders`. Raises `LineProblem`.
     """
-    note = hidden.uncover(printable(text))
+    note = uncover(printable(text))
     reader = _Reader(note, note.title or name, is_title or bool(note.title), folders)
     values = {key: words for key, each in note.properties.items() if (words := _as_text(each))}
     own_names = dict.fromkeys(("file.name", "file.link"), name) | {"title": note.title or name}
-    rows = plain.tidy(note.rows, values | own_names)
-    if unknown := [
-        line for line, row in zip(note.lines, rows, strict=True) if plain.UNKNOWN in row
-    ]:
+    rows = tidy(note.rows, values | own_names)
+    if unknown := [line for line, row in zip(note.lines, rows, strict=True) if UNKNOWN in row]:
         reader.remarks.append(
             f"line {unknown[0]}: a query that only its plugin can answer. "
             f"Such lines, left out: {len(unknown)}."
@@ -74,12 +103,12 @@ def _as_text(value: Any) -> str:
         return ", ".join(filter(None, (_as_text(each) for each in value)))
     if not isinstance(value, str) or _NO_WORDS.search(value):
         return ""
-    return plain.words_of(_PARSER.parseInline(plain.tidy([one_line(value)], {})[0])[0])
+    return words_of(_PARSER.parseInline(tidy([one_line(value)], {})[0])[0])
 
 
 def _is_fact(name: str) -> bool:
-    words = locks.words_in(name)
-    is_private = locks.restricts(name) or any(map(locks.restricts, words))
+    words = words_in(name)
+    is_private = restricts(name) or any(map(restricts, words))
     return not (is_private or _BOOKKEEPING.fullmatch(" ".join(words)))
 
 
@@ -94,9 +123,7 @@ class _Place:
 
 
 class _Reader:
-    def __init__(
-        self, note: hidden.Note, title: str, is_title: bool, folders: tuple[str, ...]
-    ) -> None:
+    def __init__(self, note: Note, title: str, is_title: bool, folders: tuple[str, ...]) -> None:
         self.note, self.title, self.is_title, self.folders = note, title, is_title, folders
         self.remarks = list(note.remarks)
         self.rows: dict[_Place, list[str]] = defaultdict(list)
@@ -198,7 +225,7 @@ class _Reader:
         place = self._marked(place, range(_span(table).start, _span(table).start + 2))
         for row in rows:
             texts = list(map(_words, row.children))
-            has_gap = any(plain.UNKNOWN in cell.children[0].content for cell in row.children)
+            has_gap = any(UNKNOWN in cell.children[0].content for cell in row.children)
             if has_gap and sum(map(bool, texts)) < 2:  # only its label is left
                 texts = []
             cells = zip(names, texts, strict=False)
@@ -216,7 +243,7 @@ class _Reader:
             self.remarks.append(f"line {line}: left out a block of {language:.30} code.")
 
     def _add(self, place: _Place, text: str, prefix: str = "") -> None:
-        if any(map(str.isalnum, text)) and plain.UNKNOWN not in text:
+        if any(map(str.isalnum, text)) and UNKNOWN not in text:
             self.rows[place].append(prefix + text)
 
     def _marked(self, place: _Place, rows: range, *, is_heading: bool = False) -> _Place:
@@ -235,7 +262,7 @@ def _span(node: SyntaxTreeNode) -> range:
 
 def _words(node: SyntaxTreeNode) -> str:
     inline = node.children[0].token
-    return plain.words_of(inline) if inline else ""
+    return words_of(inline) if inline else ""
 
 
 def _leads_in(node: SyntaxTreeNode) -> bool:
@@ -245,3 +272,66 @@ def _leads_in(node: SyntaxTreeNode) -> bool:
     return _words(node).endswith((":", "：")) or bool(
         _BOLD_LINE.fullmatch(node.children[0].content)
     )
+
+
+def tidy(rows: list[str], values: Mapping[str, str]) -> list[str]:
+    """Rows of plain CommonMark, as many as were given. `values` are what a query may ask for."""
+    known = {
+        _property_key(name): value
+        for name, value in values.items()
+        if len(value) <= _MAX_RESULT_CHARACTERS
+    }
+
+    def result(query: re.Match[str]) -> str:
+        asked = _OWN_PROPERTY.fullmatch(query[1].strip())
+        return known.get(_property_key(asked[asked.lastindex or 0]), UNKNOWN) if asked else UNKNOWN
+
+    rows = [_QUERY.sub(result, row) for row in rows]
+    # Where headings are written properly, "#Harrow" is a tag.
+    has_headings = any(row.startswith("# ") for row in rows)
+    return [_tidy(row, has_headings) if row else row for row in rows]
+
+
+def _property_key(name: str) -> str:
+    return name.lower().replace(" ", "-")
+
+
+def _tidy(row: str, has_headings: bool) -> str:
+    row = PASTED_BULLET.sub(r"\1- ", row).replace("\xa0", " ")
+    for pattern, replacement in _REWRITES:
+        row = pattern.sub(replacement, row)
+    if "#" not in row:
+        return row
+    if not (has_headings and _LONE_TAG.fullmatch(row.strip())):
+        row = _TIGHT_HEADING.sub(r"\g<0> ", row)
+    return _TAG_IN_TEXT.sub("", _without_last_tags(row))
+
+
+def _without_last_tags(row: str) -> str:
+    """Tags that follow a sentence or a heading go. One that ends a sentence is a word of it."""
+    words = row.rstrip().split(" ")
+    while words and (not words[-1] or _LONE_TAG.fullmatch(words[-1].strip("\t,"))):
+        words.pop()
+    rest = " ".join(words)
+    is_mid_sentence = rest[-1:].isalnum() and not rest.startswith("#")
+    return row if is_mid_sentence else "" if rest.lower() in ("tags:", "tag:") else rest
+
+
+def words_of(inline: Token) -> str:
+    """Without pictures, what is struck out, and lines that lack the result of a query."""
+    children, parts, struck = inline.children or [], [], 0
+    for position, child in enumerate(children):
+        if child.tag == "s":
+            struck += child.nesting
+        elif child.markup == "*" and is_between_digits(children, position):
+            parts.append("*")
+        elif not struck and child.type != "image":
+            parts.append("\n" if child.type.endswith("break") else child.content)
+    return one_line(" ".join(line for line in "".join(parts).split("\n") if UNKNOWN not in line))
+
+
+def is_between_digits(children: list[Token], position: int) -> bool:
+    if not 0 < position < len(children) - 1:
+        return False
+    before, after = children[position - 1].content, children[position + 1].content
+    return before[-1:].isdigit() and after[:1].isdigit()

@@ -1,1 +1,0 @@
-"""Character cards. docs/files.md says what becomes of each field."""

@@ -1,1 +1,0 @@
-"""Reading builders' files into entries of lore. docs/files.md describes them."""
