@@ -26,6 +26,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_NESTING
 )
 _FRONT_MATTER = -1  # in place of a row
 _PROSE_FENCES = ("", "text", "txt", "plain", "md", "markdown")
+_BARE_LABEL = re.compile(rf"[^.!?。:]{{1,{MAX_LABEL_CHARACTERS}}}[:：]")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_.!?\n]+\1")
 # Properties that are about the note as a file, and values that are no words.
 _BOOKKEEPING = re.compile(
@@ -142,7 +143,7 @@ class _Reader:
                 "or at the end of a paragraph, bullet or row.",
             )
         for place, rows in self.rows.items():
-            if all(row.endswith((":", "：")) for row in rows):  # a form that was not filled in
+            if all(map(_BARE_LABEL.fullmatch, rows)):  # a form that was not filled in
                 continue
             entry = LoreEntry(text="\n".join(rows), subject=subject_of(place.subject))
             with at_line(1 if place.group == _FRONT_MATTER else self.note.lines[place.group]):

@@ -70,6 +70,10 @@ def test_only_what_a_reader_sees_is_kept(text):
     assert read(text) == [("", "Edda dyes wool.")]
 
 
+def test_a_passage_that_leads_into_a_picture_stays():
+    assert read("Edda dyes wool. Her vat:\n\n![[vat.png]]") == [("", "Edda dyes wool. Her vat:")]
+
+
 def test_properties_are_facts_and_answer_queries():
     text = (
         "---\nhome_town: '[[Reedby]]'\nkin:\n- Ulf\n- [[Pia]]\nTrade: dyer\nage:\n"
