@@ -11,12 +11,23 @@ from timmy_contrib.llm.tokens import counting
 from timmy_contrib.llm.tokens.estimate import at_least, cached, estimate
 from timmy_contrib.llm.tokens.tokenizer_files import from_file
 
+# A byte-level file spells each unprintable byte as a character from U+0100 up.
+BYTES = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x144)]
+TOKENS = [*map(chr, BYTES), "hi", "Ġhi", "11"]
+TO_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 BYTE_LEVEL = {
+    "version": "1.0",
+    "added_tokens": [],
+    "truncation": {"max_length": 3, "stride": 0, "strategy": "LongestFirst", "direction": "Right"},
     "pre_tokenizer": {
         "type": "Sequence",
-        "pretokenizers": [{"type": "Digits", "individual_digits": True}, {"type": "ByteLevel"}],
+        "pretokenizers": [{"type": "Digits", "individual_digits": True}, TO_BYTES],
     },
-    "model": {"vocab": {"h": 0, "i": 1, "Ġ": 2, "1": 3, "hi": 4, "Ġhi": 5, "11": 6}},
+    "model": {
+        "type": "BPE",
+        "vocab": {token: number for number, token in enumerate(TOKENS)},
+        "merges": [["h", "i"], ["Ġ", "hi"], ["1", "1"]],
+    },
 }
 
 
@@ -54,10 +65,17 @@ def test_the_cache_is_bounded_and_keeps_what_is_used(monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("hi hi", 2), ("hi 11", 4), ("\x04", 1), ("<|endoftext|>", 13), ("\ud800", 3), ("", 0)],
+    [("hi hi", 2), ("hi 11", 4), ("\x04", 1), ("<|endoftext|>", 13), ("\ud800", 1), ("", 0)],
 )
 def test_a_tokenizer_json_counts_any_text(tokenizer_json, text, expected):
     assert from_file(tokenizer_json)(text) == expected
+
+
+def test_a_tokenizer_json_need_not_be_byte_level(tokenizer_json):
+    model = {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}
+    by_words = {**BYTE_LEVEL, "pre_tokenizer": {"type": "Whitespace"}, "model": model}
+    tokenizer_json.write_text(json.dumps(by_words))
+    assert from_file(tokenizer_json)("four words are here") == 4
 
 
 def test_an_enormous_run_is_counted(tokenizer_json):
@@ -76,7 +94,7 @@ def test_the_largest_count_in_the_chain_is_taken(serve, chain_of, tokenizer_json
         None,
         "{",
         "[]",
-        json.dumps({**BYTE_LEVEL, "pre_tokenizer": {"type": "Metaspace"}}),
+        json.dumps({**BYTE_LEVEL, "pre_tokenizer": {"type": "Unheard of"}}),
         json.dumps({**BYTE_LEVEL, "model": {"vocab": {"a": 1, "b": 1}}}),
     ],
 )

@@ -14,10 +14,14 @@ def fetch(repository: str, file_name: str) -> Path:
 
 
 def load_tokenizer(repository: str) -> Any:
+    return read_tokenizer(fetch(repository, "tokenizer.json"))
+
+
+def read_tokenizer(path: Path) -> Any:
     """One that neither pads nor truncates."""
     from tokenizers import Tokenizer
 
-    described = json.loads(fetch(repository, "tokenizer.json").read_text(encoding="utf-8"))
+    described = json.loads(path.read_bytes())
     tokenizer: Any = Tokenizer.from_str(
         json.dumps(described | {"padding": None, "truncation": None})
     )
