@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
 Array = NDArray[np.float32]
 Pair = tuple[Sequence[int], Sequence[int]]  # the token ids of two segments, with their marks
@@ -16,7 +17,7 @@ Pair = tuple[Sequence[int], Sequence[int]]  # the token ids of two segments, wit
 class Bert:
     def __init__(self, *, config: Path, weights: Path) -> None:
         self._config = json.loads(config.read_bytes())
-        self._weights = _read_tensors(weights)
+        self._weights = {name.removeprefix("bert."): t for name, t in load_file(weights).items()}
 
     def logits(self, pairs: Sequence[Pair]) -> list[float]:
         """The pairs' tokens stand in one matrix, so nothing is spent on padding."""
@@ -96,17 +97,3 @@ def _gelu(states: Array) -> Array:
     gate *= states
     gate *= 0.5
     return gate
-
-
-def _read_tensors(path: Path) -> dict[str, Array]:
-    """The 32-bit tensors of a safetensors file."""
-    with path.open("rb") as file:
-        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        body = np.fromfile(file, dtype=np.uint8)
-    return {
-        name.removeprefix("bert."): body[slice(*entry["data_offsets"])]
-        .view(np.float32)
-        .reshape(entry["shape"])
-        for name, entry in header.items()
-        if entry.get("dtype") == "F32"
-    }
