@@ -33,6 +33,7 @@ def test_a_tokenizer_may_be_a_path():
         ({"context_window": "8192"}, "whole number"),
         ({"context_window": 8}, "at least 256"),
         ({"context_widow": 8192}, "Did you mean context_window"),
+        ({"json_schema": True}, "no setting 'json_schema'"),
         ({"timeout": float("nan")}, "seconds"),
         ({"concurrency": True}, "whole number"),
         ({"background": "yes"}, "True or False"),

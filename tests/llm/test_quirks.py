@@ -232,7 +232,7 @@ def test_a_short_cold_question_is_answered_and_the_doctor_content(serve, chain_o
 
 def test_what_is_declared_is_not_tried_or_guessed(serve, chain_of):
     server = serve()
-    lacking = server.endpoint(tools=False, json_schema=False, thinking=True)
+    lacking = server.endpoint(tools=False, thinking=True)
     ask(chain_of(lacking), tools=[TAKE])
     (request,) = server.requests
     assert request["max_tokens"] == 2048 and "tools" not in request

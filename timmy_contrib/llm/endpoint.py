@@ -77,7 +77,6 @@ class Endpoint:
     # What the model can do. Unset: found out by trying.
     tools: Flag | None = None
     thinking: Flag | None = None
-    json_schema: Flag | None = None  # No effect; settings that name it still load.
     extra_body: Annotated[Mapping[str, Any], PlainValidator(_extra_body)] = field(
         default_factory=dict, repr=False, hash=False
     )
