@@ -1,19 +1,17 @@
-"""The share of each question's evidence lines that reach the prompt whole, beside the release's.
+"""The share of each question's evidence lines that reach the prompt whole.
 
 python -m benchmarks.evidence_recall LOCOMO [REALTALK] [--embeddings] [--reranker] [--postgres URL]
 """
 
 import argparse
-import json
 import os
 from statistics import fmean, median, stdev
 from typing import Any
 
 from server.conf.demo import TIMMY_SETTINGS
-from tests.support.boot import ROOT
 from timmy_contrib.llm import hub
 
-from .support import halves, recall_stage, release
+from .support import halves, recall_stage
 from .support.recall_stage import ORDINARY_TALK
 
 TOKENIZER_REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"  # the 1.7B model has the same one
@@ -29,30 +27,23 @@ def _window(messages: int, recall_tokens: int) -> dict[str, Any]:
     }
 
 
-def methods(options: argparse.Namespace) -> tuple[Methods, Methods, dict[str, str]]:
-    """Today's settings, the release's, and which of the release's each of today's is set against.
-
-    Recall's rows show only the last two messages, so that recall alone counts.
-    """
+def methods(options: argparse.Namespace) -> Methods:
+    """Recall's rows show only the last two messages, so that recall alone counts."""
     rankings: Methods = {"Words": {}}
     if options.embeddings:
         rankings["Words and MiniLM"] = {"EMBEDDINGS": "local"}
-    now, released, rivals = {}, {}, {}
-    if options.baselines:
-        now["Last 25 lines"] = _window(25, 0)
-        now["Truncation, 8,192 window"] = {"STRATEGY": "truncate", "RECALL_TOKENS": 0}
-    for rival, settings in rankings.items():
-        released[rival] = _window(2, options.tokens) | settings
-    variants: list[tuple[str, str, dict[str, Any]]] = [(rival, rival, {}) for rival in rankings]
     if options.reranker:
-        variants.append((f"{variants[-1][0]}, reranked", variants[-1][0], {"RERANKER": True}))
+        name, settings = list(rankings.items())[-1]
+        rankings[f"{name}, reranked"] = settings | {"RERANKER": True}
+    rows: Methods = {}
+    if options.baselines:
+        rows["Last 25 lines"] = _window(25, 0)
+        rows["Truncation, 8,192 window"] = {"STRATEGY": "truncate", "RECALL_TOKENS": 0}
     demo = {"RECALL_CUTOFF": TIMMY_SETTINGS["RECALL_CUTOFF"]}
-    cuts = {"default cutoff": {}, "the demo's cutoff": demo}
-    for name, rival, settings in variants:
-        for cut, cutoff in cuts.items():
-            now[f"{name}; {cut}"] = released[rival] | settings | cutoff
-            rivals[f"{name}; {cut}"] = rival
-    return now, released, rivals
+    for name, settings in rankings.items():
+        for cut, cutoff in {"default cutoff": {}, "the demo's cutoff": demo}.items():
+            rows[f"{name}; {cut}"] = _window(2, options.tokens) | settings | cutoff
+    return rows
 
 
 def main() -> None:
@@ -61,41 +52,31 @@ def main() -> None:
     if options.postgres:
         os.environ["TIMMY_TEST_POSTGRES"] = options.postgres
     endpoint = {"base_url": "http://127.0.0.1:9/v1", "model": "never-called"}
-    paths = {"locomo": options.locomo, "realtalk": options.realtalk}
     job = {
         "game": {"ENDPOINTS": [endpoint | {"tokenizer": _tokenizer(options.tokenizer)}]},
-        "paths": {name: path and str(path.resolve()) for name, path in paths.items()},
+        "paths": options,
         "talk": options.talk and _window(10, options.tokens),
         **{name: getattr(options, name) for name in ("half", "cast", "every")},
     }
-    now, released, rivals = methods(options)
-    module = recall_stage.__name__
-    ours = json.loads(release.run_in(ROOT, module, json.dumps(job | {"methods": now})))
-    theirs = json.loads(release.run_released(module, json.dumps(job | {"methods": released})))
+    rows = methods(options)
+    measured = recall_stage.measure(job | {"methods": rows})
 
     print(f"Half {options.half}, cast {options.cast}, tokenizer {options.tokenizer}.")
-    for name, results in ours.items():
-        print(f"\n{name}, {len(results[next(iter(now))])} questions\n")
-        print("| Method | Evidence, % | Against the release | Tokens recalled | CPU, ms |")
-        print("|---" * 5 + "|")
-        for label in released:
-            _print_row(f"Release {release.RELEASE}: {label}", theirs[name][label], None)
-        for label in now:
-            _print_row(label, results[label], theirs[name].get(rivals.get(label)))
+    for name, results in measured.items():
+        print(f"\n{name}, {len(results[next(iter(rows))])} questions\n")
+        print("| Method | Evidence, % | Tokens recalled | CPU, ms |")
+        print("|---" * 4 + "|")
+        for label in rows:
+            _print_row(label, results[label])
         if options.talk:
-            costs = [fmean(each[ORDINARY_TALK]) for each in (results, theirs[name])]
-            print(
-                "\nRecalled in ordinary talk: {:.0f} tokens a line, against {:.0f}".format(*costs)
-            )
+            print(f"\nRecalled in ordinary talk: {fmean(results[ORDINARY_TALK]):.0f} tokens a line")
 
 
-def _print_row(label: str, rows: list[dict[str, float]], rival: list[Any] | None) -> None:
+def _print_row(label: str, rows: list[dict[str, float]]) -> None:
     shares = [row["evidence"] for row in rows]
-    gains = [share - row["evidence"] for share, row in zip(shares, rival or (), strict=False)]
     cells = [
         label,
         f"{fmean(shares):.1f} ± {_margin(shares):.1f}",
-        f"{fmean(gains):+.1f} ± {_margin(gains):.1f}" if gains else "",
         f"{fmean(row['tokens'] for row in rows):.0f}",
         f"{1000 * median(row['seconds'] for row in rows):.0f}",
     ]

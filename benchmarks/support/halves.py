@@ -1,7 +1,4 @@
-"""Which conversations recall is tuned on, and which were set aside before any tuning.
-
-Release 01e62a0 was tuned on all five of LoCoMo's, and on none of REALTALK's.
-"""
+"""Which conversations recall is tuned on, and which were set aside before any tuning."""
 
 import argparse
 from pathlib import Path

@@ -1,15 +1,8 @@
-"""Archives dialogues in a scratch game, and asks their questions through `preview`'s code.
+"""Archives dialogues in a scratch game, and asks their questions through `preview`'s code."""
 
-It also runs on the released commit, so it uses only what that had.
-"""
-
-import json
-import sys
 import time
-from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -62,12 +55,11 @@ class Stage:
 
 def measure(job: dict[str, Any]) -> dict[str, dict[str, list[Any]]]:
     """For each set and method, a row for each question."""
-    paths = Namespace(**{name: path and Path(path) for name, path in job["paths"].items()})
     boot_scratch_game(TIMMY=job["game"])
     from django.test import override_settings
 
     results: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for name, dialogues in halves.load(paths, job["half"]).items():
+    for name, dialogues in halves.load(job["paths"], job["half"]).items():
         for dialogue in tqdm(dialogues, name, leave=False, disable=None):
             stage = Stage(dialogue, cast=job["cast"])
             for turn in dialogue.turns:
@@ -103,7 +95,3 @@ def _chat_costs(dialogue: Dialogue) -> Iterator[int]:
 def _plain(text: str) -> str:
     """Without the line breaks and invisible characters that no prompt keeps."""
     return "".join(filter(str.isprintable, "".join(text.split())))
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(json.loads(sys.argv[1]))))
