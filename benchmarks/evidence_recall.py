@@ -9,7 +9,7 @@ from statistics import fmean, median, stdev
 from typing import Any
 
 from server.conf.demo import TIMMY_SETTINGS
-from timmy_contrib.llm import hub
+from timmy_contrib.llm.local import fetch_file
 
 from .support import halves, recall_stage
 from .support.recall_stage import ORDINARY_TALK
@@ -90,7 +90,7 @@ def _margin(values: list[float]) -> float:
 
 def _tokenizer(choice: str) -> str | None:
     if choice == "smollm2":
-        return str(hub.fetch(TOKENIZER_REPOSITORY, "tokenizer.json"))
+        return str(fetch_file(TOKENIZER_REPOSITORY, "tokenizer.json"))
     return None if choice == "estimate" else os.path.abspath(choice)
 
 

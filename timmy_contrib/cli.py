@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 
-from .llm.local import LocalModelError
-from .llm.local.models import DEFAULT_MODEL, MODELS
+from .llm.local import DEFAULT_MODEL, MODELS, LocalModelError
 
 LOCAL_EXTRA = ("gguf", "huggingface_hub", "numpy", "platformdirs", "tqdm", "xllamacpp")
 

@@ -15,7 +15,7 @@ from .agent.config import NpcConfig, Switch
 from .agent.config_rules import config_problems
 from .agent.profiles import CodeProfile, read_profiles
 from .llm.endpoint import Endpoint
-from .llm.tokens.estimate import estimate
+from .llm.tokens import estimate
 from .validation import Must, number, unknown, validate, whole
 
 Result = TypeVar("Result")

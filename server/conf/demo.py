@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from timmy_contrib.llm.endpoint import Endpoint
-from timmy_contrib.llm.local.models import DEFAULT_MODEL
+from timmy_contrib.llm.local import DEFAULT_MODEL
 
 FILE = Path(__file__).with_name("secrets.json")
 

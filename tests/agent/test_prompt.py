@@ -14,7 +14,7 @@ from timmy_contrib.agent.prompt import build_prompt
 from timmy_contrib.agent.recall.render import Found
 from timmy_contrib.agent.snapshot import Snapshot
 from timmy_contrib.agent.working_memory import Note
-from timmy_contrib.llm.tokens.estimate import estimate
+from timmy_contrib.llm.tokens import estimate
 
 AT = datetime(2026, 5, 1, tzinfo=UTC)
 TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {}}}]

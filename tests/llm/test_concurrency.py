@@ -7,8 +7,7 @@ from tests.llm.asking import ask
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_for
 from timmy_contrib.llm import Endpoint
-from timmy_contrib.llm.slots import Busy, Slots
-from timmy_contrib.llm.state import state_of
+from timmy_contrib.llm.state import Busy, Slots, state_of
 
 ONE_SLOT = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 SUMMARISE = [{"role": "user", "content": "Summarise."}]

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.waiting import wait_for
-from timmy_contrib.llm.tokens import counting
-from timmy_contrib.llm.tokens.estimate import at_least, cached, estimate
-from timmy_contrib.llm.tokens.tokenizer_files import from_file
+from timmy_contrib.llm import tokens
+from timmy_contrib.llm.tokens import at_least, cached, estimate, from_file
 
 # A byte-level file spells each unprintable byte as a character from U+0100 up.
 BYTES = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x144)]
@@ -56,7 +55,7 @@ def test_english_costs_far_less_than_its_bytes():
 
 
 def test_the_cache_is_bounded_and_keeps_what_is_used(monkeypatch):
-    monkeypatch.setattr("timmy_contrib.llm.tokens.estimate.CACHED_COUNTS", 2)
+    monkeypatch.setattr("timmy_contrib.llm.tokens.CACHED_COUNTS", 2)
     counted = []
     count = cached(lambda text: counted.append(text) or len(text))
     assert [count(text) for text in ("a", "bb", "a", "ccc", "a", "bb")] == [1, 2, 1, 3, 1, 2]
@@ -131,7 +130,7 @@ def test_a_slow_download_is_not_waited_for(serve, chain_of, monkeypatch):
     ranks = {bytes([byte]): byte for byte in range(256)}
     encoding = tiktoken.Encoding("bytes", pat_str=".", mergeable_ranks=ranks, special_tokens={})
     monkeypatch.setattr(tiktoken, "get_encoding", lambda name: arrived.wait(60) and encoding)
-    monkeypatch.setattr(counting, "DOWNLOAD_WAIT_SECONDS", 0)
+    monkeypatch.setattr(tokens, "DOWNLOAD_WAIT_SECONDS", 0)
     chain = chain_of(serve().endpoint(model="gpt-4o"))
     assert chain.count("the water") == estimate("the water") < 9
     arrived.set()

@@ -14,8 +14,8 @@ from tests.llm.asking import MID_TASK, TAKE, ask, fill_and_ask, words
 from tests.support.waiting import free_ports, wait_for
 from timmy_contrib.agent.budget import request_tokens
 from timmy_contrib.llm import Endpoint, diagnose, state
-from timmy_contrib.llm.probe import Traits
-from timmy_contrib.llm.tokens.tokenizer_files import from_file
+from timmy_contrib.llm.providers import Traits
+from timmy_contrib.llm.tokens import from_file
 from timmy_contrib.text.text import for_model
 
 pytestmark = pytest.mark.external

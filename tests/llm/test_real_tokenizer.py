@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timmy_contrib.llm.tokens.estimate import at_least, estimate
-from timmy_contrib.llm.tokens.tokenizer_files import from_file
+from timmy_contrib.llm.tokens import at_least, estimate, from_file
 
 pytestmark = pytest.mark.external
 

@@ -5,8 +5,7 @@ import pytest
 
 from tests.local.checkpoint import write_checkpoint
 from timmy_contrib import cli
-from timmy_contrib.llm.local import fetch
-from timmy_contrib.llm.local.models import DEFAULT_MODEL, MODELS
+from timmy_contrib.llm.local import DEFAULT_MODEL, MODELS, fetch
 
 pytestmark = pytest.mark.usefixtures("hub")
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from tests.local.checkpoint import HEADS, WIDTH, write_checkpoint
-from timmy_contrib.llm.local.convert import convert
-from timmy_contrib.llm.local.models import MODELS
+from timmy_contrib.llm.local import MODELS
+from timmy_contrib.llm.local.fetch import convert
 
 
 def converted(folder, choice, model_type, *, sharded=True):

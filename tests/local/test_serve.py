@@ -9,8 +9,8 @@ import pytest
 
 from tests.local.checkpoint import PHRASE_TOKEN, write_checkpoint
 from tests.support.waiting import free_ports
-from timmy_contrib.llm.local.convert import convert
-from timmy_contrib.llm.local.models import MODELS
+from timmy_contrib.llm.local import MODELS
+from timmy_contrib.llm.local.fetch import convert
 
 MODEL_TYPES = {"granite": "granite", "smollm3": "smollm3", "1.7B": "llama"}
 TALK = [{"role": "system", "content": "PERSONA"}, {"role": "user", "content": "QUESTION"}]

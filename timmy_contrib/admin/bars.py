@@ -7,7 +7,7 @@ from typing import Any
 from ..agent.budget import Budget, tool_tokens
 from ..agent.config import NpcConfig
 from ..agent.prompt import Part
-from ..llm.tokens.estimate import estimate
+from ..llm.tokens import estimate
 
 RESERVE = "kept for the reply"
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from ..agent.lines import Role
-from ..llm.answer import without_thinking
+from ..llm.messages import without_thinking
 from ..memory.context import NAME_CHARS
 from ..text.text import one_line, printable
 from .textfiles import fields_of

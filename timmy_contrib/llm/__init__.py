@@ -3,8 +3,7 @@
 from .doctor import Finding, check_now, diagnose
 from .endpoint import Endpoint
 from .fallback import FallbackClient
-from .health import EndpointHealth
-from .state import reset
+from .state import EndpointHealth, reset
 
 __all__ = [
     "Endpoint",

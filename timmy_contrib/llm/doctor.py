@@ -8,20 +8,16 @@ from functools import partial
 from typing import Literal
 
 from ..agent.chat import Message
-from . import trials
-from .connection import load_openai
+from .client import load_openai
 from .embeddings import Embedder, EmbeddingError
 from .endpoint import Endpoint
-from .exchange import Exchange
-from .failures import Failure, Kind
-from .guesses import Quirk, costs_a_feature
-from .health import EndpointHealth
-from .past_calls import CallNotes
-from .request import SMALLEST_CAP, Request
+from .errors import Failure, Kind
+from .exchange import ASK, PLAIN_TOOL, Exchange
+from .messages import SMALLEST_CAP, CallNotes, Request
+from .providers import Quirk, costs_a_feature
 from .reranker import Reranker, RerankerError
-from .slots import Busy
-from .state import EndpointState, state_of
-from .tokens.counting import ESTIMATE
+from .state import Busy, EndpointHealth, EndpointState, state_of
+from .tokens import ESTIMATE
 
 PATIENCE_SECONDS = 120.0
 CHECK_SECONDS = 20.0
@@ -46,7 +42,7 @@ def check_now(endpoint: Endpoint) -> EndpointHealth:
     state = state_of(endpoint)
     state.probe()
     seconds = min(endpoint.timeout or CHECK_SECONDS, CHECK_SECONDS)
-    request = Request(messages=[trials.ASK], max_tokens=SMALLEST_CAP)
+    request = Request(messages=[ASK], max_tokens=SMALLEST_CAP)
     try:
         # If no slot comes free, the calls that hold them will tell soon enough.
         with contextlib.suppress(Busy), state.slots.hold(background=False, seconds=seconds):
@@ -104,7 +100,7 @@ def _tool(state: EndpointState, exchange: Callable[[], Exchange]) -> Finding:
     if state.endpoint.tools is False:
         return Finding("ok", "Its settings say that it takes no tools.")
     ask: Message = {"role": "user", "content": "Use your tool to spell the word anvil."}
-    request = Request(messages=[ask], max_tokens=TOOL_CALL_TOKENS, tools=[trials.PLAIN_TOOL])
+    request = Request(messages=[ask], max_tokens=TOOL_CALL_TOKENS, tools=[PLAIN_TOOL])
     try:
         calls = exchange().run(request).tool_calls
         if calls:

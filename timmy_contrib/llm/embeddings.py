@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, Protocol
 
-from . import hub
+from . import local
 from .client import Client
 from .endpoint import Endpoint
-from .failures import Failure
-from .guesses import LIFE_SECONDS
+from .errors import Failure
+from .providers import LIFE_SECONDS
 
 LOCAL_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 LOCAL_MAX_TOKENS = 255
@@ -63,10 +63,10 @@ class LocalEmbedder:
     def _model(self) -> tuple[Any, Any]:
         import onnxruntime
 
-        tokenizer = hub.load_tokenizer(LOCAL_REPOSITORY)
+        tokenizer = local.load_tokenizer(LOCAL_REPOSITORY)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the game and the chat model need the other cores
-        path = str(hub.fetch(LOCAL_REPOSITORY, "onnx/model_quantized.onnx"))
+        path = str(local.fetch_file(LOCAL_REPOSITORY, "onnx/model_quantized.onnx"))
         return tokenizer, onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 

@@ -2,20 +2,86 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..agent.chat import Completion
-from . import trials, windows
-from .answer import Answer, read_answer, tokens_used
-from .connection import load_openai
-from .failures import BrokenConnection, Failure, Kind
-from .guesses import Guess, Quirk
-from .interruption import Interruption
-from .past_calls import CallNotes
-from .request import Request, build_body, cap_of, has_past_calls, named_quirk
+from ..agent.chat import Completion, Message
+from .client import Interruption, cap_of, load_openai
+from .endpoint import MIN_WINDOW
+from .errors import BrokenConnection, Failure, Kind
+from .messages import (
+    Answer,
+    CallNotes,
+    Request,
+    build_body,
+    has_past_calls,
+    named_quirk,
+    read_answer,
+    tokens_used,
+)
+from .providers import Guess, Quirk, Refused
 from .state import EndpointState
+from .tokens import at_least, cached
+
+ASK: Message = {"role": "user", "content": "Answer with the word OK."}
+SYSTEM: Message = {"role": "system", "content": "Be brief."}
+_PARAMETERS = {"type": "object", "properties": {"word": {"type": "string"}}}
+PLAIN_TOOL: dict[str, Any] = {
+    "type": "function",
+    "function": {"name": "spell", "description": "Spell a word", "parameters": _PARAMETERS},
+}
+
+
+def harmless(request: Request, *, padding_tokens: int = 0) -> Request:
+    """The same parameters, with none of the text."""
+    system = [SYSTEM] if request.messages[0]["role"] == "system" else []
+    ask = {**ASK, "content": "and " * padding_tokens + ASK["content"]}
+    return replace(request, messages=[*system, ask])
+
+
+def parameters_at_fault(request: Request, is_taken: Callable[[Request], bool]) -> set[Guess]:
+    """For a request that is refused even with harmless text. Empty if nothing would help."""
+    bare = replace(harmless(request), tools=())
+    if not (request.tools and is_taken(bare)):
+        return {Quirk.NO_SYSTEM} if bare.messages[0] is SYSTEM else set()
+    if not is_taken(replace(bare, tools=[PLAIN_TOOL])):
+        return {Quirk.NO_TOOLS}
+    refused = [tool for tool in request.tools if not is_taken(replace(bare, tools=[tool]))]
+    return {Refused.tool(tool) for tool in refused or request.tools}
+
+
+# A shorter request that is refused with no figure met a full server, not a small window.
+SMALLEST_GUESSED_WINDOW = 1024
+
+_at_least = cached(at_least)
+
+
+def learn_from_overflow(state: EndpointState, failure: Failure, *, requested: int) -> None:
+    """`requested` is our count of the prompt, with the cap on the answer."""
+    if failure.stated_window:
+        state.limit_window(failure.stated_window, evidence="the server refused a longer request")
+    else:
+        state.probe()
+    # If by our count it fitted, either the count is low or the window is untold.
+    if SMALLEST_GUESSED_WINDOW < requested <= state.window:
+        guess = max(SMALLEST_GUESSED_WINDOW, requested * 3 // 4)
+        state.limit_window(guess, evidence="the server refused a request that seemed to fit")
+
+
+def check_all_was_read(state: EndpointState, messages: Sequence[Message], *, read: int) -> None:
+    """Some servers cut a long prompt without a word, and count only what is left."""
+    if state.traits_are_stale:
+        state.probe()
+        state.traits_are_stale = False
+    # Not our own count: that errs on the high side, or may come from the wrong tokenizer.
+    sent = sum(_at_least(message.get("content") or "") for message in messages)
+    if MIN_WINDOW <= read < sent:  # Anything smaller is a placeholder, not a count.
+        state.probe()
+        if sent <= state.window or not state.traits.window:
+            state.limit_window(read, evidence="the server silently cut a longer prompt")
+        raise Failure(Kind.WINDOW, f"the server read only {read} of over {sent} prompt tokens")
+
 
 FIRST_PAUSE_SECONDS = 0.25
 MOST_WAITS = 5  # for a rate limit, or when the server names a time; otherwise one
@@ -49,7 +115,7 @@ class Exchange:
                 self._remedy(failure, request)
                 continue
             read = answer.completion.prompt_tokens
-            windows.check_all_was_read(self.state, body["messages"], read=read)
+            check_all_was_read(self.state, body["messages"], read=read)
             if self._is_usable(answer, request):
                 self.notes.remember(answer.message)
                 self.state.record_success(self._guessed)
@@ -136,7 +202,7 @@ class Exchange:
         if failure.kind is Kind.WINDOW:
             before, prompt = self.state.window, request.prompt_tokens(self.state.count)
             requested = prompt + cap_of(self._body(request))
-            windows.learn_from_overflow(self.state, failure, requested=requested)
+            learn_from_overflow(self.state, failure, requested=requested)
             if prompt + request.max_tokens <= self.state.window < before:
                 return  # The same prompt still fits, with less room for thinking.
         if failure.kind is Kind.NO_ROOM and self._guess(Quirk.THINKS):
@@ -149,18 +215,18 @@ class Exchange:
 
     def _investigate(self, failure: Failure, request: Request) -> bool:
         """True to try again. Otherwise the failure's kind is set to what the trials showed."""
-        if not self._is_taken(trials.harmless(request)):
+        if not self._is_taken(harmless(request)):
             as_sent = replace(request, tools=self._body(request).get("tools", ()))
-            at_fault = trials.parameters_at_fault(as_sent, self._is_taken)
+            at_fault = parameters_at_fault(as_sent, self._is_taken)
             # Once more, so that a server which was refusing everything costs no feature.
-            if not (at_fault and self._is_taken(trials.harmless(request))):
+            if not (at_fault and self._is_taken(harmless(request))):
                 return self._guess(*at_fault)
         return self._blame_messages(failure, request)
 
     def _is_up_despite(self, failure: Failure, request: Request) -> bool:
         """A server can break on one text. As an outage, that would last while the text is shown."""
         is_fault = failure.kind is Kind.OUTAGE and failure.status == 500
-        return self.last and is_fault and self._is_taken(trials.harmless(request))
+        return self.last and is_fault and self._is_taken(harmless(request))
 
     def _blame_messages(self, failure: Failure, request: Request) -> bool:
         """True to try again, in case it was an accident or their form is at fault."""
@@ -173,8 +239,8 @@ class Exchange:
             self._this_once.add(Quirk.NO_PAST_CALLS)
             return True
         tokens = request.prompt_tokens(self.state.count)
-        padded = trials.harmless(request, padding_tokens=tokens)
-        too_long = tokens > windows.SMALLEST_GUESSED_WINDOW // 2 and not self._is_taken(padded)
+        padded = harmless(request, padding_tokens=tokens)
+        too_long = tokens > SMALLEST_GUESSED_WINDOW // 2 and not self._is_taken(padded)
         failure.kind = Kind.WINDOW if too_long else Kind.CONTENT
         return False
 
@@ -218,7 +284,7 @@ class Exchange:
             return True
         if not self.state.may_think_unmarked:
             return False
-        roomy = Request(messages=[trials.ASK], max_tokens=self.state.window // 4)
+        roomy = Request(messages=[ASK], max_tokens=self.state.window // 4)
         thinks = self._send(roomy)[1].thought
         if not thinks:
             self.state.record_plain_answer()

@@ -10,17 +10,14 @@ from functools import partial
 from typing import Any
 
 from ..agent.chat import Completion, ContentRefused, Message, ModelError, WindowShrank
+from .client import Interrupted, Interruption
 from .endpoint import DEFAULT_WINDOW, Endpoint
+from .errors import Failure, Kind
 from .exchange import Exchange
-from .failures import Failure, Kind
-from .guesses import Quirk
-from .health import EndpointHealth
-from .interruption import Interrupted, Interruption
-from .past_calls import CallNotes
-from .request import Request, build_body
-from .slots import Busy
-from .state import EndpointState, state_of
-from .tokens.estimate import estimate
+from .messages import CallNotes, Request, build_body
+from .providers import Quirk
+from .state import Busy, EndpointHealth, EndpointState, state_of
+from .tokens import estimate
 
 FALLBACK_SECONDS = 30.0
 LAST_RESORT_SECONDS = 120.0

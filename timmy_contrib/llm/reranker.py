@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from . import hub
+from . import local
 
 REPOSITORY = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MAX_QUESTION_TOKENS = 48
@@ -42,9 +42,9 @@ class Reranker:
     def _model(self) -> tuple[Any, Any]:
         from .bert import Bert
 
-        return hub.load_tokenizer(REPOSITORY), Bert(
-            config=hub.fetch(REPOSITORY, "config.json"),
-            weights=hub.fetch(REPOSITORY, "model.safetensors"),
+        return local.load_tokenizer(REPOSITORY), Bert(
+            config=local.fetch_file(REPOSITORY, "config.json"),
+            weights=local.fetch_file(REPOSITORY, "model.safetensors"),
         )
 
 

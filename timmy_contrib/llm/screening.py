@@ -12,11 +12,11 @@ from typing import Any
 
 from ..agent.chat import Completion, ContentRefused, Message
 from .endpoint import Endpoint
+from .exchange import ASK
 from .fallback import FallbackClient
-from .guesses import LIFE_SECONDS
-from .request import SMALLEST_CAP
+from .messages import SMALLEST_CAP
+from .providers import LIFE_SECONDS
 from .state import state_of
-from .trials import ASK
 
 LEFT_OUT = "[…]"
 REFUSED_SECONDS = 24 * 3600.0

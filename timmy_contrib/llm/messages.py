@@ -1,0 +1,292 @@
+"""A chat request in the form that a server takes, and its answer without the thinking."""
+
+import json
+import math
+import re
+import secrets
+from collections import deque
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..agent.budget import request_tokens
+from ..agent.chat import Completion, Message, ToolCall
+from ..text.text import Counter
+from .client import cap_of
+from .endpoint import Endpoint
+from .errors import Failure, Kind
+from .providers import Guess, Quirk, Refused
+
+KEPT_CALLS = 64
+# Google documents this value for calls that Gemini did not sign.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+class CallNotes:
+    """The thinking and signatures that one endpoint attached to its tool calls.
+
+    The archive keeps neither, so they last only as long as the chain that is working on the task.
+    """
+
+    def __init__(self) -> None:
+        self._calls: deque[tuple[Message, Message]] = deque(maxlen=KEPT_CALLS)
+
+    def remember(self, message: Message) -> None:
+        self._calls.extend((call, message) for call in message.get("tool_calls") or ())
+
+    def restore(self, messages: Sequence[Message], quirks: Collection[Guess]) -> list[Message]:
+        unused = list(self._calls)
+        # From the newest, since the oldest steps may have left the prompt.
+        return [_restored(message, unused, quirks) for message in reversed(messages)][::-1]
+
+
+def _restored(
+    message: Message, unused: list[tuple[Message, Message]], quirks: Collection[Guess]
+) -> Message:
+    if message["role"] != "assistant":
+        return message
+    restored = dict(message)
+    source: Message = {}
+    if calls := message.get("tool_calls"):
+        restored["tool_calls"] = []
+        for call in calls:
+            original, its_message = _take_original(call, unused)
+            source = source or its_message
+            fallback = _UNSIGNED if Quirk.WANTS_SIGNATURES in quirks else None
+            extra = original.get("extra_content") or fallback
+            restored["tool_calls"].append({**call, "extra_content": extra} if extra else call)
+    if source.get("reasoning_details"):  # where OpenRouter puts signatures
+        restored["reasoning_details"] = source["reasoning_details"]
+    if Quirk.WANTS_REASONING in quirks:
+        restored["reasoning_content"] = source.get("reasoning_content") or ""
+    return restored
+
+
+def _take_original(call: Message, unused: list[tuple[Message, Message]]) -> tuple[Message, Message]:
+    """By name and arguments, since the archive gives calls ids of its own."""
+    function = call["function"]
+    named = [each for each in unused if each[0]["function"]["name"] == function["name"]]
+    same = [each for each in named if _arguments(each[0]) == _arguments(call)]
+    if not named:
+        return {}, {}
+    unused.remove(found := (same or named)[-1])
+    return found
+
+
+def _arguments(call: Message) -> Any:
+    arguments = call["function"].get("arguments")
+    try:
+        return json.loads(arguments)
+    except (TypeError, ValueError, RecursionError):
+        return arguments
+
+
+def as_plain_text(message: Message) -> Message:
+    text = message.get("content") or ""
+    if message["role"] == "tool":
+        return {"role": "user", "content": f"(Result: {text})"}
+    functions = [call["function"] for call in message.get("tool_calls") or ()]
+    used = [f"(Used {function['name']} {function['arguments']})" for function in functions]
+    return {"role": message["role"], "content": "\n".join([text, *used]).strip()}
+
+
+SMALLEST_CAP = 16
+LIKELY_TOKENS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    temperature: float = 0.0
+    tools: Sequence[dict[str, Any]] = ()
+    with_odds: bool = False
+
+    def prompt_tokens(self, count: Counter) -> int:
+        return request_tokens(self.messages, count, self.tools)
+
+
+def build_body(
+    request: Request,
+    endpoint: Endpoint,
+    quirks: Collection[Guess],
+    *,
+    window: int,
+    count: Counter,
+    notes: CallNotes | None = None,
+) -> dict[str, Any]:
+    body: dict[str, Any] = {"model": endpoint.model}
+    tools = [] if Quirk.NO_TOOLS in quirks else _without_refused(request.tools, quirks)
+    messages = (notes or CallNotes()).restore(_messages(request, quirks, bool(tools)), quirks)
+    max_tokens = max(request.max_tokens, SMALLEST_CAP if Quirk.SMALLEST_CAP in quirks else 0)
+    if Quirk.THINKS in quirks:
+        room = window - request_tokens(messages, count, tools)
+        max_tokens = max(max_tokens, min(room, window // 4))
+    cap = "max_completion_tokens" if Quirk.MAX_COMPLETION_TOKENS in quirks else "max_tokens"
+    body |= {"messages": messages, cap: max_tokens, "temperature": request.temperature}
+    if request.with_odds and Quirk.THINKS not in quirks:
+        body |= {"logprobs": True, "top_logprobs": LIKELY_TOKENS}
+    body |= endpoint.extra_body
+    if tools:
+        body["tools"] = tools
+        if Quirk.NO_EFFORT_WITH_TOOLS in quirks:
+            body["reasoning_effort"] = "none"
+    if Quirk.NO_TEMPERATURE in quirks:
+        del body["temperature"]
+    elif Quirk.TOP_P_ONE in quirks and body["temperature"] == 0:
+        body["top_p"] = 1
+    return body
+
+
+def has_past_calls(messages: Sequence[Message]) -> bool:
+    return any(message.get("tool_calls") for message in messages)
+
+
+def named_quirk(failure: Failure, body: dict[str, Any], quirks: Collection[Guess]) -> Quirk | None:
+    """What to change, if a refusal names a parameter that has a known remedy."""
+    words = failure.own_words
+    names_cap = re.search(r"\bmax_\w*tokens", words)
+    suspects = (
+        (Quirk.MAX_COMPLETION_TOKENS, "max_completion_tokens" in words),
+        (Quirk.SMALLEST_CAP, names_cap and cap_of(body) < SMALLEST_CAP),
+        (Quirk.MAX_COMPLETION_TOKENS, names_cap),
+        (Quirk.TOP_P_ONE, "top_p" in words and body.get("temperature") == 0),
+        (Quirk.NO_TEMPERATURE, "temperature" in words),
+        (Quirk.NO_EFFORT_WITH_TOOLS, "reasoning_effort" in words and "tools" in body),
+        (Quirk.WANTS_SIGNATURES, "thought_signature" in words),
+        (Quirk.WANTS_REASONING, "reasoning_content" in words),
+        (Quirk.NO_SYSTEM, re.search("system (role|message)|developer instruction", words)),
+    )
+    return next((quirk for quirk, likely in suspects if likely and quirk not in quirks), None)
+
+
+def _without_refused(
+    tools: Sequence[dict[str, Any]], quirks: Collection[Guess]
+) -> list[dict[str, Any]]:
+    return [tool for tool in tools if Refused.tool(tool) not in quirks]
+
+
+def _messages(request: Request, quirks: Collection[Guess], offers_tools: bool) -> list[Message]:
+    messages = list(request.messages)
+    as_text = (
+        Quirk.NO_TOOLS in quirks
+        or Quirk.NO_PAST_CALLS in quirks
+        or (Quirk.PAST_CALLS_NEED_TOOLS in quirks and not offers_tools)
+    )
+    if as_text and has_past_calls(messages):
+        messages = _alternate([as_plain_text(message) for message in messages])
+    if Quirk.NO_SYSTEM in quirks and messages[0]["role"] == "system":
+        messages = _alternate([{**messages[0], "role": "user"}, *messages[1:]])
+    return messages
+
+
+def _alternate(messages: Sequence[Message]) -> list[Message]:
+    merged: list[Message] = []
+    for message in messages:
+        if merged and merged[-1]["role"] == message["role"] != "tool":
+            merged[-1] = {**message, "content": f"{merged[-1]['content']}\n\n{message['content']}"}
+        else:
+            merged.append(message)
+    return merged
+
+
+_OPENS = r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis"
+_CLOSES = r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
+_THOUGHT = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
+_THOUGHT_END = re.compile(_CLOSES, re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Answer:
+    completion: Completion
+    thought: bool
+    thought_unmarked: bool  # It closed a thought that it had not opened.
+    message: Message  # as the server sent it
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.completion.text or self.completion.tool_calls)
+
+
+def read_answer(body: Any) -> Answer:
+    """Raises `Failure`."""
+    try:
+        choice = body["choices"][0]
+        # Gemini adds the filter's reason after a colon.
+        ending = str(choice.get("finish_reason")).partition(":")[0]
+        if ending in ("content_filter", "refusal") or (choice.get("message") or {}).get("refusal"):
+            raise Failure(Kind.CONTENT, "the answer was withheld")
+        if ending == "error":
+            raise Failure(Kind.BAD_ANSWER, "the answer broke off")
+        return _read_choice(choice, body.get("usage") or {}, body.get("timings") or {})
+    except (LookupError, TypeError, AttributeError):
+        raise Failure(Kind.BAD_ANSWER, "the answer is not a chat completion") from None
+
+
+def tokens_used(body: Any) -> int:
+    usage = body.get("usage") if isinstance(body, dict) else None
+    return (_number(usage, "prompt_tokens") or 0) + _generated(usage)
+
+
+def _generated(usage: Any) -> int:
+    """Gemini counts its hidden thinking only in the total."""
+    prompt, total = _number(usage, "prompt_tokens"), _number(usage, "total_tokens")
+    return max(_number(usage, "completion_tokens") or 0, total - prompt if prompt and total else 0)
+
+
+def without_thinking(text: str) -> str:
+    # Some templates open the thought in the prompt, so that only its end is in the answer.
+    return _THOUGHT_END.split(_THOUGHT.sub("", text))[-1].strip()
+
+
+def _read_choice(choice: Any, usage: Any, timings: Any) -> Answer:
+    message = choice.get("message") or {}  # Gemini sends none if thinking used up the cap.
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    text = without_thinking(content)
+    prompt_tokens = _number(usage, "prompt_tokens") or 0
+    fresh_tokens = _number(timings, "prompt_n")
+    cached_tokens = _number(usage.get("prompt_tokens_details"), "cached_tokens")
+    if fresh_tokens is None and cached_tokens is not None:
+        fresh_tokens = max(0, prompt_tokens - cached_tokens)
+    completion = Completion(
+        text=text,
+        cut_short=choice.get("finish_reason") == "length",
+        tool_calls=tuple(_read_call(call) for call in message.get("tool_calls") or ()),
+        prompt_tokens=prompt_tokens,
+        generated_tokens=_generated(usage),
+        fresh_tokens=fresh_tokens,
+        odds=_first_token_odds(choice),
+    )
+    thought = (
+        text != content.strip()
+        or message.get("reasoning_content")
+        or message.get("reasoning")
+        or _number(usage.get("completion_tokens_details"), "reasoning_tokens")
+        or completion.generated_tokens > (_number(usage, "completion_tokens") or 0)
+    )
+    unmarked = _THOUGHT_END.search(_THOUGHT.sub("", content))
+    return Answer(completion, bool(thought), thought_unmarked=bool(unmarked), message=message)
+
+
+def _first_token_odds(choice: Any) -> dict[str, float]:
+    try:
+        likely = choice["logprobs"]["content"][0]["top_logprobs"]
+        return {str(each["token"]): math.exp(min(each["logprob"], 0)) for each in likely}
+    except (LookupError, TypeError):
+        return {}
+
+
+def _read_call(call: Any) -> ToolCall:
+    arguments = call["function"].get("arguments") or "{}"
+    return ToolCall(
+        id=str(call.get("id") or secrets.token_hex(5)[:9]),  # Mistral's template wants nine.
+        name=str(call["function"]["name"]),
+        arguments=arguments if isinstance(arguments, str) else json.dumps(arguments),
+    )
+
+
+def _number(figures: Any, key: str) -> int | None:
+    value = figures.get(key) if isinstance(figures, dict) else None
+    return value if type(value) is int and 0 <= value < 2**31 else None

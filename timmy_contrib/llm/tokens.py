@@ -1,0 +1,198 @@
+"""Counting tokens: with a tokenizer, by asking the server, or by estimate."""
+
+import re
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sized
+from functools import cache, partial
+from pathlib import Path
+
+from ..text.text import Counter
+from .client import Client
+from .endpoint import Endpoint
+from .errors import Failure
+from .local import read_tokenizer
+from .providers import tokenize
+
+CACHED_COUNTS = 10_000
+
+_WORD = re.compile(r"( ?)([A-Za-z]+)")
+_COMMON_PAIR = re.compile(
+    "a[bcdglmnprsty]|c[ehk]|e[acdlmnrstw]|i[acdeglmnorstv]|l[deloy]|o[cdglmnoprstuw]|r[aeio]"
+    "|s[est]|t[eh]|u[clmnrst]|[dhkmnv]e"
+)
+# Characters of several bytes that are one token all the same.
+_TWO_BYTES_AS_ONE = re.compile("[абвгдеиклмнопрстуыьяé]")
+_THREE_BYTES_AS_ONE = re.compile("[’“”–—…]")
+_UNSPACED_TOKEN = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{3}|\d{4}|[\U0001f300-\U0001faff]")
+
+
+def estimate(text: str) -> int:
+    """On the safe side: a token for each byte, less what tokenizers are known to merge."""
+    tokens = len(text.encode("utf-8", "surrogatepass"))
+    if not text.isascii():
+        tokens -= len(_TWO_BYTES_AS_ONE.findall(text)) + 2 * len(_THREE_BYTES_AS_ONE.findall(text))
+    common = _common_words()
+    for space, word in _WORD.findall(text):
+        if word in common and (space or word[0].isupper()):
+            # Smaller vocabularies split the long ones.
+            tokens -= len(space) + len(word) - (1 + len(word) // 9)
+        elif word[0].lower() + word[1:] in common:
+            tokens -= len(space) + len(word) - min(len(word), 2 + len(word) // 4)
+        else:
+            tokens -= len(_COMMON_PAIR.findall(word))
+    return tokens
+
+
+def at_least(text: str) -> int:
+    """Fewer tokens than this, and the text cannot have been read whole by any model."""
+    return len(text.split()) + len(_UNSPACED_TOKEN.findall(text))
+
+
+def cached(count: Counter) -> Counter:
+    """Remembers recent counts by the text's hash, so that no player's words stay in memory."""
+    counts: OrderedDict[tuple[int, int], int] = OrderedDict()
+    lock = threading.Lock()
+
+    def cached_count(text: str) -> int:
+        key = (hash(text), len(text))
+        with lock:
+            if key in counts:
+                counts.move_to_end(key)
+                return counts[key]
+        tokens = count(text)
+        with lock:
+            counts[key] = tokens
+            if len(counts) > CACHED_COUNTS:
+                counts.popitem(last=False)
+        return tokens
+
+    return cached_count
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    lines = Path(__file__).with_name("common_words.txt").read_text(encoding="ascii").splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+# On one enormous run of letters or spaces, tiktoken is slow or overflows its stack.
+_CHARACTERS_AT_ONCE = 20_000
+
+
+def is_encoding(name: str) -> bool:
+    import tiktoken
+
+    return name in tiktoken.list_encoding_names()
+
+
+def encoding_of(model: str) -> str | None:
+    import tiktoken
+
+    try:
+        return tiktoken.encoding_name_for_model(model.removeprefix("openai/"))
+    except KeyError:
+        return None
+
+
+def from_encoding(name: str) -> Counter:
+    """Downloads at first use, with no time limit."""
+    import tiktoken
+
+    return _counter(tiktoken.get_encoding(name).encode_ordinary)
+
+
+def from_file(path: Path) -> Counter:
+    """Raises ValueError with the reason."""
+    try:
+        tokenizer = read_tokenizer(path)
+    except OSError as error:
+        raise ValueError(f"it is neither a tiktoken name nor a file ({error.strerror})") from None
+    except Exception:  # `tokenizers` raises no narrower class.
+        raise ValueError("it is not a tokenizer.json") from None
+    return _counter(lambda text: tokenizer.encode(text, add_special_tokens=False).ids)
+
+
+def _counter(encode: Callable[[str], Sized]) -> Counter:
+    def count(text: str) -> int:
+        text, step = text.encode(errors="replace").decode(), _CHARACTERS_AT_ONCE
+        return sum(len(encode(text[at : at + step])) for at in range(0, len(text), step))
+
+    return count
+
+
+ESTIMATE = "safe estimate"
+BY_SERVER = "the server's tokenizer"
+DOWNLOAD_WAIT_SECONDS = 1.0
+RETRY_SERVER_SECONDS = 30.0
+
+_estimate = cached(estimate)
+
+
+class TokenCounter:
+    """Estimates until `choose` has found something exact, and whenever that fails."""
+
+    def __init__(
+        self, endpoint: Endpoint, client: Client, *, report: Callable[[str], None]
+    ) -> None:
+        self._endpoint = endpoint
+        self._ask_server = partial(tokenize, endpoint, client)
+        self._report = report
+        self._exact: Counter | None = None
+        self._estimate_until = 0.0
+        self._loading_begun = False
+        self.method = ESTIMATE
+
+    def __call__(self, text: str) -> int:
+        if text and self._exact and time.monotonic() >= self._estimate_until:
+            try:
+                return self._exact(text)
+            except Failure:
+                self._estimate_until = time.monotonic() + RETRY_SERVER_SECONDS
+        return _estimate(text)
+
+    def choose(self, *, server_is_up: bool) -> None:
+        self._estimate_until = 0.0
+        if self._endpoint.tokenizer and not self._loading_begun:
+            self._load(self._endpoint.tokenizer)
+        if not self._exact and server_is_up and self._server_counts():
+            self._use(self._ask_server, BY_SERVER)
+        if (
+            not self._exact
+            and not self._loading_begun
+            and (name := encoding_of(self._endpoint.model))
+        ):
+            self._load(name)
+
+    def _use(self, count: Counter, method: str) -> None:
+        self._exact, self.method = cached(count), method
+
+    def _server_counts(self) -> bool:
+        try:
+            return self._ask_server("Can you count?") >= 3
+        except Failure:
+            return False
+
+    def _load(self, tokenizer: str) -> None:
+
+        self._loading_begun = True
+        if is_encoding(tokenizer):
+            download = threading.Thread(target=self._download, args=(tokenizer,), daemon=True)
+            download.start()
+            download.join(DOWNLOAD_WAIT_SECONDS)
+            return
+        try:
+            self._use(from_file(Path(tokenizer).expanduser()), "tokenizer.json")
+        except ValueError as error:
+            self._report(f"cannot use its tokenizer setting: {error}.")
+
+    def _download(self, encoding: str) -> None:
+
+        try:
+            self._use(from_encoding(encoding), f"tiktoken {encoding}")
+        except Exception as error:  # Whatever tiktoken's HTTP client or its cache raises.
+            self._report(
+                f"could not fetch tiktoken's {encoding} ({type(error).__name__}), "
+                "so tokens are counted another way until the next reload."
+            )

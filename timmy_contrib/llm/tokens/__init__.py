@@ -1,1 +1,0 @@
-"""Counting tokens: with a tokenizer, by asking the server, or by estimate."""
