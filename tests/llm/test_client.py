@@ -45,7 +45,6 @@ def test_only_known_headers_are_sent(serve, chain_of, monkeypatch):
         "user-agent": "evennia-timmy",
         "content-type": "application/json",
         "content-length": server.headers[1]["content-length"],
-        "x-stainless-raw-response": "stream",
     }
 
 

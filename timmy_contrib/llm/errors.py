@@ -4,12 +4,14 @@ import contextlib
 import json
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any
+from urllib.parse import urlsplit
 
-from .endpoint import MIN_WINDOW
+from ..text.text import ELLIPSIS, one_line
+from .endpoint import MIN_WINDOW, Endpoint
 
 
 class Kind(StrEnum):
@@ -64,6 +66,7 @@ class BrokenConnection(Failure):
 
 
 MAX_MESSAGE_CHARS = 4000
+MAX_REASON_CHARS = 240
 QUOTED_WORDS = 3  # This many in a row that the request also had are taken for a quotation.
 
 _CONTENT_CODES = {"content_filter", "content_policy_violation", "invalid_prompt", "refusal"}
@@ -85,14 +88,26 @@ _BAD_CALL = re.compile("tool_use_failed|failed_generation|failed to parse|parsin
 # llama.cpp refuses a parameter with a 500, and OpenRouter with a 404.
 _UNSUPPORTED = re.compile("support|requires|roles")
 _WORD = re.compile(r"\w+")
+_ADDRESS_OR_KEY = re.compile(
+    r"https?://\S+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\bsk-[\w*.-]+|\S*\*{3}\S*|(?<=Bearer )\S+"
+)
 
 
 class ErrorResponse(Exception):
     """An error as it came: `body` is JSON data or text."""
 
-    def __init__(self, body: Any, *, status: int, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(self, body: Any, status: int, retry_after: str = "") -> None:
         super().__init__()
-        self.body, self.status, self.headers = body, status, headers or {}
+        self.body, self.status, self.retry_after = body, status, retry_after
+
+
+def unless_error(data: Any) -> Any:
+    """Some servers send their errors with status 200."""
+    choices = data.get("choices") if isinstance(data, dict) else None
+    for part in (data, *(choices[:1] if isinstance(choices, list) else ())):
+        if isinstance(part, dict) and part.get("error"):
+            raise ErrorResponse(part, 200)
+    return data
 
 
 def interpret(response: ErrorResponse, *, sent: str) -> Failure:
@@ -114,9 +129,20 @@ def interpret(response: ErrorResponse, *, sent: str) -> Failure:
         said=": ".join(messages) or "no reason given",
         own_words=words,
         status=status,
-        retry_after=_retry_after(response.headers),
+        retry_after=_seconds(response.retry_after),
         stated_window=_stated_window(errors, words) if kind is Kind.WINDOW else None,
     )
+
+
+def scrub(reason: str, endpoint: Endpoint) -> str:
+    """Fit for a log or a page: short, on one line, with no key and no address."""
+    address = urlsplit(endpoint.base_url)
+    for secret in (endpoint.api_key, address.password, address.netloc):
+        if secret:
+            reason = reason.replace(secret, "[hidden]")
+    reason = re.sub(rf"\b{re.escape(address.hostname or '')}\b", "[hidden]", reason[:2000])
+    reason = one_line(_ADDRESS_OR_KEY.sub("[hidden]", reason))
+    return reason[:MAX_REASON_CHARS] + ELLIPSIS if len(reason) > MAX_REASON_CHARS else reason
 
 
 def _kind(status: int, labels: set[str], words: str) -> Kind:
@@ -189,8 +215,7 @@ def _stated_window(errors: list[dict[str, Any]], words: str) -> int | None:
     return next((n for n in figures if type(n) is int and n >= MIN_WINDOW), None)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    value = headers.get("retry-after", "")
+def _seconds(value: str) -> float | None:
     try:
         seconds = float(value)
     except ValueError:

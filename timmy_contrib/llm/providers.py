@@ -115,7 +115,7 @@ def probe(endpoint: Endpoint, client: Client) -> Traits:
     )
     for url, read in routes:
         try:
-            return read(client.request(url, seconds=PROBE_SECONDS), endpoint.model)
+            return read(client.request(url, None, seconds=PROBE_SECONDS), endpoint.model)
         except Failure as failure:
             if failure.affects_all and failure.status in (0, 503):
                 raise
@@ -148,7 +148,7 @@ def _llama_cpp_or_router(client: Client, url: str, props: Any, model: str) -> Tr
     if props.get("role") == "router" or props["default_generation_settings"]["n_ctx"] == 0:
         query = urlencode({"model": model, "autoload": "false"})
         try:
-            props = client.request(f"{url}?{query}", seconds=PROBE_SECONDS)
+            props = client.request(f"{url}?{query}", None, seconds=PROBE_SECONDS)
         except Failure:
             return Traits(model_unloaded=True)
     return Traits(

@@ -12,7 +12,7 @@ from typing import Literal
 
 from .client import Client
 from .endpoint import Endpoint
-from .errors import Failure, Kind
+from .errors import Failure, Kind, scrub
 from .providers import LIFE_SECONDS, Guess, Guesses, Quirk, Traits, declared, probe
 from .tokens import TokenCounter
 
@@ -267,7 +267,7 @@ class EndpointState:
 
     def explain(self, failure: Failure, *, quoting: bool) -> str:
         """Fit for staff."""
-        reason = self.client.scrub(failure.reason) if quoting else failure.cause
+        reason = scrub(failure.reason, self.endpoint) if quoting else failure.cause
         if failure.kind is Kind.CONTENT and failure.status == 500:
             return f"it breaks on this text, and answers others ({failure.cause})"
         if failure.kind is Kind.CONTENT:
