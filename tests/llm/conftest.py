@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.model_server import ScriptedServer
 from timmy_contrib import llm
-from timmy_contrib.llm import exchange, providers, screening, state
+from timmy_contrib.llm import exchange, screening, state
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +24,7 @@ def clock(monkeypatch):
 
     clock = SimpleNamespace(ahead=0.0, slept=[], sleep=sleep)
     clock.monotonic = lambda: time.monotonic() + clock.ahead
-    for module in (exchange, providers, screening, state):
+    for module in (exchange, screening, state):
         monkeypatch.setattr(module, "time", clock)
     return clock
 

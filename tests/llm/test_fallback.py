@@ -5,7 +5,7 @@ from threading import Barrier
 
 import pytest
 
-from tests.llm.asking import ask, in_turn
+from tests.llm.asking import HELLO, TAKE, ask, in_turn, words
 from tests.support.model_server import Reply
 from timmy_contrib.agent.chat import ModelError
 from timmy_contrib.llm import Endpoint, FallbackClient, check_now
@@ -70,11 +70,24 @@ def test_a_resting_endpoint_is_better_than_none(serve, chain_of):
 
 
 def test_one_bad_request_rests_nobody(serve, chain_of):
-    first = serve(Reply(status=400))
+    first = serve(lambda request: Reply(status=400) if request["messages"] == HELLO else "First.")
     chain = chain_of(first, serve("Second."))
     assert ask(chain).text == "Second."
-    first.respond = "First."
-    assert ask(chain).text == "First."
+    assert ask(chain, words(3)).text == "First."
+
+
+@pytest.mark.parametrize("status", [400, 403, 422])
+def test_an_endpoint_that_refuses_every_request_rests(serve, chain_of, problems, status):
+    broke = serve(Reply("Your credit balance is too low.", status=status))
+    chain = chain_of(broke, serve("Second."))
+    assert [ask(chain, tools=[TAKE]).text for _ in range(3)] == ["Second."] * 3
+    assert len(broke.requests) == 2
+    health = chain.health()[0]
+    assert (health.state, health.quirks) == ("resting", ())
+    assert [f"HTTP {status} for every request" in problem for problem in problems] == [True]
+    with pytest.raises(ModelError, match="credit balance") as error:
+        ask(chain_of(broke), tools=[TAKE])
+    assert (type(error.value), len(broke.requests)) == (ModelError, 4)
 
 
 @pytest.mark.parametrize(

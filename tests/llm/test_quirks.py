@@ -1,3 +1,6 @@
+from functools import partial
+from itertools import combinations
+
 import pytest
 
 from tests.llm.asking import HELLO, MID_TASK, TAKE, ask, in_turn, words
@@ -82,12 +85,13 @@ def test_llama_cpp_says_when_its_template_has_no_tools(serve, chain_of):
         (Reply(status=400), Reply(status=400)),
         (Reply("Bad tool call. See failed_generation.", status=400), "Plain."),
     ],
-    ids=["doing without did not help", "the model slipped once"],
+    ids=["everything was refused for a while", "the model slipped once"],
 )
-def test_tools_are_not_given_up_for_another_fault(serve, chain_of, replies):
+def test_tools_are_not_given_up_for_another_fault(serve, chain_of, clock, replies):
     server = serve(in_turn(*replies, "Fine."))
     chain = chain_of(server, serve())
     ask(chain, tools=[TAKE])
+    clock.ahead += 16
     assert ask(chain, tools=[TAKE]).text == "Fine."
     assert "tools" in server.requests[-1]
 
@@ -256,3 +260,33 @@ def test_only_a_server_that_is_known_to_tell_odds_is_asked(serve, chain_of, slot
     odds = ask(chain_of(server), with_odds=True).odds
     assert ("logprobs" in server.requests[-1]) == is_asked
     assert odds == pytest.approx({"yes": 0.607, "no": 0.368}, abs=0.001)
+
+
+UNWANTED = {
+    "takes no logprobs": lambda request: "logprobs" in request,
+    "takes no temperature": lambda request: "temperature" in request,
+    "takes no system message": lambda request: request["messages"][0]["role"] == "system",
+    "takes no cap under 16 tokens": lambda request: cap(request) < 16,
+    "takes no tools": lambda request: "tools" in request,
+}
+LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
+
+
+@pytest.mark.parametrize("quirks", [*combinations(UNWANTED, 1), *combinations(UNWANTED, 2)])
+def test_only_what_is_refused_goes_when_the_error_names_nothing(serve, chain_of, quirks):
+    def respond(request):
+        return Reply(status=400) if any(UNWANTED[each](request) for each in quirks) else "Yes"
+
+    server = serve(respond, routes=LLAMA_CPP)
+    question = partial(ask, chain_of(server), max_tokens=4, tools=[TAKE], with_odds=True)
+    assert question().text == "Yes"
+    assert chain_of(server).health()[0].quirks == tuple(sorted(quirks))
+    server.requests.clear()
+    assert (question().text, len(server.requests)) == ("Yes", 1)
+
+
+def test_logprobs_that_are_refused_by_name_cost_one_request(serve, chain_of):
+    server = without(serve, "logprobs", Reply("top_logprobs is not supported", status=400))
+    server.routes = LLAMA_CPP
+    assert [ask(chain_of(server), with_odds=True).text for _ in range(2)] == ["Fine."] * 2
+    assert ["logprobs" in request for request in server.requests] == [True, False, False]

@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,7 @@ from tests.llm.asking import MID_TASK, TAKE, ask, fill_and_ask, words
 from tests.support.waiting import free_ports, wait_for
 from timmy_contrib.agent.budget import request_tokens
 from timmy_contrib.llm import Endpoint, diagnose, state
-from timmy_contrib.llm.providers import Traits
+from timmy_contrib.llm.providers import Provider
 from timmy_contrib.llm.tokens import from_file
 from timmy_contrib.text.text import for_model
 
@@ -100,7 +102,7 @@ def test_the_real_window_is_learned_and_the_player_answered(server, chain_of, pr
 
 def test_it_is_learned_behind_a_gateway_that_hides_it(server, chain_of, monkeypatch):
     """llama.cpp refuses the long prompt; Ollama cuts it silently."""
-    monkeypatch.setattr(state, "probe", lambda endpoint, client: Traits())
+    monkeypatch.setattr(state, "identify", lambda endpoint, client: Provider())
     completion, (claimed, learned) = fill_and_ask(chain_of(server), max_tokens=8)
     assert completion.text
     assert claimed == CLAIMED
@@ -113,10 +115,24 @@ def test_dense_text_is_not_undercounted(server, chain_of, text):
     assert ask(chain, messages, max_tokens=4).prompt_tokens <= request_tokens(messages, chain.count)
 
 
-def test_the_odds_of_the_first_token_are_told(llama_cpp, chain_of):
-    odds = ask(chain_of(llama_cpp), words(3), max_tokens=2, with_odds=True).odds
+def test_the_odds_of_the_first_token_are_told(server, chain_of):
+    odds = ask(chain_of(server), words(3), max_tokens=2, with_odds=True).odds
     assert len(odds) > 1
     assert 0 < sum(odds.values()) <= 1.001
+
+
+def test_a_reply_does_not_wait_for_background_work(server, chain_of):
+    story = [{"role": "user", "content": "Write a very long story about a smith."}]
+    ask(chain_of(server), words(3), max_tokens=1)
+    slots = state.state_of(Endpoint.from_settings(server)).slots
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(ask, chain_of(server, background=True), story, max_tokens=250)
+        wait_for(lambda: slots.in_use, "the background work")
+        time.sleep(0.3)  # for the server to begin
+        assert ask(chain_of(server), words(3), max_tokens=1).text
+        assert not work.done()
+        assert work.result().text
+    assert slots.admitted == 4, "the work was not interrupted and begun again"
 
 
 def test_a_task_with_tools_gets_an_answer(server, chain_of):

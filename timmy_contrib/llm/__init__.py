@@ -1,4 +1,4 @@
-"""Model servers: endpoints, the fallback chain and token counting."""
+"""Model servers: endpoints, falling back between them, and token counting."""
 
 from .doctor import Finding, check_now, diagnose
 from .endpoint import Endpoint

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,8 +14,8 @@ from .embeddings import Embedder, EmbeddingError
 from .endpoint import Endpoint
 from .errors import Failure, Kind
 from .exchange import ASK, PLAIN_TOOL, Exchange
-from .messages import SMALLEST_CAP, CallNotes, Request
-from .providers import Quirk, costs_a_feature
+from .messages import SMALLEST_CAP, Request
+from .providers import Quirk, loses_tools
 from .reranker import Reranker, RerankerError
 from .state import Busy, EndpointHealth, EndpointState, state_of
 from .tokens import ESTIMATE
@@ -46,14 +47,14 @@ def check_now(endpoint: Endpoint) -> EndpointHealth:
     try:
         # If no slot comes free, the calls that hold them will tell soon enough.
         with contextlib.suppress(Busy), state.slots.hold(background=False, seconds=seconds):
-            Exchange(state=state, seconds=seconds, last=False).run(request)
+            Exchange(state=state, seconds=seconds, is_last=False).run(request)
     except Failure as failure:
         state.record_failure(failure)
     return state.health()
 
 
 def diagnose(endpoint: Endpoint) -> list[Finding]:
-    """Tries a chat and a tool, and waits for them. What chains have learned is left alone."""
+    """Tries a chat and a tool, and waits for them. What the game has learned is left alone."""
     state = EndpointState(endpoint)
     state.probe()
     request = Request(messages=[{"role": "user", "content": SAMPLE}], max_tokens=SMALLEST_CAP)
@@ -69,11 +70,11 @@ def diagnose(endpoint: Endpoint) -> list[Finding]:
         Finding("ok", f"Answered in {time.monotonic() - started:.1f} s."),
         _window(state),
         *_counts(state, ours=request.prompt_tokens(state.count), theirs=completion.prompt_tokens),
-        _tool(state, partial(exchange, notes=CallNotes())),
+        _tool(state, partial(exchange, sent_calls=deque())),
         *(
             Finding("ok", f"It {quirk}; Timmy adapts.")
-            for quirk in sorted(state.quirks, key=str)
-            if not costs_a_feature(quirk)
+            for quirk in sorted(state.quirks)
+            if not loses_tools(quirk)
         ),
     ]
 
@@ -132,7 +133,7 @@ def _advice(failure: Failure) -> str:
         return "Turn the model's thinking down with extra_body, or raise context_window."
     if failure.affects_all and not failure.status:
         return "Start the server, or correct base_url. If it is only slow, raise timeout."
-    return "Check base_url (it usually ends in /v1), the model's name, and the server's log."
+    return "Check base_url (it usually ends in /v1), the model's name, the account, and the log."
 
 
 def _window(state: EndpointState) -> Finding:

@@ -10,7 +10,7 @@ from . import local
 from .client import Client
 from .endpoint import Endpoint
 from .errors import Failure
-from .providers import LIFE_SECONDS
+from .state import GUESS_SECONDS
 
 LOCAL_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 LOCAL_MAX_TOKENS = 255
@@ -110,7 +110,7 @@ class RemoteEmbedder:
             return self._request(texts), True
         except Failure as failure:
             # llama.cpp answers a text that is too long with a 500.
-            if failure.affects_all and failure.status not in (403, 500):
+            if failure.affects_all and failure.status != 500:
                 raise
         skipped = zeros()
         if len(texts) == 1:
@@ -119,7 +119,7 @@ class RemoteEmbedder:
         first, first_whole = self._halving(texts[:half], zeros)
         second, second_whole = self._halving(texts[half:], zeros)
         if first_whole and second_whole:  # So it was the size of the batch.
-            self._batch, self._batch_until = half, time.monotonic() + LIFE_SECONDS
+            self._batch, self._batch_until = half, time.monotonic() + GUESS_SECONDS
         return first + second, False
 
     def _request(self, texts: list[str]) -> list[list[float]]:

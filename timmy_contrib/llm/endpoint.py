@@ -73,7 +73,7 @@ class Endpoint:
     background: Flag = False
     billed: Flag | None = None  # Unset: guessed by `is_billed`.
     hints: Flag = True  # Send the wording that keeps a small model from inventing memories.
-    read_ahead: Flag | None = None  # Unset: on llama.cpp and Ollama. Never where it is billed.
+    read_ahead: Flag | None = None  # Unset: if the server keeps a prompt. Never if billed.
     # What the model can do. Unset: found out by trying.
     tools: Flag | None = None
     thinking: Flag | None = None
@@ -111,6 +111,11 @@ class Endpoint:
     @property
     def api_key(self) -> str:
         return os.environ.get(self.api_key_env, "").strip() if self.api_key_env else ""
+
+    @property
+    def root_url(self) -> str:
+        """Where servers put the routes that they add to OpenAI's."""
+        return self.base_url.removesuffix("/v1")
 
     @property
     def is_on_loopback(self) -> bool:

@@ -57,8 +57,7 @@ class Failure(Exception):
     @property
     def affects_all(self) -> bool:
         """Whether any other request would have failed too."""
-        forbidden = self.status == 403 and self.kind is Kind.PARAMETER
-        return forbidden or self.kind in (Kind.OUTAGE, Kind.TIMEOUT, Kind.RATE_LIMIT)
+        return self.kind in (Kind.OUTAGE, Kind.TIMEOUT, Kind.RATE_LIMIT)
 
 
 class BrokenConnection(Failure):

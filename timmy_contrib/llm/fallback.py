@@ -3,10 +3,9 @@
 import contextlib
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from ..agent.chat import Completion, ContentRefused, Message, ModelError, WindowShrank
@@ -14,7 +13,7 @@ from .client import Interrupted, Interruption
 from .endpoint import DEFAULT_WINDOW, Endpoint
 from .errors import Failure, Kind
 from .exchange import Exchange
-from .messages import CallNotes, Request, build_body
+from .messages import Request, SentCall, build_body
 from .providers import Quirk
 from .state import Busy, EndpointHealth, EndpointState, state_of
 from .tokens import estimate
@@ -25,10 +24,7 @@ BACKGROUND_SECONDS = 300.0
 # After that, background work runs to its end, or a steady talker would starve it.
 MOST_INTERRUPTIONS = 2
 MOST_COLLISIONS = 5
-
-
-class _StillHung(Exception):
-    """The endpoint timed out while this request waited, so it gets no timeout of its own."""
+KEPT_CALLS = 64
 
 
 class FallbackClient:
@@ -49,7 +45,9 @@ class FallbackClient:
     ) -> None:
         self.spent_tokens = 0  # by every answer, discarded ones too
         self._waiting_since = waiting_since
-        self._notes: defaultdict[EndpointState, CallNotes] = defaultdict(CallNotes)
+        self._sent_calls: defaultdict[EndpointState, deque[SentCall]] = defaultdict(
+            lambda: deque(maxlen=KEPT_CALLS)
+        )
         self._all = [state_of(endpoint) for endpoint in endpoints]
         usable = [state for state in self._all if background or not state.endpoint.background]
         self._states = sorted(usable, key=lambda state: not state.endpoint.background)
@@ -79,15 +77,15 @@ class FallbackClient:
 
     @property
     def reads_ahead(self) -> bool:
-        return self._reading_ahead() is not None
+        return self._read_ahead_endpoint() is not None
 
     @property
     def keeps_several_prompts(self) -> bool:
-        state = self._reading_ahead()
-        return bool(state and state.traits.slots)
+        state = self._read_ahead_endpoint()
+        return bool(state and state.provider.keeps_several_prompts)
 
     def health(self) -> list[EndpointHealth]:
-        """For every endpoint given, in order, whether or not this chain uses it."""
+        """For every endpoint given, in order, whether or not this client uses it."""
         return [state.health() for state in self._all]
 
     def count(self, text: str) -> int:
@@ -115,15 +113,14 @@ class FallbackClient:
         try:
             return self._complete(request)
         finally:
-            self._pass_on_problems()
+            self._report_problems()
 
     def read_ahead(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> None:
         """Have the server read a prompt into its cache, if it `reads_ahead`. A reply cuts in."""
-        if (state := self._reading_ahead()) is None:
+        if (state := self._read_ahead_endpoint()) is None:
             return
         request = Request(messages=messages, max_tokens=1, tools=tools)
-        quirks = state.quirks - {Quirk.THINKS}
-        body = build_body(request, state.endpoint, quirks, window=state.window, count=state.count)
+        body = build_body(request, state, state.quirks - {Quirk.THINKS})
         interruption = Interruption()
         with (
             contextlib.suppress(Busy, Failure, Interrupted),  # A reply will report any failure.
@@ -131,72 +128,77 @@ class FallbackClient:
         ):
             state.client.chat(body, seconds=BACKGROUND_SECONDS, interruption=interruption)
 
-    def _reading_ahead(self) -> EndpointState | None:
+    def _read_ahead_endpoint(self) -> EndpointState | None:
         """The endpoint that the next reply will go to, if it reads ahead."""
-        working = (state for state in self._states if state.record.status in ("untried", "ok"))
-        state = next(working, None)
+        state = next((state for state in self._states if not state.is_failing), None)
         if state is None or state.endpoint.is_billed:
             return None
         wanted = state.endpoint.read_ahead
-        return state if (state.traits.runs_the_model if wanted is None else wanted) else None
+        return state if (state.provider.keeps_prompt if wanted is None else wanted) else None
 
     def _complete(self, request: Request) -> Completion:
         started = time.monotonic()
         failed: list[tuple[EndpointState, Failure]] = []
         self._check_window(request, self._states)
-        for state, last in self._rested_first():
-            name, seconds = state.endpoint.name, self._timeout(state, last=last)
+        for state, is_last in self._healthy_first():
             try:
-                completion = self._ask(state, request, seconds=seconds, last=last)
-            except Busy:
-                failed.append((state, Failure(Kind.TIMEOUT, f"still busy after {seconds:g} s")))
-            except _StillHung:
-                failed.append((state, Failure(Kind.TIMEOUT, "timed out on the line before")))
+                completion = self._ask(state, request, is_last=is_last)
             except Failure as failure:
-                state.record_failure(failure)
-                if failure.kind is Kind.TIMEOUT and not self._background:
-                    state.record.hung_at = time.monotonic()
                 failed.append((state, failure))
             else:
                 # A server that has only now told its window may have cut this prompt.
                 self._check_window(request, [state])
-                return replace(completion, endpoint=name, seconds=time.monotonic() - started)
+                seconds = time.monotonic() - started
+                return replace(completion, endpoint=state.endpoint.name, seconds=seconds)
             self._check_window(request, self._states)
         refused = any(failure.kind is Kind.CONTENT for _, failure in failed)
         error = ContentRefused if refused else ModelError
         raise error(_explain(failed, quoting=True), unquoted=_explain(failed, quoting=False))
 
-    def _ask(
-        self, state: EndpointState, request: Request, *, seconds: float, last: bool
-    ) -> Completion:
+    def _ask(self, state: EndpointState, request: Request, *, is_last: bool) -> Completion:
+        """Wait for a slot and put the request. Raises `Failure`."""
+        for_reply = LAST_RESORT_SECONDS if is_last else FALLBACK_SECONDS
+        seconds = state.endpoint.timeout or (BACKGROUND_SECONDS if self._background else for_reply)
         since = self._waiting_since or time.monotonic()
         state.restore_concurrency()
-        # Only llama.cpp tells its slots. Elsewhere a dropped request may be finished, and billed.
-        gives_way = self._background and state.traits.slots == state.slots.limit == 1
+        has_one_slot = state.provider.slots == state.slots.limit == 1
+        gives_way = self._background and has_one_slot and state.provider.stops_on_hang_up
         interruptions, collisions = MOST_INTERRUPTIONS if gives_way else 0, MOST_COLLISIONS
-        hold = partial(state.slots.hold, background=self._background, seconds=seconds)
-        exchange = partial(Exchange, state=state, seconds=seconds, last=last, meter=self._meter)
         while True:
             interruption = Interruption() if interruptions else None
             try:
-                with hold(interrupt=interruption):
-                    if state.record.hung_at > since:
-                        raise _StillHung
-                    return exchange(notes=self._notes[state], interruption=interruption).run(
-                        request
-                    )
+                with state.slots.hold(
+                    background=self._background, seconds=seconds, interrupt=interruption
+                ):
+                    # Lines that waited behind a hung request do not each wait out a timeout.
+                    if state.timed_out_at > since:
+                        break
+                    return Exchange(
+                        state=state,
+                        seconds=seconds,
+                        is_last=is_last,
+                        sent_calls=self._sent_calls[state],
+                        meter=self._meter,
+                        interruption=interruption,
+                    ).run(request)
+            except Busy:
+                raise Failure(Kind.TIMEOUT, f"still busy after {seconds:g} s") from None
             except Interrupted:
                 interruptions -= 1
             except Failure as failure:
                 collisions -= 1
                 if failure.kind is not Kind.CROWDED or not collisions:
+                    state.record_failure(failure)
+                    if failure.kind is Kind.TIMEOUT and not self._background:
+                        state.timed_out_at = time.monotonic()
                     raise
+        raise Failure(Kind.TIMEOUT, "timed out on the line before")
 
     def _meter(self, tokens: int) -> None:
         self.spent_tokens += tokens
 
     def _check_window(self, request: Request, states: Sequence[EndpointState]) -> None:
-        """Each raise is for a smaller window than the last, so a loop that rebuilds must end."""
+        """Raise `WindowShrank`, each time for a smaller window, so that rebuilding must end."""
         if not states:
             return
         claimed = min(state.endpoint.context_window for state in self._states)
@@ -207,29 +209,24 @@ class FallbackClient:
             self._caller.window = window
             raise WindowShrank(f"The model's window is only {window} tokens.")
 
-    def _rested_first(self) -> Iterator[tuple[EndpointState, bool]]:
-        """With whether each is the last hope. A resting endpoint is still better than none."""
+    def _healthy_first(self) -> Iterator[tuple[EndpointState, bool]]:
+        """Yield (endpoint, is_last), healthy ones first. A resting one is better than none."""
         resting = []
         for state in self._states:
-            if state.record.is_rested():
+            if state.claim_try():
                 yield state, state is self._states[-1]
             else:
                 resting.append(state)
         for state in resting:
             yield state, state is resting[-1]
 
-    def _timeout(self, state: EndpointState, *, last: bool) -> float:
-        if self._background:
-            return state.endpoint.timeout or BACKGROUND_SECONDS
-        return state.endpoint.timeout or (LAST_RESORT_SECONDS if last else FALLBACK_SECONDS)
-
     def _probe_once(self) -> None:
         for state in self._states:
             state.probe_once()
         self._probed = True
-        self._pass_on_problems()
+        self._report_problems()
 
-    def _pass_on_problems(self) -> None:
+    def _report_problems(self) -> None:
         for state in self._states:
             while self._on_problem and state.problems:
                 # Another thread may take it first, and a broken listener must not cost a reply.

@@ -4,7 +4,6 @@ import json
 import math
 import re
 import secrets
-from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,86 +11,23 @@ from typing import Any
 from ..agent.budget import request_tokens
 from ..agent.chat import Completion, Message, ToolCall
 from ..text.text import Counter
-from .client import cap_of
-from .endpoint import Endpoint
 from .errors import Failure, Kind
-from .providers import Guess, Quirk, Refused
-
-KEPT_CALLS = 64
-# Google documents this value for calls that Gemini did not sign.
-_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-
-
-class CallNotes:
-    """The thinking and signatures that one endpoint attached to its tool calls.
-
-    The archive keeps neither, so they last only as long as the chain that is working on the task.
-    """
-
-    def __init__(self) -> None:
-        self._calls: deque[tuple[Message, Message]] = deque(maxlen=KEPT_CALLS)
-
-    def remember(self, message: Message) -> None:
-        self._calls.extend((call, message) for call in message.get("tool_calls") or ())
-
-    def restore(self, messages: Sequence[Message], quirks: Collection[Guess]) -> list[Message]:
-        unused = list(self._calls)
-        # From the newest, since the oldest steps may have left the prompt.
-        return [_restored(message, unused, quirks) for message in reversed(messages)][::-1]
-
-
-def _restored(
-    message: Message, unused: list[tuple[Message, Message]], quirks: Collection[Guess]
-) -> Message:
-    if message["role"] != "assistant":
-        return message
-    restored = dict(message)
-    source: Message = {}
-    if calls := message.get("tool_calls"):
-        restored["tool_calls"] = []
-        for call in calls:
-            original, its_message = _take_original(call, unused)
-            source = source or its_message
-            fallback = _UNSIGNED if Quirk.WANTS_SIGNATURES in quirks else None
-            extra = original.get("extra_content") or fallback
-            restored["tool_calls"].append({**call, "extra_content": extra} if extra else call)
-    if source.get("reasoning_details"):  # where OpenRouter puts signatures
-        restored["reasoning_details"] = source["reasoning_details"]
-    if Quirk.WANTS_REASONING in quirks:
-        restored["reasoning_content"] = source.get("reasoning_content") or ""
-    return restored
-
-
-def _take_original(call: Message, unused: list[tuple[Message, Message]]) -> tuple[Message, Message]:
-    """By name and arguments, since the archive gives calls ids of its own."""
-    function = call["function"]
-    named = [each for each in unused if each[0]["function"]["name"] == function["name"]]
-    same = [each for each in named if _arguments(each[0]) == _arguments(call)]
-    if not named:
-        return {}, {}
-    unused.remove(found := (same or named)[-1])
-    return found
-
-
-def _arguments(call: Message) -> Any:
-    arguments = call["function"].get("arguments")
-    try:
-        return json.loads(arguments)
-    except (TypeError, ValueError, RecursionError):
-        return arguments
-
-
-def as_plain_text(message: Message) -> Message:
-    text = message.get("content") or ""
-    if message["role"] == "tool":
-        return {"role": "user", "content": f"(Result: {text})"}
-    functions = [call["function"] for call in message.get("tool_calls") or ()]
-    used = [f"(Used {function['name']} {function['arguments']})" for function in functions]
-    return {"role": message["role"], "content": "\n".join([text, *used]).strip()}
-
+from .providers import Quirk, refused_tool
+from .state import EndpointState
 
 SMALLEST_CAP = 16
 LIKELY_TOKENS = 8
+# Google documents this value for calls that Gemini did not sign.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+_OPENS = r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis"
+_CLOSES = r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
+_THOUGHT = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
+_THOUGHT_END = re.compile(_CLOSES, re.IGNORECASE)
+
+
+# A tool call and its message as the server sent them, with the thinking and the signatures that
+# the archive does not keep.
+SentCall = tuple[Message, Message]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,26 +43,25 @@ class Request:
 
 
 def build_body(
-    request: Request,
-    endpoint: Endpoint,
-    quirks: Collection[Guess],
-    *,
-    window: int,
-    count: Counter,
-    notes: CallNotes | None = None,
+    request: Request, state: EndpointState, quirks: Collection[str], sent: Sequence[SentCall] = ()
 ) -> dict[str, Any]:
-    body: dict[str, Any] = {"model": endpoint.model}
-    tools = [] if Quirk.NO_TOOLS in quirks else _without_refused(request.tools, quirks)
-    messages = (notes or CallNotes()).restore(_messages(request, quirks, bool(tools)), quirks)
+    offered = () if Quirk.NO_TOOLS in quirks else request.tools
+    tools = [tool for tool in offered if refused_tool(tool) not in quirks]
+    unmatched = list(sent)
+    # From the newest, since the oldest steps may have left the prompt.
+    newest_first = reversed(_messages(request, quirks, offers_tools=bool(tools)))
+    messages = [_with_thinking(message, unmatched, quirks) for message in newest_first][::-1]
     max_tokens = max(request.max_tokens, SMALLEST_CAP if Quirk.SMALLEST_CAP in quirks else 0)
     if Quirk.THINKS in quirks:
-        room = window - request_tokens(messages, count, tools)
-        max_tokens = max(max_tokens, min(room, window // 4))
+        room = state.window - request_tokens(messages, state.count, tools)
+        max_tokens = max(max_tokens, min(room, state.window // 4))
     cap = "max_completion_tokens" if Quirk.MAX_COMPLETION_TOKENS in quirks else "max_tokens"
-    body |= {"messages": messages, cap: max_tokens, "temperature": request.temperature}
-    if request.with_odds and Quirk.THINKS not in quirks:
+    body: dict[str, Any] = {"model": state.endpoint.model, "messages": messages, cap: max_tokens}
+    body["temperature"] = request.temperature
+    has_odds = state.provider.tells_odds and Quirk.NO_LOGPROBS not in quirks
+    if request.with_odds and has_odds and Quirk.THINKS not in quirks:
         body |= {"logprobs": True, "top_logprobs": LIKELY_TOKENS}
-    body |= endpoint.extra_body
+    body |= state.endpoint.extra_body
     if tools:
         body["tools"] = tools
         if Quirk.NO_EFFORT_WITH_TOOLS in quirks:
@@ -142,31 +77,7 @@ def has_past_calls(messages: Sequence[Message]) -> bool:
     return any(message.get("tool_calls") for message in messages)
 
 
-def named_quirk(failure: Failure, body: dict[str, Any], quirks: Collection[Guess]) -> Quirk | None:
-    """What to change, if a refusal names a parameter that has a known remedy."""
-    words = failure.own_words
-    names_cap = re.search(r"\bmax_\w*tokens", words)
-    suspects = (
-        (Quirk.MAX_COMPLETION_TOKENS, "max_completion_tokens" in words),
-        (Quirk.SMALLEST_CAP, names_cap and cap_of(body) < SMALLEST_CAP),
-        (Quirk.MAX_COMPLETION_TOKENS, names_cap),
-        (Quirk.TOP_P_ONE, "top_p" in words and body.get("temperature") == 0),
-        (Quirk.NO_TEMPERATURE, "temperature" in words),
-        (Quirk.NO_EFFORT_WITH_TOOLS, "reasoning_effort" in words and "tools" in body),
-        (Quirk.WANTS_SIGNATURES, "thought_signature" in words),
-        (Quirk.WANTS_REASONING, "reasoning_content" in words),
-        (Quirk.NO_SYSTEM, re.search("system (role|message)|developer instruction", words)),
-    )
-    return next((quirk for quirk, likely in suspects if likely and quirk not in quirks), None)
-
-
-def _without_refused(
-    tools: Sequence[dict[str, Any]], quirks: Collection[Guess]
-) -> list[dict[str, Any]]:
-    return [tool for tool in tools if Refused.tool(tool) not in quirks]
-
-
-def _messages(request: Request, quirks: Collection[Guess], offers_tools: bool) -> list[Message]:
+def _messages(request: Request, quirks: Collection[str], *, offers_tools: bool) -> list[Message]:
     messages = list(request.messages)
     as_text = (
         Quirk.NO_TOOLS in quirks
@@ -174,26 +85,68 @@ def _messages(request: Request, quirks: Collection[Guess], offers_tools: bool) -
         or (Quirk.PAST_CALLS_NEED_TOOLS in quirks and not offers_tools)
     )
     if as_text and has_past_calls(messages):
-        messages = _alternate([as_plain_text(message) for message in messages])
+        messages = _join_same_roles([_as_plain_text(message) for message in messages])
     if Quirk.NO_SYSTEM in quirks and messages[0]["role"] == "system":
-        messages = _alternate([{**messages[0], "role": "user"}, *messages[1:]])
+        messages = _join_same_roles([{**messages[0], "role": "user"}, *messages[1:]])
     return messages
 
 
-def _alternate(messages: Sequence[Message]) -> list[Message]:
-    merged: list[Message] = []
+def _as_plain_text(message: Message) -> Message:
+    text = message.get("content") or ""
+    if message["role"] == "tool":
+        return {"role": "user", "content": f"(Result: {text})"}
+    functions = [call["function"] for call in message.get("tool_calls") or ()]
+    used = [f"(Used {function['name']} {function['arguments']})" for function in functions]
+    return {"role": message["role"], "content": "\n".join([text, *used]).strip()}
+
+
+def _join_same_roles(messages: Sequence[Message]) -> list[Message]:
+    joined: list[Message] = []
     for message in messages:
-        if merged and merged[-1]["role"] == message["role"] != "tool":
-            merged[-1] = {**message, "content": f"{merged[-1]['content']}\n\n{message['content']}"}
+        if joined and joined[-1]["role"] == message["role"] != "tool":
+            joined[-1] = {**message, "content": f"{joined[-1]['content']}\n\n{message['content']}"}
         else:
-            merged.append(message)
-    return merged
+            joined.append(message)
+    return joined
 
 
-_OPENS = r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis"
-_CLOSES = r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
-_THOUGHT = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
-_THOUGHT_END = re.compile(_CLOSES, re.IGNORECASE)
+def _with_thinking(message: Message, unmatched: list[SentCall], quirks: Collection[str]) -> Message:
+    """An assistant's message, with what the server attached to its calls."""
+    if message["role"] != "assistant":
+        return message
+    restored = dict(message)
+    source: Message = {}
+    if calls := message.get("tool_calls"):
+        restored["tool_calls"] = []
+        for call in calls:
+            original, its_message = _pop_match(call, unmatched)
+            source = source or its_message
+            fallback = _UNSIGNED if Quirk.WANTS_SIGNATURES in quirks else None
+            extra = original.get("extra_content") or fallback
+            restored["tool_calls"].append({**call, "extra_content": extra} if extra else call)
+    if source.get("reasoning_details"):  # where OpenRouter puts signatures
+        restored["reasoning_details"] = source["reasoning_details"]
+    if Quirk.WANTS_REASONING in quirks:
+        restored["reasoning_content"] = source.get("reasoning_content") or ""
+    return restored
+
+
+def _pop_match(call: Message, unmatched: list[SentCall]) -> SentCall:
+    """By name and arguments, since the archive gives calls ids of its own."""
+    named = [each for each in unmatched if each[0]["function"]["name"] == call["function"]["name"]]
+    if not named:
+        return {}, {}
+    same = [each for each in named if _arguments(each[0]) == _arguments(call)]
+    unmatched.remove(found := (same or named)[-1])
+    return found
+
+
+def _arguments(call: Message) -> Any:
+    arguments = call["function"].get("arguments")
+    try:
+        return json.loads(arguments)
+    except (TypeError, ValueError, RecursionError):
+        return arguments
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,30 @@
-"""What each kind of server needs, and asking a server which kind it is."""
+"""What each kind of server needs, as data, and finding out which kind an endpoint is."""
 
-import json
-import time
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import partial
-from hashlib import blake2b
+from functools import cache, partial
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from .client import Client
 from .endpoint import Endpoint
-from .errors import Failure, Kind
+from .errors import Failure
 
-LIFE_SECONDS = 3600.0
+PROBE_SECONDS = 3.0
+
+Get = Callable[[str], Any]  # fetches a path under the server's root, or a whole address
+Fields = dict[str, Any]  # of a `Provider`, as one server reports them
 
 
 class Quirk(StrEnum):
+    """A change to requests that a server needs. Staff see the values."""
+
     MAX_COMPLETION_TOKENS = "takes max_completion_tokens"
     SMALLEST_CAP = "takes no cap under 16 tokens"
     NO_TEMPERATURE = "takes no temperature"
     TOP_P_ONE = "wants top_p 1 at temperature 0"
+    NO_LOGPROBS = "takes no logprobs"
     NO_SYSTEM = "takes no system message"
     NO_TOOLS = "takes no tools"
     NO_EFFORT_WITH_TOOLS = "takes tools only with reasoning_effort none"
@@ -32,153 +35,158 @@ class Quirk(StrEnum):
     THINKS = "thinks before it answers"
 
 
-@dataclass(frozen=True)
-class Refused:
-    """One tool that the server will not take, though it takes others."""
-
-    what: str
-    digest: bytes
-
-    @classmethod
-    def tool(cls, tool: dict[str, Any]) -> "Refused":
-        return cls(f"the tool {tool['function']['name']}", _digest(tool))
-
-    def __str__(self) -> str:
-        return f"refuses {self.what}"
-
-
-Guess = Quirk | Refused
+# For what varies by model or hides behind a gateway: the quirks to try when an error names a
+# parameter, in order.
+NAMED_IN_ERRORS = (
+    ("max_completion_tokens", Quirk.MAX_COMPLETION_TOKENS),
+    (r"\bmax_\w*tokens", Quirk.SMALLEST_CAP),
+    (r"\bmax_\w*tokens", Quirk.MAX_COMPLETION_TOKENS),
+    ("top_p", Quirk.TOP_P_ONE),
+    ("temperature", Quirk.NO_TEMPERATURE),
+    ("logprobs", Quirk.NO_LOGPROBS),
+    ("reasoning_effort", Quirk.NO_EFFORT_WITH_TOOLS),
+    ("thought_signature", Quirk.WANTS_SIGNATURES),
+    ("reasoning_content", Quirk.WANTS_REASONING),
+    ("system (role|message)|developer instruction", Quirk.NO_SYSTEM),
+)
 
 
-def _digest(data: Any) -> bytes:
-    return blake2b(json.dumps(data).encode(), digest_size=8).digest()
+def refused_tool(tool: dict[str, Any]) -> str:
+    """The quirk of a server that takes other tools, but not this one."""
+    return f"refuses the tool {tool['function']['name']}"
 
 
-def declared(endpoint: Endpoint) -> dict[Guess, bool]:
-    """Whether each quirk holds, for those that the settings decide."""
-    holds: dict[Guess, bool | None] = {
-        Quirk.NO_TOOLS: None if endpoint.tools is None else not endpoint.tools,
-        Quirk.THINKS: endpoint.thinking,
-    }
-    return {quirk: value for quirk, value in holds.items() if value is not None}
-
-
-def costs_a_feature(guess: Guess) -> bool:
-    return isinstance(guess, Refused) or guess is Quirk.NO_TOOLS
-
-
-class Guesses:
-    """The caller holds a lock while it adds. Reading needs none."""
-
-    def __init__(self) -> None:
-        self._until: dict[Guess, float] = {}
-
-    def current(self) -> frozenset[Guess]:
-        now = time.monotonic()
-        return frozenset(guess for guess, until in self._until.items() if now < until)
-
-    def add(self, guesses: Collection[Guess]) -> list[Guess]:
-        """Returns those that staff should hear of: a lost feature each time, the rest once."""
-        current = self.current()
-        news = [
-            guess
-            for guess in guesses
-            if guess not in (current if costs_a_feature(guess) else self._until)
-        ]
-        kept = {g: t for g, t in self._until.items() if g in current or isinstance(g, Quirk)}
-        self._until = kept | dict.fromkeys(guesses, time.monotonic() + LIFE_SECONDS)
-        return news
-
-
-PROBE_SECONDS = 3.0
+def loses_tools(quirk: str) -> bool:
+    return quirk is Quirk.NO_TOOLS or not isinstance(quirk, Quirk)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Traits:
+class Provider:
+    """A hosted service is known by its `host`, and any other server by what `probe` accepts."""
+
+    host: str = ""
+    probe: Callable[[Get, Endpoint], Fields] | None = None  # Raises for another kind of server.
+    quirks: frozenset[Quirk] = frozenset()
     window: int | None = None
-    slots: int | None = None
-    lacks_tools: bool = False
-    # So it keeps what it has read, and takes `logprobs`, which many hosted models refuse.
-    runs_the_model: bool = False
+    slots: int | None = None  # requests that it works on at once
+    tells_odds: bool = False  # Many hosted models refuse `logprobs`.
+    keeps_prompt: bool = False  # It does not read the start of the last prompt again.
+    keeps_several_prompts: bool = False
+    stops_on_hang_up: bool = False  # Elsewhere a dropped request may be finished, and billed.
     separates_thinking: bool = False  # It never leaves thinking in the text of an answer.
-    model_unloaded: bool = False  # The window will be told once a request has loaded the model.
+
+    @property
+    def model_is_unloaded(self) -> bool:
+        """The server will tell the window once a request has loaded the model."""
+        return self.probe is not None and self.window is None
 
 
-def probe(endpoint: Endpoint, client: Client) -> Traits:
-    """Raises `Failure` if the server is not answering."""
-    root = _root(endpoint)
-    routes: tuple[tuple[str, Callable[[Any, str], Traits]], ...] = (
-        (f"{root}/props", partial(_llama_cpp_or_router, client, f"{root}/props")),
-        (f"{root}/api/ps", _ollama),
-        (f"{endpoint.base_url}/models", _model_list),
-        (f"{root}/api/v1/models", _lm_studio),
-    )
-    for url, read in routes:
+def _koboldcpp(get: Get, endpoint: Endpoint) -> Fields:
+    return {"window": _size(get("/api/extra/true_max_context_length")["value"])}
+
+
+def _props(get: Get, endpoint: Endpoint) -> Fields:
+    props = get("/props")
+    if props.get("role") == "router" or props["default_generation_settings"]["n_ctx"] == 0:
         try:
-            return read(client.request(url, None, seconds=PROBE_SECONDS), endpoint.model)
-        except Failure as failure:
-            if failure.affects_all and failure.status in (0, 503):
-                raise
-        except (LookupError, TypeError, AttributeError, ValueError):
-            pass  # Another kind of server.
-    return Traits()
+            props = get(f"/props?{urlencode({'model': endpoint.model, 'autoload': 'false'})}")
+        except Failure:
+            return {}
+    lacks_tools = props.get("chat_template_caps", {}).get("supports_tools") is False
+    return {
+        "window": _size(props["default_generation_settings"]["n_ctx"]),
+        "slots": _size(props["total_slots"]) if props.get("total_slots") else None,
+        "quirks": frozenset([Quirk.NO_TOOLS] if lacks_tools else []),
+    }
 
 
-def tokenize(endpoint: Endpoint, client: Client, text: str) -> int:
-    """The server's own count. Raises `Failure`."""
-    # llama.cpp reads "content"; vLLM reads the rest.
-    body = {"content": text, "prompt": text, "model": endpoint.model, "add_special_tokens": False}
-    answer = client.request(f"{_root(endpoint)}/tokenize", body, seconds=PROBE_SECONDS)
-    if not isinstance(answer, dict) or not isinstance(answer.get("tokens"), list):
-        raise Failure(Kind.BAD_ANSWER, "the server does not count tokens")
-    return len(answer["tokens"])
+def _llama_cpp(get: Get, endpoint: Endpoint) -> Fields:
+    fields = _props(get, endpoint)
+    return fields | {"slots": _size(fields["slots"])}
 
 
-def _root(endpoint: Endpoint) -> str:
-    return endpoint.base_url.removesuffix("/v1")
+def _ollama(get: Get, endpoint: Endpoint) -> Fields:
+    model = endpoint.model.lower()
+    if model.endswith((":cloud", "-cloud")):
+        raise LookupError("Ollama only passes this model's requests on")
+    for loaded in get("/api/ps")["models"]:
+        if loaded["name"].lower() in (model, f"{model}:latest"):
+            return {"window": _size(loaded["context_length"])}
+    return {}
 
 
-def _positive(value: Any) -> int:
+def _model_list(window_key: str, get: Get, endpoint: Endpoint) -> Fields:
+    models = {each["id"]: each for each in get(f"{endpoint.base_url}/models")["data"]}
+    return {"window": _size(models[endpoint.model][window_key])}
+
+
+def _lm_studio(get: Get, endpoint: Endpoint) -> Fields:
+    windows = [
+        _size(instance["config"]["context_length"])
+        for entry in get("/api/v1/models")["models"]
+        for instance in entry["loaded_instances"]
+        if endpoint.model in (entry.get("key"), instance.get("id"))
+    ]
+    return {"window": min(windows, default=None)}
+
+
+def _size(value: Any) -> int:
     if type(value) is not int or value < 1:
         raise ValueError("not a size")
     return value
 
 
-def _llama_cpp_or_router(client: Client, url: str, props: Any, model: str) -> Traits:
-    if props.get("role") == "router" or props["default_generation_settings"]["n_ctx"] == 0:
-        query = urlencode({"model": model, "autoload": "false"})
-        try:
-            props = client.request(f"{url}?{query}", None, seconds=PROBE_SECONDS)
-        except Failure:
-            return Traits(model_unloaded=True)
-    return Traits(
+# Probed in this order. KoboldCpp is first, since it also answers as llama.cpp and as Ollama.
+PROVIDERS = {
+    "KoboldCpp": Provider(probe=_koboldcpp, slots=1, keeps_prompt=True),
+    "llama.cpp": Provider(
+        probe=_llama_cpp,
+        tells_odds=True,
+        keeps_prompt=True,
+        keeps_several_prompts=True,
+        stops_on_hang_up=True,
         separates_thinking=True,
-        runs_the_model=bool(props.get("total_slots")),
-        window=_positive(props["default_generation_settings"]["n_ctx"]),
-        slots=_positive(props["total_slots"]) if props.get("total_slots") else None,
-        lacks_tools=props.get("chat_template_caps", {}).get("supports_tools") is False,
-    )
+    ),
+    "llama.cpp that tells no slots": Provider(probe=_props, separates_thinking=True),
+    "Ollama": Provider(
+        probe=_ollama,
+        slots=1,  # Its default. It does not tell OLLAMA_NUM_PARALLEL.
+        tells_odds=True,
+        keeps_prompt=True,
+        stops_on_hang_up=True,
+        separates_thinking=True,
+    ),
+    "vLLM": Provider(probe=partial(_model_list, "max_model_len")),
+    "OpenRouter": Provider(host="openrouter.ai", probe=partial(_model_list, "context_length")),
+    "LM Studio": Provider(probe=_lm_studio),
+    "Ollama's cloud": Provider(host="ollama.com"),
+    "OpenAI": Provider(host="api.openai.com", quirks=frozenset([Quirk.MAX_COMPLETION_TOKENS])),
+    "Azure": Provider(host="openai.azure.com"),  # Its older models know only `max_tokens`.
+    "Anthropic": Provider(host="api.anthropic.com"),
+    "Gemini": Provider(
+        host="generativelanguage.googleapis.com", quirks=frozenset([Quirk.WANTS_SIGNATURES])
+    ),
+    "Mistral": Provider(host="api.mistral.ai", quirks=frozenset([Quirk.TOP_P_ONE])),
+    "DeepSeek": Provider(host="api.deepseek.com", quirks=frozenset([Quirk.WANTS_REASONING])),
+}
 
 
-def _ollama(running: Any, model: str) -> Traits:
-    for entry in running["models"]:
-        if entry["name"].lower() in (model.lower(), f"{model.lower()}:latest"):
-            window = _positive(entry["context_length"])
-            return Traits(window=window, separates_thinking=True, runs_the_model=True)
-    return Traits(model_unloaded=True)
+def identify(endpoint: Endpoint, client: Client) -> Provider:
+    """The endpoint's row, with what its server reports. Raises `Failure` if that is down."""
 
+    @cache
+    def get(path: str) -> Any:
+        url = endpoint.root_url + path if path.startswith("/") else path
+        return client.request(url, None, PROBE_SECONDS)
 
-def _model_list(models: Any, model: str) -> Traits:
-    entry = {each["id"]: each for each in models["data"]}[model]
-    # vLLM's word for it, then OpenRouter's.
-    return Traits(window=_positive(entry.get("max_model_len") or entry["context_length"]))
-
-
-def _lm_studio(models: Any, model: str) -> Traits:
-    windows = [
-        _positive(instance["config"]["context_length"])
-        for entry in models["models"]
-        for instance in entry["loaded_instances"]
-        if model in (entry.get("key"), instance.get("id"))
-    ]
-    return Traits(window=min(windows, default=None), model_unloaded=not windows)
+    host, rows = f".{urlsplit(endpoint.base_url).hostname}", PROVIDERS.values()
+    hosted = [row for row in rows if row.host and host.endswith(f".{row.host}")]
+    for row in hosted or [row for row in rows if row.probe]:
+        try:
+            return replace(row, **row.probe(get, endpoint)) if row.probe else row
+        except Failure as failure:
+            if failure.affects_all and failure.status in (0, 503):
+                raise
+        except (LookupError, TypeError, AttributeError, ValueError):
+            pass  # Another kind of server.
+    return Provider()

@@ -15,8 +15,7 @@ from .endpoint import Endpoint
 from .exchange import ASK
 from .fallback import FallbackClient
 from .messages import SMALLEST_CAP
-from .providers import LIFE_SECONDS
-from .state import state_of
+from .state import GUESS_SECONDS, state_of
 
 LEFT_OUT = "[…]"
 REFUSED_SECONDS = 24 * 3600.0
@@ -30,7 +29,7 @@ RowAddress = tuple[int, int]  # of a message, and of a row in it
 class ScreeningClient(FallbackClient):
     """Raises `ContentRefused` only if no row is to blame, or if the row is `needed`.
 
-    Chains with the same `scope` share what they find. `on_refused` gets each text that is found.
+    Clients with the same `scope` share what they find. `on_refused` gets each text that is found.
     `needed` is the text of the line to answer, without which the request would be pointless.
     """
 
@@ -103,7 +102,7 @@ class ScreeningClient(FallbackClient):
         row = _rows(messages[at])[number]
         if not self._keep_out_if_refused_alone(row):
             # Only together with the rows before it, so it may soon pass again.
-            self._keep_out(row, seconds=LIFE_SECONDS)
+            self._keep_out(row, seconds=GUESS_SECONDS)
             self._on_refused(_split(row)[1])
         return True
 

@@ -1,4 +1,4 @@
-"""What this process has learned about each endpoint, shared by every chain."""
+"""What this process knows about each endpoint: its quirks, window, slots and health."""
 
 import math
 import threading
@@ -6,15 +6,23 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from .client import Client
 from .endpoint import Endpoint
 from .errors import Failure, Kind, scrub
-from .providers import LIFE_SECONDS, Guess, Guesses, Quirk, Traits, declared, probe
+from .providers import Provider, Quirk, identify, loses_tools
 from .tokens import TokenCounter
+
+DEFAULT_CONCURRENCY = 32
+# What was found by failing may be a passing state, or the fault of one odd prompt.
+GUESS_SECONDS = 3600.0
+FIRST_REST_SECONDS = 15.0
+LONGEST_REST_SECONDS = 300.0
+
+Status = Literal["untried", "ok", "failing", "resting"]
 
 
 class Busy(Exception):
@@ -27,7 +35,7 @@ class Slots:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.in_use = 0
-        self.admitted = 0  # ever
+        self.admitted = 0  # in all, to tell whether others came during a request
         self._changed = threading.Condition()
         self._replies: deque[object] = deque()
         self._background: deque[object] = deque()
@@ -78,172 +86,138 @@ class Slots:
         return None
 
 
-FIRST_REST_SECONDS = 15.0
-LONGEST_REST_SECONDS = 300.0
-
-Status = Literal["untried", "ok", "failing", "resting"]
-
-
 @dataclass(frozen=True, kw_only=True)
 class EndpointHealth:
     """Since this process started. The last error stays after a recovery, with its time."""
 
     name: str
-    state: Status
     background: bool
     claimed_window: int
-    learned_window: int | None
-    counting: str
-    calls: int
-    failures: int
-    failures_in_a_row: int
-    last_answer_at: datetime | None
-    last_error: str
-    last_error_at: datetime | None
-    last_error_kind: str
-    rest_seconds: int
-    quirks: tuple[str, ...]
-
-
-class Record:
-    def __init__(self) -> None:
-        self.calls = self.failures = self.failures_in_a_row = 0
-        self.last_answer_at: datetime | None = None
-        self.last_error_at: datetime | None = None
-        self.last_error = self.last_error_kind = ""
-        self.hung_at = -math.inf  # when a reply last timed out, unless one has been answered since
-        self._lock = threading.Lock()
-        self._rest_seconds = self._rest_until = self._round_ends = 0.0
-
-    @property
-    def rest_seconds(self) -> int:
-        return max(0, math.ceil(self._rest_until - time.monotonic()))
-
-    @property
-    def status(self) -> Status:
-        if self.failures_in_a_row:
-            return "resting" if self.rest_seconds else "failing"
-        return "ok" if self.calls else "untried"
-
-    def is_rested(self) -> bool:
-        """After a rest this is true for one caller, so that a dead server delays only one."""
-        with self._lock:
-            if time.monotonic() < self._rest_until:
-                return False
-            self._rest_until = time.monotonic() + self._rest_seconds
-            return True
-
-    def add_success(self) -> None:
-        with self._lock:
-            self.calls += 1
-            self.failures_in_a_row, self.last_answer_at = 0, datetime.now(UTC)
-            self._rest_seconds = self._rest_until = self._round_ends = 0.0
-            self.hung_at = -math.inf
-
-    def add_failure(self, failure: Failure, reason: str) -> bool:
-        """True if this begins a rest."""
-        with self._lock:
-            self.calls += 1
-            self.failures += 1
-            self.last_error, self.last_error_kind = reason, failure.kind.value
-            self.last_error_at = datetime.now(UTC)
-            if failure.kind is not Kind.CONTENT:  # A filter that refuses is working.
-                self.failures_in_a_row += 1
-            now, was_resting = time.monotonic(), bool(self._rest_seconds)
-            # Requests that fail together, or during a rest, count as one.
-            if not failure.affects_all or now < self._round_ends:
-                return False
-            rest = failure.retry_after or max(FIRST_REST_SECONDS, 2 * self._rest_seconds)
-            self._rest_seconds = min(rest, LONGEST_REST_SECONDS)
-            self._rest_until = self._round_ends = now + self._rest_seconds
-            return not was_resting
-
-
-DEFAULT_CONCURRENCY = 32
+    learned_window: int | None = None
+    state: Status = "untried"
+    counting: str = ""
+    calls: int = 0
+    failures: int = 0
+    failures_in_a_row: int = 0
+    last_answer_at: datetime | None = None
+    last_error: str = ""
+    last_error_at: datetime | None = None
+    last_error_kind: str = ""
+    rest_seconds: int = 0
+    quirks: tuple[str, ...] = ()
 
 
 class EndpointState:
+    """Shared by all threads and conversations, so it holds nothing of any prompt."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.client = Client(endpoint)
         self.count = TokenCounter(endpoint, self.client, report=self.report)
         self.slots = Slots(endpoint.concurrency or DEFAULT_CONCURRENCY)
-        self.record = Record()
-        self.declared = declared(endpoint)
-        self.guesses = Guesses()
-        self.traits = Traits()
-        self.traits_are_stale = False
-        self.has_thought_unmarked = False
+        self.provider = Provider()
+        self.needs_probe = False  # after the next answer
+        self.thinks_unmarked: bool | None = None  # None until a whole answer has shown it
+        self.timed_out_at = -math.inf  # for a reply, unless something has been answered since
         self.refused_texts: dict[bytes, float] = {}  # digests, and until when
         self.problems: deque[str] = deque(maxlen=20)
+        self.declared: dict[str, bool] = {}  # whether a quirk holds, where the settings say
+        if endpoint.tools is not None:
+            self.declared[Quirk.NO_TOOLS] = not endpoint.tools
+        if endpoint.thinking is not None:
+            self.declared[Quirk.THINKS] = endpoint.thinking
+        self._guessed_until: dict[str, float] = {}  # replaced whole, so reading needs no lock
+        self._health = EndpointHealth(
+            name=endpoint.name,
+            background=endpoint.background,
+            claimed_window=endpoint.context_window,
+        )
         self._lock = threading.Lock()  # Never held while waiting on the network.
         self._first_probe = threading.Lock()
         self._probed = False
-        # A limit found by failing may be a passing one, or the fault of one odd prompt.
-        self._limit, self._limit_until = 0, 0.0
-        self._fewer_slots_until = self._plain_until = 0.0
+        self._window_limit = 0
+        self._window_limit_until = self._fewer_slots_until = 0.0
+        self._rest_seconds = self._rest_ends = self._skip_until = 0.0
 
     @property
-    def quirks(self) -> frozenset[Guess]:
-        """What the settings declare outranks what the server tells, and what was guessed."""
-        told = {Quirk.NO_TOOLS} if self.traits.lacks_tools else set()
-        holds = dict.fromkeys(self.guesses.current() | told, True) | self.declared
-        return frozenset(quirk for quirk, value in holds.items() if value)
+    def guesses(self) -> set[str]:
+        now = time.monotonic()
+        return {quirk for quirk, until in self._guessed_until.items() if now < until}
 
     @property
-    def may_think_unmarked(self) -> bool:
-        is_known = Quirk.THINKS in self.declared or time.monotonic() < self._plain_until
-        return not (is_known or self.traits.separates_thinking)
+    def quirks(self) -> set[str]:
+        """The settings outrank the provider's row and the guesses."""
+        holds = dict.fromkeys(self.guesses | self.provider.quirks, True) | self.declared
+        return {quirk for quirk, value in holds.items() if value}
 
     @property
     def learned_window(self) -> int | None:
-        limit = self._limit if time.monotonic() < self._limit_until else None
-        return min(filter(None, (self.traits.window, limit)), default=None)
+        limit = self._window_limit if time.monotonic() < self._window_limit_until else None
+        return min(filter(None, (self.provider.window, limit)), default=None)
 
     @property
     def window(self) -> int:
         claimed = self.endpoint.context_window
         return min(claimed, self.learned_window or claimed)
 
+    @property
+    def is_failing(self) -> bool:
+        return bool(self._health.failures_in_a_row)
+
+    def health(self) -> EndpointHealth:
+        rest_seconds = max(0, math.ceil(self._skip_until - time.monotonic()))
+        status: Status = "ok" if self._health.calls else "untried"
+        if self.is_failing:
+            status = "resting" if rest_seconds else "failing"
+        shown = (q for q in self.quirks if loses_tools(q) or q not in self.provider.quirks)
+        return replace(
+            self._health,
+            state=status,
+            learned_window=self.learned_window,
+            counting=self.count.method,
+            rest_seconds=rest_seconds,
+            quirks=tuple(sorted(map(str, shown))),
+        )
+
     def report(self, problem: str) -> None:
         self.problems.append(f"Endpoint {self.endpoint.name}: {problem}")
 
     def probe_once(self) -> None:
-        if not self._probed:
-            with self._first_probe:
-                if not self._probed:
-                    self.probe()
-                    self._probed = True
+        with self._first_probe:
+            if not self._probed:
+                self.probe()
+                self._probed = True
 
     def probe(self) -> None:
         try:
-            traits = probe(self.endpoint, self.client)
+            provider = identify(self.endpoint, self.client)
         except Failure:
-            self.traits_are_stale = True
-            self.count.choose(server_is_up=False)
+            self.needs_probe = True
+            self.count.choose(ask_server=False)
             return
         with self._lock:
             before = self.window
-            if traits.window and traits.window != self.traits.window:
-                self._limit_until = 0.0
-            if not traits.model_unloaded:
-                self.traits = traits
-            self.traits_are_stale = traits.model_unloaded
+            if provider.window and provider.window != self.provider.window:
+                self._window_limit_until = 0.0
+            # A model that was unloaded is likely to come back with the window that it had.
+            if not (provider.model_is_unloaded and self.provider.window):
+                self.provider = provider
+            self.needs_probe = provider.model_is_unloaded
             self._report_if_below(before, "the server says so")
         self.restore_concurrency()
-        self.count.choose(server_is_up=True)
+        self.count.choose(ask_server=not provider.host)
 
     def limit_window(self, tokens: int, *, evidence: str) -> None:
         with self._lock:
-            before = self.window
-            if tokens < before:
-                self._limit, self._limit_until = tokens, time.monotonic() + LIFE_SECONDS
+            if tokens < (before := self.window):
+                self._window_limit = tokens
+                self._window_limit_until = time.monotonic() + GUESS_SECONDS
                 self._report_if_below(before, evidence)
 
     def limit_concurrency(self, most: int) -> None:
         with self._lock:
             if 1 <= most < self.slots.limit:
-                self._fewer_slots_until = time.monotonic() + LIFE_SECONDS
+                self._fewer_slots_until = time.monotonic() + GUESS_SECONDS
                 self.slots.resize(most)
                 self.report(
                     f"its slots share one window, which filled up, so for an hour it gets {most} "
@@ -252,57 +226,69 @@ class EndpointState:
 
     def restore_concurrency(self) -> None:
         with self._lock:
-            usual = self.endpoint.concurrency or self.traits.slots or DEFAULT_CONCURRENCY
+            usual = self.endpoint.concurrency or self.provider.slots or DEFAULT_CONCURRENCY
             if usual != self.slots.limit and time.monotonic() >= self._fewer_slots_until:
                 self.slots.resize(usual)
 
-    def record_plain_answer(self) -> None:
-        self._plain_until = time.monotonic() + LIFE_SECONDS
-
-    def record_success(self, guessed: Collection[Guess]) -> None:
-        self.record.add_success()
+    def claim_try(self) -> bool:
+        """False during a rest. After it, true for one caller, so that a dead server delays one."""
         with self._lock:
-            for guess in self.guesses.add(guessed) if guessed else ():
-                self.report(f"it seems that it {guess}. Timmy adapts, and checks again in an hour.")
+            if time.monotonic() < self._skip_until:
+                return False
+            self._skip_until = time.monotonic() + self._rest_seconds
+            return True
+
+    def record_success(self, guessed: Collection[str]) -> None:
+        with self._lock:
+            calls, now = self._health.calls + 1, datetime.now(UTC)
+            self._health = replace(
+                self._health, calls=calls, failures_in_a_row=0, last_answer_at=now
+            )
+            self._rest_seconds = self._rest_ends = self._skip_until = 0.0
+            self.timed_out_at = -math.inf
+            for quirk in guessed:
+                # Staff hear of lost tools each time, and of the rest once.
+                if quirk not in (self.guesses if loses_tools(quirk) else self._guessed_until):
+                    self.report(
+                        f"it seems that it {quirk}. Timmy adapts, and checks again in an hour."
+                    )
+            until = time.monotonic() + GUESS_SECONDS
+            self._guessed_until = self._guessed_until | dict.fromkeys(guessed, until)
+
+    def record_failure(self, failure: Failure) -> None:
+        reason, now = self.explain(failure, quoting=False), time.monotonic()
+        if failure.affects_all and failure.kind is not Kind.RATE_LIMIT:
+            self.needs_probe = True  # It may come back with other settings.
+        with self._lock:
+            health = self._health
+            self._health = replace(
+                health,
+                calls=health.calls + 1,
+                failures=health.failures + 1,
+                # A filter that refuses is working.
+                failures_in_a_row=health.failures_in_a_row + (failure.kind is not Kind.CONTENT),
+                last_error=reason,
+                last_error_at=datetime.now(UTC),
+                last_error_kind=failure.kind.value,
+            )
+            # Requests that fail together, or during a rest, count as one.
+            if failure.affects_all and now >= self._rest_ends:
+                if not self._rest_seconds:
+                    self.report(f"resting, and tried last until it recovers: {reason}")
+                rest = failure.retry_after or max(FIRST_REST_SECONDS, 2 * self._rest_seconds)
+                self._rest_seconds = min(rest, LONGEST_REST_SECONDS)
+                self._rest_ends = self._skip_until = now + self._rest_seconds
 
     def explain(self, failure: Failure, *, quoting: bool) -> str:
-        """Fit for staff."""
-        reason = scrub(failure.reason, self.endpoint) if quoting else failure.cause
+        """The failure in words for staff. `quoting` adds the server's, which may hold a line."""
         if failure.kind is Kind.CONTENT and failure.status == 500:
             return f"it breaks on this text, and answers others ({failure.cause})"
         if failure.kind is Kind.CONTENT:
             return f"its content filter refused the text ({failure.cause})"
+        reason = scrub(failure.reason, self.endpoint) if quoting else failure.cause
         if failure.status in (401, 403) and not self.endpoint.api_key:
             reason += " (no key was sent: api_key_env must name a variable that is set)"
         return reason
-
-    def record_failure(self, failure: Failure) -> None:
-        # All conversations share this, so it must hold nothing of any one's prompt.
-        reason = self.explain(failure, quoting=False)
-        if self.record.add_failure(failure, reason):
-            self.report(f"resting, and tried last until it recovers: {reason}")
-        if failure.affects_all and failure.kind is not Kind.RATE_LIMIT:
-            self.traits_are_stale = True  # It may come back with other settings.
-
-    def health(self) -> EndpointHealth:
-        record = self.record
-        return EndpointHealth(
-            name=self.endpoint.name,
-            state=record.status,
-            background=self.endpoint.background,
-            claimed_window=self.endpoint.context_window,
-            learned_window=self.learned_window,
-            counting=self.count.method,
-            calls=record.calls,
-            failures=record.failures,
-            failures_in_a_row=record.failures_in_a_row,
-            last_answer_at=record.last_answer_at,
-            last_error=record.last_error,
-            last_error_at=record.last_error_at,
-            last_error_kind=record.last_error_kind,
-            rest_seconds=record.rest_seconds,
-            quirks=tuple(sorted({str(quirk) for quirk in self.quirks})),
-        )
 
     def _report_if_below(self, before: int, evidence: str) -> None:
         if self.window < before:

@@ -5,15 +5,15 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Sized
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from ..text.text import Counter
 from .client import Client
 from .endpoint import Endpoint
-from .errors import Failure
+from .errors import Failure, Kind
 from .local import read_tokenizer
-from .providers import tokenize
+from .providers import PROBE_SECONDS
 
 CACHED_COUNTS = 10_000
 
@@ -26,28 +26,6 @@ _COMMON_PAIR = re.compile(
 _TWO_BYTES_AS_ONE = re.compile("[абвгдеиклмнопрстуыьяé]")
 _THREE_BYTES_AS_ONE = re.compile("[’“”–—…]")
 _UNSPACED_TOKEN = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{3}|\d{4}|[\U0001f300-\U0001faff]")
-
-
-def estimate(text: str) -> int:
-    """On the safe side: a token for each byte, less what tokenizers are known to merge."""
-    tokens = len(text.encode("utf-8", "surrogatepass"))
-    if not text.isascii():
-        tokens -= len(_TWO_BYTES_AS_ONE.findall(text)) + 2 * len(_THREE_BYTES_AS_ONE.findall(text))
-    common = _common_words()
-    for space, word in _WORD.findall(text):
-        if word in common and (space or word[0].isupper()):
-            # Smaller vocabularies split the long ones.
-            tokens -= len(space) + len(word) - (1 + len(word) // 9)
-        elif word[0].lower() + word[1:] in common:
-            tokens -= len(space) + len(word) - min(len(word), 2 + len(word) // 4)
-        else:
-            tokens -= len(_COMMON_PAIR.findall(word))
-    return tokens
-
-
-def at_least(text: str) -> int:
-    """Fewer tokens than this, and the text cannot have been read whole by any model."""
-    return len(text.split()) + len(_UNSPACED_TOKEN.findall(text))
 
 
 def cached(count: Counter) -> Counter:
@@ -69,6 +47,30 @@ def cached(count: Counter) -> Counter:
         return tokens
 
     return cached_count
+
+
+@cached
+def estimate(text: str) -> int:
+    """On the safe side: a token for each byte, less what tokenizers are known to merge."""
+    tokens = len(text.encode("utf-8", "surrogatepass"))
+    if not text.isascii():
+        tokens -= len(_TWO_BYTES_AS_ONE.findall(text)) + 2 * len(_THREE_BYTES_AS_ONE.findall(text))
+    common = _common_words()
+    for space, word in _WORD.findall(text):
+        if word in common and (space or word[0].isupper()):
+            # Smaller vocabularies split the long ones.
+            tokens -= len(space) + len(word) - (1 + len(word) // 9)
+        elif word[0].lower() + word[1:] in common:
+            tokens -= len(space) + len(word) - min(len(word), 2 + len(word) // 4)
+        else:
+            tokens -= len(_COMMON_PAIR.findall(word))
+    return tokens
+
+
+@cached
+def at_least(text: str) -> int:
+    """Fewer tokens than this, and the text cannot have been read whole by any model."""
+    return len(text.split()) + len(_UNSPACED_TOKEN.findall(text))
 
 
 @cache
@@ -127,8 +129,6 @@ BY_SERVER = "the server's tokenizer"
 DOWNLOAD_WAIT_SECONDS = 1.0
 RETRY_SERVER_SECONDS = 30.0
 
-_estimate = cached(estimate)
-
 
 class TokenCounter:
     """Estimates until `choose` has found something exact, and whenever that fails."""
@@ -137,7 +137,7 @@ class TokenCounter:
         self, endpoint: Endpoint, client: Client, *, report: Callable[[str], None]
     ) -> None:
         self._endpoint = endpoint
-        self._ask_server = partial(tokenize, endpoint, client)
+        self._client = client
         self._report = report
         self._exact: Counter | None = None
         self._estimate_until = 0.0
@@ -150,13 +150,13 @@ class TokenCounter:
                 return self._exact(text)
             except Failure:
                 self._estimate_until = time.monotonic() + RETRY_SERVER_SECONDS
-        return _estimate(text)
+        return estimate(text)
 
-    def choose(self, *, server_is_up: bool) -> None:
+    def choose(self, *, ask_server: bool) -> None:
         self._estimate_until = 0.0
         if self._endpoint.tokenizer and not self._loading_begun:
             self._load(self._endpoint.tokenizer)
-        if not self._exact and server_is_up and self._server_counts():
+        if not self._exact and ask_server and self._server_counts():
             self._use(self._ask_server, BY_SERVER)
         if (
             not self._exact
@@ -167,6 +167,20 @@ class TokenCounter:
 
     def _use(self, count: Counter, method: str) -> None:
         self._exact, self.method = cached(count), method
+
+    def _ask_server(self, text: str) -> int:
+        endpoint = self._endpoint
+        # llama.cpp reads "content"; vLLM reads the rest.
+        body = {
+            "content": text,
+            "prompt": text,
+            "model": endpoint.model,
+            "add_special_tokens": False,
+        }
+        answer = self._client.request(f"{endpoint.root_url}/tokenize", body, PROBE_SECONDS)
+        if not isinstance(answer, dict) or not isinstance(answer.get("tokens"), list):
+            raise Failure(Kind.BAD_ANSWER, "the server does not count tokens")
+        return len(answer["tokens"])
 
     def _server_counts(self) -> bool:
         try:

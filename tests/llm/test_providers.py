@@ -1,0 +1,95 @@
+"""The stand-ins answer the routes that each server's source or documentation gives it."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.llm.asking import MID_TASK, TAKE, ask, words
+from tests.support.model_server import Reply
+from timmy_contrib.llm import Endpoint
+from timmy_contrib.llm.providers import PROVIDERS, Provider, identify
+from timmy_contrib.llm.state import state_of
+
+LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 4096}, "total_slots": 1}}
+OLLAMA = {"/api/ps": {"models": [{"name": "scripted:latest", "context_length": 4096}]}}
+OLLAMA_UNLOADED = {"/api/ps": {"models": []}}
+KOBOLDCPP = {
+    **LLAMA_CPP,
+    "/api/ps": {"models": [{"name": "koboldcpp"}]},
+    "/api/extra/true_max_context_length": {"value": 4096},
+}
+
+
+def slots(settings):
+    return state_of(Endpoint.from_settings(settings)).slots.limit
+
+
+@pytest.mark.parametrize(
+    ("routes", "odds", "several_prompts"),
+    [(LLAMA_CPP, True, True), (OLLAMA, True, False), (KOBOLDCPP, False, False)],
+    ids=["llama.cpp", "Ollama", "KoboldCpp"],
+)
+def test_local_servers_are_told_apart(serve, chain_of, routes, odds, several_prompts):
+    server = serve(routes=routes)
+    chain = chain_of(server)
+    ask(chain, with_odds=True)
+    assert (chain.window, slots(server.endpoint()), chain.reads_ahead) == (4096, 1, True)
+    assert ("logprobs" in server.requests[0], chain.keeps_several_prompts) == (
+        odds,
+        several_prompts,
+    )
+
+
+@pytest.mark.parametrize("routes", [OLLAMA, OLLAMA_UNLOADED], ids=["loaded", "unloaded"])
+def test_a_reply_interrupts_background_work_on_ollama(serve, chain_of, routes):
+    server = serve(lambda _: Reply("Done.", delay=60 * (len(server.requests) == 1)), routes=routes)
+    with ThreadPoolExecutor(1) as pool:
+        summary = pool.submit(ask, chain_of(server, background=True), words(50))
+        server.wait_for_requests(1)
+        ask(chain_of(server), words(2))
+        assert summary.result(timeout=20).text == "Done."
+    assert [each["messages"] for each in server.requests] == [words(50), words(2), words(50)]
+
+
+@pytest.mark.parametrize(("keys", "limit"), [({"concurrency": 4}, 4), ({"model": "a:cloud"}, 32)])
+def test_ollama_may_have_more_slots(serve, chain_of, keys, limit):
+    settings = serve(routes=OLLAMA).endpoint(**keys)
+    ask(chain_of(settings))
+    assert slots(settings) == limit
+
+
+def test_each_hosted_address_in_the_manual_has_its_row():
+    manual = (Path(__file__).parents[2] / "docs/model-servers.md").read_text(encoding="utf-8")
+    rows = re.findall(r'^\| (\w+) \| `{"base_url": "(https://[^"]+)"', manual, re.MULTILINE)
+    assert len(rows) == 7
+    listing = SimpleNamespace(request=lambda *_: {"data": [{"id": "a", "context_length": 999}]})
+    for name, address in rows:
+        found = identify(Endpoint.from_settings({"base_url": address, "model": "a"}), listing)
+        assert replace(found, window=None) == PROVIDERS[name]
+    lookalike = Endpoint.from_settings({"base_url": "https://notapi.mistral.ai/v1", "model": "a"})
+    assert identify(lookalike, SimpleNamespace(request=lambda *_: {})) == Provider()
+
+
+@pytest.mark.parametrize(
+    ("name", "is_right"),
+    [
+        ("OpenAI", lambda sent: "max_tokens" not in sent and sent["max_completion_tokens"] == 20),
+        ("Mistral", lambda sent: sent["top_p"] == 1),
+        ("DeepSeek", lambda sent: "reasoning_content" in sent["messages"][2]),
+        ("Gemini", lambda sent: "extra_content" in sent["messages"][2]["tool_calls"][0]),
+    ],
+)
+def test_a_hosted_service_gets_the_right_request_first(
+    serve, chain_of, monkeypatch, name, is_right
+):
+    monkeypatch.setitem(PROVIDERS, name, replace(PROVIDERS[name], host="127.0.0.1"))
+    server = serve()
+    chain = chain_of(server)
+    ask(chain, MID_TASK, tools=[TAKE])
+    assert server.paths == ["/v1/chat/completions"]
+    assert is_right(server.requests[0])
+    assert chain.health()[0].quirks == (), "it is shown as a guess"
