@@ -128,6 +128,14 @@ def test_waiting_stays_within_the_timeout(serve, chain_of, clock, header, pauses
     assert clock.slept == pauses
 
 
+@pytest.mark.parametrize(("delay", "pause"), [("34s", 34), ("1.5s", 1.5), ({"a": 1}, 0.25)])
+def test_a_wait_that_gemini_names_in_its_error_is_kept(serve, chain_of, clock, delay, pause):
+    details = ["odd", {"violations": []}, {"@type": "google.rpc.RetryInfo", "retryDelay": delay}]
+    refusal = Reply(status=429, body=[{"error": {"code": 429, "details": details}}])
+    assert ask(chain_of(serve(in_turn(refusal, "Here.")))).text == "Here."
+    assert clock.slept == [pause]
+
+
 def test_failures_at_one_time_double_the_rest_once(serve, chain_of):
     together = Barrier(6, timeout=60)
     busy, spare = serve(lambda request: (together.wait(), Reply(status=429))[1]), serve()

@@ -4,6 +4,7 @@ import pytest
 
 from tests.llm.asking import MID_TASK, TAKE, ask, in_turn
 from tests.support.model_server import Reply
+from timmy_contrib.agent.chat import ModelError
 
 FIRST_STEP = MID_TASK[:2]
 CALL_TAKE = Reply(None, tool_calls=[("take", {"item": "saw"})])
@@ -122,3 +123,28 @@ def test_staff_hear_each_time_that_all_tools_are_given_up(serve, chain_of, probl
         clock.ahead += 3601
         assert chain.health()[0].quirks == ()
     assert ["takes no tools" in problem for problem in problems] == [True, True]
+
+
+MALFORMED = [
+    {"finish_reason": "function_call_filter: MALFORMED_FUNCTION_CALL"},
+    {"finish_reason": "malformed_function_call", "message": {"content": "call take"}},
+    {"finish_reason": "error", "native_finish_reason": "MALFORMED_FUNCTION_CALL"},
+]
+
+
+@pytest.mark.parametrize("choice", MALFORMED)
+@pytest.mark.parametrize(
+    ("tools", "offered"), [([TAKE], [True, True]), ([TAKE], [True, True, False]), ([], [False] * 2)]
+)
+def test_a_call_that_gemini_cannot_parse_is_retried(serve, chain_of, choice, tools, offered):
+    slip = Reply(body={"choices": [choice]})
+    server = serve(in_turn(*[slip] * (len(offered) - 1), "Fine."))
+    assert ask(chain_of(server), tools=tools).text == "Fine."
+    assert ["tools" in request for request in server.requests] == offered
+
+
+def test_calls_that_never_parse_end_in_an_error(serve, chain_of):
+    server = serve(Reply(body={"choices": MALFORMED[:1]}))
+    with pytest.raises(ModelError, match="could not be parsed"):
+        ask(chain_of(server), tools=[TAKE])
+    assert len(server.requests) == 3

@@ -128,7 +128,7 @@ def interpret(response: ErrorResponse, *, sent: str) -> Failure:
         said=": ".join(messages) or "no reason given",
         own_words=words,
         status=status,
-        retry_after=_seconds(response.retry_after),
+        retry_after=_seconds(response.retry_after or _retry_delay(errors)),
         stated_window=_stated_window(errors, words) if kind is Kind.WINDOW else None,
     )
 
@@ -212,6 +212,13 @@ def _stated_window(errors: list[dict[str, Any]], words: str) -> int | None:
     figures = [error.get("n_ctx") for error in errors]
     figures += [int(m[1]) for rule in (_OVER_THE_LIMIT, _WINDOW) if (m := rule.search(words))]
     return next((n for n in figures if type(n) is int and n >= MIN_WINDOW), None)
+
+
+def _retry_delay(errors: list[dict[str, Any]]) -> str:
+    """Google names the wait among an error's details, as "34s"."""
+    details = (each for e in errors if isinstance(e.get("details"), list) for each in e["details"])
+    delays = (each.get("retryDelay") for each in details if isinstance(each, dict))
+    return str(next(filter(None, delays), "")).removesuffix("s")
 
 
 def _seconds(value: str) -> float | None:

@@ -151,10 +151,12 @@ class Exchange:
             return self._accepts(_harmless(request)) and self._blame_messages(failure, request)
         if failure.kind is Kind.WINDOW:
             return self._shrink_window(failure, request)
-        if failure.kind is Kind.BAD_CALL and request.tools and Quirk.NO_TOOLS not in self._quirks:
-            if not self._first_time(Kind.BAD_CALL):
-                self._quirks.add(Quirk.NO_TOOLS)  # for this request only
-            return True
+        if failure.kind is Kind.BAD_CALL:
+            if self._first_time(Kind.BAD_CALL):
+                return True
+            had_tools = "tools" in self._body(request)
+            self._quirks.add(Quirk.NO_TOOLS)  # for this request only
+            return had_tools
         return failure.kind is Kind.NO_ROOM and self._guess(Quirk.THINKS)
 
     def _find_cause(self, failure: Failure, request: Request) -> bool:

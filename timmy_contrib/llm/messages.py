@@ -169,6 +169,9 @@ def read_answer(body: Any) -> Answer:
         ending = str(choice.get("finish_reason")).partition(":")[0]
         if ending in ("content_filter", "refusal") or (choice.get("message") or {}).get("refusal"):
             raise Failure(Kind.CONTENT, "the answer was withheld")
+        reason = choice.get("native_finish_reason") or ending  # OpenRouter passes Gemini's on.
+        if str(reason).lower() in ("function_call_filter", "malformed_function_call"):
+            raise Failure(Kind.BAD_CALL, "the model's tool call could not be parsed")
         if ending == "error":
             raise Failure(Kind.BAD_ANSWER, "the answer broke off")
         return _read_choice(choice, body.get("usage") or {}, body.get("timings") or {})
