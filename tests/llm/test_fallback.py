@@ -179,6 +179,27 @@ def test_the_error_gives_every_cause(serve, chain_of):
     assert len(str(error.value)) < 400
 
 
+PAGE = """<!DOCTYPE html>
+<HTML><head><style>p { margin: 0 }</style><title lang="en">
+  Bad gateway &amp; more</title></head><body><p>Contact support.</p></body></HTML>"""
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        (PAGE.encode(), "Bad gateway & more"),
+        ({"error": {"message": f"Upstream said: {PAGE}"}}, "Upstream said: Bad gateway & more"),
+        (b"<html><body><h1>Not here</h1><p>Try later</p>", "Not here"),
+        (b"<html><script>go()</script></html>", "a web page"),
+    ],
+)
+def test_an_error_page_is_shown_as_its_title(serve, chain_of, body, shown):
+    server = serve(Reply(status=404, body=body))
+    with pytest.raises(ModelError) as error:
+        ask(chain_of(server))
+    assert (str(error.value), len(server.requests)) == (f"scripted: HTTP 404: {shown}", 1)
+
+
 def test_background_endpoints_are_for_background_work(serve, chain_of):
     cheap = serve(in_turn("Cheap.", Reply(status=500)))
     settings = serve("Main.").endpoint(), cheap.endpoint(background=True, context_window=2048)

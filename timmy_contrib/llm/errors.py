@@ -1,6 +1,7 @@
 """The ways in which a request can fail, and reading a server's error as one of them."""
 
 import contextlib
+import html
 import json
 import re
 import time
@@ -86,6 +87,8 @@ _NO_ROOM = re.compile("could not finish the message")
 _BAD_CALL = re.compile("tool_use_failed|failed_generation|failed to parse|parsing tool call")
 # llama.cpp refuses a parameter with a 500, and OpenRouter with a 404.
 _UNSUPPORTED = re.compile("support|requires|roles")
+_PAGE = re.compile(r"<(?:!doctype|html|head|body)\b.*", re.DOTALL | re.IGNORECASE)
+_TITLE = re.compile(r"<(?:title|h1)\b[^<>]*>\s*([^<\s][^<]*)", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 _ADDRESS_OR_KEY = re.compile(
     r"https?://\S+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\bsk-[\w*.-]+|\S*\*{3}\S*|(?<=Bearer )\S+"
@@ -190,7 +193,13 @@ def _message(error: dict[str, Any]) -> str:
     if isinstance(message, list):  # pydantic's faults, whose "input" is the request
         faults = (fault for fault in message if isinstance(fault, dict))
         return "; ".join(f"{fault.get('loc')} {fault.get('msg')}" for fault in faults)
-    return str(message)
+    return _PAGE.sub(_page_title, str(message))
+
+
+def _page_title(page: re.Match[str]) -> str:
+    """All that is kept of a proxy's error page."""
+    title = _TITLE.search(page[0][:MAX_MESSAGE_CHARS])
+    return html.unescape(title[1]) if title else "a web page"
 
 
 def _phrases(words: list[str]) -> set[tuple[str, ...]]:
