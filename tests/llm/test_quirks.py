@@ -201,6 +201,17 @@ def test_hidden_thinking_gets_room_and_every_answer_is_metered(serve, chain_of):
     assert chain.spent_tokens == 42 + 204
 
 
+@pytest.mark.parametrize(
+    "usage", [None, {}, {"prompt_tokens": 0, "completion_tokens": 0}, {"prompt_tokens": 500}]
+)
+def test_an_answer_with_no_usage_is_metered_by_our_own_count(serve, chain_of, usage):
+    message = {"content": "ale " * 100, "reasoning_content": "hm " * 200}
+    server = serve(Reply(body={"choices": [{"message": message}], "usage": usage}), tokenizes=True)
+    chain = chain_of(server)
+    ask(chain, words(450))
+    assert 450 + 300 < chain.spent_tokens < 850
+
+
 def cap(request):
     return request.get("max_tokens") or request["max_completion_tokens"]
 

@@ -122,7 +122,7 @@ class Exchange:
                 if others or (state.provider.slots or 0) > 1:
                     failure.kind = Kind.CROWDED
             raise
-        self.meter(tokens_used(data))
+        self.meter(tokens_used(body, data, state.count))
         return data
 
     def _wait(self, failure: Failure) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from ..agent.budget import request_tokens
 from ..agent.chat import Completion, Message, ToolCall
 from ..text.text import Counter
+from .client import text_of
 from .errors import Failure, Kind
 from .providers import Quirk, refused_tool
 from .state import EndpointState
@@ -179,9 +180,16 @@ def read_answer(body: Any) -> Answer:
         raise Failure(Kind.BAD_ANSWER, "the answer is not a chat completion") from None
 
 
-def tokens_used(body: Any) -> int:
-    usage = body.get("usage") if isinstance(body, dict) else None
-    return (_number(usage, "prompt_tokens") or 0) + _generated(usage)
+def tokens_used(sent: dict[str, Any], body: Any, count: Counter) -> int:
+    """By the server's count, or by ours where it gives none, so that daily limits hold."""
+    usage, choices = (
+        (body.get("usage"), body.get("choices")) if isinstance(body, dict) else ({}, [])
+    )
+    prompt, generated = _number(usage, "prompt_tokens"), _generated(usage)
+    if not prompt or (not generated and _number(usage, "completion_tokens") is None):
+        prompt = prompt or request_tokens(sent["messages"], count, sent.get("tools", ()))
+        generated = generated or count(text_of(choices or ""))
+    return prompt + generated
 
 
 def _generated(usage: Any) -> int:
