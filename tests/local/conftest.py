@@ -16,12 +16,13 @@ class HubFiles(BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         self.server.requests.append(self.path)
-        file = self.server.folder / self.path[1:].replace("/resolve/main/", "/")
+        owner, repository, _, revision, name = self.path[1:].split("/", 4)
+        file = self.server.folder / owner / repository / name
         body = file.read_bytes() if file.is_file() else b""
         self.send_response(200 if file.is_file() else 404)
         if not file.is_file():
             self.send_header("X-Error-Code", "EntryNotFound")
-        self.send_header("X-Repo-Commit", "c" * 40)
+        self.send_header("X-Repo-Commit", "c" * 40 if revision == "main" else revision)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -5,7 +5,7 @@ import pytest
 
 from tests.local.checkpoint import write_checkpoint
 from timmy_contrib import cli
-from timmy_contrib.llm.local import DEFAULT_MODEL, MODELS, fetch
+from timmy_contrib.llm.local import DEFAULT_MODEL, MODELS, REVISIONS, fetch, fetch_file
 
 pytestmark = pytest.mark.usefixtures("hub")
 
@@ -46,6 +46,17 @@ def test_the_default_model_is_downloaded_and_converted_once(capsys, hub, sharded
     hub.requests.clear()
     assert fetched(capsys) == path
     assert not hub.requests
+
+
+@pytest.mark.parametrize("choice", MODELS)
+def test_every_file_comes_from_one_pinned_commit(capsys, hub, choice):
+    repository = MODELS[choice].repository
+    write_checkpoint(hub.folder / repository, "llama", sharded=True)
+    fetched(capsys, "--model", choice)
+    (revision,) = {path.split("/")[4] for path in hub.requests}
+    assert revision == REVISIONS[repository] and len(bytes.fromhex(revision)) == 20
+    hub.requests.clear()
+    assert fetch_file(repository, "tokenizer.json").exists() and not hub.requests
 
 
 @pytest.mark.parametrize(

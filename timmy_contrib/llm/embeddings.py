@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, Protocol
 
-from . import local
 from .client import Client
 from .endpoint import Endpoint
 from .errors import Failure
+from .local import fetch_file, read_tokenizer
 from .state import GUESS_SECONDS
 
 LOCAL_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -63,10 +63,10 @@ class LocalEmbedder:
     def _model(self) -> tuple[Any, Any]:
         import onnxruntime
 
-        tokenizer = local.load_tokenizer(LOCAL_REPOSITORY)
+        tokenizer = read_tokenizer(fetch_file(LOCAL_REPOSITORY, "tokenizer.json"))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the game and the chat model need the other cores
-        path = str(local.fetch_file(LOCAL_REPOSITORY, "onnx/model_quantized.onnx"))
+        path = str(fetch_file(LOCAL_REPOSITORY, "onnx/model_quantized.onnx"))
         return tokenizer, onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from . import local
+from .local import fetch_file, read_tokenizer
 
 REPOSITORY = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MAX_QUESTION_TOKENS = 48
@@ -42,10 +42,9 @@ class Reranker:
     def _model(self) -> tuple[Any, Any]:
         from .bert import Bert
 
-        return local.load_tokenizer(REPOSITORY), Bert(
-            config=local.fetch_file(REPOSITORY, "config.json"),
-            weights=local.fetch_file(REPOSITORY, "model.safetensors"),
-        )
+        names = ("tokenizer.json", "config.json", "model.safetensors")
+        tokenizer, config, weights = (fetch_file(REPOSITORY, name) for name in names)
+        return read_tokenizer(tokenizer), Bert(config=config, weights=weights)
 
 
 def _ids(tokenizer: Any, text: str, most: int) -> list[int]:

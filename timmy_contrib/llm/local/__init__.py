@@ -50,6 +50,17 @@ MODELS = {
 }
 DEFAULT_MODEL = "granite"
 
+# Commits on the hub, so that a publisher's later change reaches no game untested.
+REVISIONS = {
+    "ibm-granite/granite-3.3-2b-instruct": "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+}
+
 
 def find(choice: str) -> Model | None:
     """The model with this short name, name or repository, in any letter case."""
@@ -60,15 +71,10 @@ def find(choice: str) -> Model | None:
 
 
 def fetch_file(repository: str, file_name: str) -> Path:
-    """Downloaded once. After that the hub is not asked."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    """A file of a repository in `REVISIONS`. Once it is here, the hub is not asked again."""
+    from huggingface_hub import hf_hub_download
 
-    cached = try_to_load_from_cache(repository, file_name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(repository, file_name))
-
-
-def load_tokenizer(repository: str) -> Any:
-    return read_tokenizer(fetch_file(repository, "tokenizer.json"))
+    return Path(hf_hub_download(repository, file_name, revision=REVISIONS[repository]))
 
 
 def read_tokenizer(path: Path) -> Any:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from . import MODELS, Family, LocalModelError, Model, find
+from . import MODELS, Family, LocalModelError, Model, fetch_file, find
 
 SHARD_INDEX = "model.safetensors.index.json"
 TEMPLATES = Path(__file__).with_name("templates")
@@ -79,11 +79,11 @@ def _converted(model: Model) -> Path:
 
 def _checkpoint(repository: str) -> Path:
     with _downloading(repository):
-        source = Path(hf_hub_download(repository, "config.json")).parent
+        source = fetch_file(repository, "config.json").parent
         with suppress(EntryNotFoundError):  # A model in one file has no index.
-            hf_hub_download(repository, SHARD_INDEX)
+            fetch_file(repository, SHARD_INDEX)
         for name in ("tokenizer.json", *weight_files(source)):
-            hf_hub_download(repository, name)
+            fetch_file(repository, name)
     return source
 
 
