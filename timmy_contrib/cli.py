@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 from .llm.local import DEFAULT_MODEL, MODELS, LocalModelError
 
-LOCAL_EXTRA = ("gguf", "huggingface_hub", "numpy", "platformdirs", "tqdm", "xllamacpp")
+LOCAL_EXTRA = ("gguf", "huggingface_hub", "joblib", "numpy", "platformdirs", "tqdm", "xllamacpp")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
             help=f"{', '.join(MODELS)}; the path of a GGUF file; or owner/repository/file.gguf "
             "on Hugging Face (default: %(default)s)",
         )
+    fetch.add_argument("--check", action="store_true", help="stop if this machine cannot serve it")
     serve.add_argument("--port", type=_between(1, 65535), default=8080, help="default: 8080")
     serve.add_argument(
         "--context",
@@ -70,15 +71,20 @@ def _require_local_extra() -> None:
 
 def _fetch(arguments: argparse.Namespace) -> None:
     from .llm.local.fetch import fetch
+    from .llm.local.serve import check_machine
 
+    if arguments.check:
+        check_machine()
     print(fetch(arguments.model))
 
 
 def _serve(arguments: argparse.Namespace) -> None:
     from .llm.local.fetch import fetch
-    from .llm.local.serve import check_port, start
+    from .llm.local.serve import check_machine, check_port, start
 
-    check_port(arguments.port)  # Before a download that may take minutes.
+    # Before a download that may take minutes.
+    check_port(arguments.port)
+    check_machine()
     model = fetch(arguments.model)
     server = start(
         model, port=arguments.port, context_tokens=arguments.context, threads=arguments.threads

@@ -35,7 +35,7 @@ def check_ports(demo: Demo) -> None:
 
 
 def fetch_model(demo: Demo) -> None:
-    command = [*TIMMY, "fetch-model", "--model", demo.model]
+    command = [*TIMMY, "fetch-model", "--check", "--model", demo.model]
     if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
         raise DemoError(
             "The model could not be fetched. Run `make demo` again, or use another server: "

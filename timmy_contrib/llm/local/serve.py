@@ -1,9 +1,15 @@
 """llama.cpp's own OpenAI-compatible server, on loopback."""
 
 import os
+import re
+import signal
 import socket
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
+
+from joblib import cpu_count
 
 from . import LocalModelError
 
@@ -11,6 +17,35 @@ HOST = "127.0.0.1"
 # A prompt that another one displaces is parked in RAM, so a summary being written does not cost
 # the conversation its cache. 1,000 tokens take 80 MiB with Granite, 192 with SmolLM2-1.7B.
 PROMPT_CACHE_MIB = 2048
+CPU_BATCH_TOKENS = 64
+CPUINFO = Path("/proc/cpuinfo")
+
+
+def check_machine() -> None:
+    """Load llama.cpp in a child process, since a missing instruction would kill this one."""
+    code = "import xllamacpp; print(xllamacpp.get_system_info())"
+    child = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    if child.returncode not in (0, -signal.SIGILL):
+        reason = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+        raise LocalModelError(
+            f"llama.cpp does not load: {reason}\nInstall any library named there. libgomp is in "
+            "the package libgomp1 on Debian and Ubuntu, and libgomp on Fedora."
+        )
+    if lacking := "an instruction" if child.returncode else _missing_instructions(child.stdout):
+        raise LocalModelError(
+            f"This processor lacks {lacking}, which this build of llama.cpp needs. In a virtual "
+            "machine, pass the host's processor through. Or build xllamacpp from its source, "
+            "or use another server."
+        )
+
+
+def _missing_instructions(system_info: str) -> str:
+    """The x86 extensions that llama.cpp was built with and Linux does not list."""
+    listed = CPUINFO.exists() and re.search(r"^flags\s*:(.*)", CPUINFO.read_text(), re.MULTILINE)
+    built_with = re.findall(r"\b(AVX2?|FMA|F16C|BMI2) = 1", system_info)
+    return ", ".join(
+        name for name in built_with if listed and name.lower() not in listed[1].split()
+    )
 
 
 def check_port(port: int) -> None:
@@ -43,14 +78,15 @@ def start(model: Path, *, port: int, context_tokens: int, threads: int | None) -
     # A second slot would double the memory, and on a CPU only slow the first one down.
     params.n_parallel = 1
     params.cache_ram_mib = PROMPT_CACHE_MIB
-    # The server notices that a client has given up only between batches.
-    params.n_batch = params.n_ubatch = 64
+    # Left to itself, llama.cpp counts the whole machine's cores, even in a container.
+    threads = threads or (cpu_count() if cpu_count() != os.cpu_count() else None)
     for cpu in (params.cpuparams, params.cpuparams_batch):
         cpu.poll = 0
-        if threads := threads or _allowed_cores():
-            cpu.n_threads = threads
+        cpu.n_threads = threads or cpu.n_threads
     if all(device["name"] in ("CPU", "BLAS") for device in xllamacpp.get_device_info()):
-        # On a CPU it reads a prompt a little faster, but writes the answer far slower.
+        # The server notices that a client has given up only between batches, which are slow here.
+        params.n_batch = params.n_ubatch = CPU_BATCH_TOKENS
+        # It would read a prompt a little faster, but write the answer far slower.
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.ui = False
     params.endpoint_slots = False  # It can show players' prompts.
@@ -63,9 +99,3 @@ def start(model: Path, *, port: int, context_tokens: int, threads: int | None) -
             f"llama.cpp could not serve {model}. The lines above give its reason. "
             "If memory is short, lower --context."
         ) from error
-
-
-def _allowed_cores() -> int | None:
-    """Only when confined to some of the cores: llama.cpp would count the whole machine's."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
-    return None if allowed == os.cpu_count() else allowed
