@@ -1,4 +1,4 @@
-"""Requests that the tests of the chain share."""
+"""Requests that the tests of the client share."""
 
 from timmy_contrib.agent.chat import WindowShrank
 
@@ -24,18 +24,18 @@ def words(number):
     return [HELLO[0], {"role": "user", "content": "the" + " water" * (number - 1)}]
 
 
-def ask(chain, messages=HELLO, *, max_tokens=20, **options):
-    return chain.complete(messages, max_tokens=max_tokens, **options)
+def ask(client, messages=HELLO, *, max_tokens=20, **options):
+    return client.complete(messages, max_tokens=max_tokens, **options)
 
 
-def fill_and_ask(chain, *, max_tokens=20):
+def fill_and_ask(client, *, max_tokens=20):
     """As the game does: fill what the window allows, and rebuild when it shrinks."""
     windows = []
     while True:
-        windows.append(chain.window)
+        windows.append(client.window)
         assert windows == sorted(set(windows), reverse=True), "the window did not shrink"
         try:
-            return ask(chain, words(windows[-1] * 2 // 3), max_tokens=max_tokens), windows
+            return ask(client, words(windows[-1] * 2 // 3), max_tokens=max_tokens), windows
         except WindowShrank:
             continue
 

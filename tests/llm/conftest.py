@@ -42,8 +42,8 @@ def problems():
 
 
 @pytest.fixture
-def chain_of(problems):
-    """A chain of servers or settings dicts, which reports to `problems`."""
+def client_of(problems):
+    """A client of servers or settings dicts, which reports to `problems`."""
 
     def make(*entries, **options):
         settings = [each if isinstance(each, dict) else each.endpoint() for each in entries]

@@ -18,7 +18,7 @@ def endless(start, piece):
     return itertools.chain([start], itertools.repeat(piece, 6000))
 
 
-def test_chat_and_embeddings_go_through_the_openai_package(serve, chain_of, monkeypatch):
+def test_chat_and_embeddings_go_through_the_openai_package(serve, client_of, monkeypatch):
     import openai
 
     paths, post = [], openai.OpenAI.post
@@ -29,16 +29,16 @@ def test_chat_and_embeddings_go_through_the_openai_package(serve, chain_of, monk
 
     monkeypatch.setattr(openai.OpenAI, "post", spy)
     server = serve(routes=VECTOR)
-    assert ask(chain_of(server)).text == "Hello."
+    assert ask(client_of(server)).text == "Hello."
     assert embedder_for(server.endpoint()).embed(["a\ud800"]) == [[1, 0]]
     assert paths == ["/chat/completions", "/embeddings"]
 
 
-def test_only_known_headers_are_sent(serve, chain_of, monkeypatch):
+def test_only_known_headers_are_sent(serve, client_of, monkeypatch):
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "User-Agent: other\nHost: other")
     server = serve(Reply("Hello.", headers={"Set-Cookie": "visitor=1"}))
     for _ in range(2):
-        ask(chain_of(server))
+        ask(client_of(server))
     assert server.headers[1] == {
         "host": f"127.0.0.1:{server.port}",
         "accept": "application/json",
@@ -48,17 +48,17 @@ def test_only_known_headers_are_sent(serve, chain_of, monkeypatch):
     }
 
 
-def test_a_password_in_the_address_is_sent(serve, chain_of):
+def test_a_password_in_the_address_is_sent(serve, client_of):
     server = serve()
-    ask(chain_of(server.endpoint(base_url=server.base_url.replace("//", "//ana:p%40ss@"))))
+    ask(client_of(server.endpoint(base_url=server.base_url.replace("//", "//ana:p%40ss@"))))
     assert server.headers[0]["authorization"] == "Basic YW5hOnBAc3M="
 
 
-def test_one_connection_serves_call_after_call(serve, chain_of):
+def test_one_connection_serves_call_after_call(serve, client_of):
     server = serve()
-    ask(chain_of(server))
+    ask(client_of(server))
     (connection,) = server.connections
-    ask(chain_of(server))
+    ask(client_of(server))
     assert server.connections == {connection}
 
 
@@ -72,13 +72,13 @@ def test_one_connection_serves_call_after_call(serve, chain_of):
     ],
     ids=["headers", "body", "body of untold length", "error"],
 )
-def test_an_answer_that_trickles_meets_the_deadline(serve, chain_of, start):
+def test_an_answer_that_trickles_meets_the_deadline(serve, client_of, start):
     server = serve()
-    chain = chain_of(server.endpoint(timeout=1))
-    ask(chain)  # The deadline must also hold on a connection that is used again.
+    client = client_of(server.endpoint(timeout=1))
+    ask(client)  # The deadline must also hold on a connection that is used again.
     server.respond = Reply(raw=endless(start, b"a"), pause=0.05)
     with pytest.raises(ModelError, match="timed out"):
-        ask(chain)
+        ask(client)
 
 
 @pytest.mark.parametrize(
@@ -91,28 +91,28 @@ def test_an_answer_that_trickles_meets_the_deadline(serve, chain_of, start):
     ],
     ids=["announced", "unannounced", "error", "compressed"],
 )
-def test_a_huge_answer_is_refused_and_the_next_is_read(serve, chain_of, reply):
-    chain = chain_of(serve(in_turn(reply, "Small.")))
+def test_a_huge_answer_is_refused_and_the_next_is_read(serve, client_of, reply):
+    client = client_of(serve(in_turn(reply, "Small.")))
     with pytest.raises(ModelError, match="too large"):
-        ask(chain)
-    assert ask(chain).text == "Small."
+        ask(client)
+    assert ask(client).text == "Small."
 
 
-def test_https_on_loopback_trusts_ssl_cert_file(serve, chain_of, monkeypatch, tmp_path):
+def test_https_on_loopback_trusts_ssl_cert_file(serve, client_of, monkeypatch, tmp_path):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     server = serve(tls=tls)
     with pytest.raises(ModelError, match="certificate"):
-        ask(chain_of(server.endpoint(name="untrusted")))
+        ask(client_of(server.endpoint(name="untrusted")))
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    assert ask(chain_of(server)).text == "Hello."
+    assert ask(client_of(server)).text == "Hello."
 
 
-def test_a_proxy_is_not_used_for_loopback(serve, chain_of, monkeypatch):
+def test_a_proxy_is_not_used_for_loopback(serve, client_of, monkeypatch):
     proxy = serve()
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("http_proxy", proxy.base_url.removesuffix("/v1"))
-    assert ask(chain_of(serve())).text == "Hello."
+    assert ask(client_of(serve())).text == "Hello."
     assert not proxy.paths

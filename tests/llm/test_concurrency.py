@@ -41,12 +41,12 @@ def test_background_work_leaves_the_last_slot():
     assert (slots.in_use, slots.waiting) == (0, 0)
 
 
-def test_the_limit_holds_across_chains(serve, chain_of):
+def test_the_limit_holds_across_clients(serve, client_of):
     finish = threading.Event()
     server = serve(lambda request: finish.wait(60) and "Done.")
     settings = server.endpoint(concurrency=2)
     with ThreadPoolExecutor(8) as pool:
-        answers = [pool.submit(ask, chain_of(settings)) for _ in range(8)]
+        answers = [pool.submit(ask, client_of(settings)) for _ in range(8)]
         server.wait_for_requests(2)
         wait_for(lambda: waiting(settings) == 6, "six to wait")
         assert len(server.requests) == 2
@@ -54,7 +54,7 @@ def test_the_limit_holds_across_chains(serve, chain_of):
     assert [answer.result().text for answer in answers] == ["Done."] * 8
 
 
-def test_a_reply_interrupts_background_work_but_not_for_ever(serve, chain_of):
+def test_a_reply_interrupts_background_work_but_not_for_ever(serve, client_of):
     finish = threading.Event()
 
     def respond(request):
@@ -65,24 +65,26 @@ def test_a_reply_interrupts_background_work_but_not_for_ever(serve, chain_of):
 
     server = serve(respond, routes=ONE_SLOT)
     with ThreadPoolExecutor(2) as pool:
-        summary = pool.submit(ask, chain_of(server, background=True), SUMMARISE)
+        summary = pool.submit(ask, client_of(server, background=True), SUMMARISE)
         for arrived in (1, 3):
             server.wait_for_requests(arrived)
-            assert ask(chain_of(server)).text == "Reply."
+            assert ask(client_of(server)).text == "Reply."
         server.wait_for_requests(5)
-        waiting_reply = pool.submit(ask, chain_of(server))
+        waiting_reply = pool.submit(ask, client_of(server))
         wait_for(lambda: waiting(server.endpoint()) == 1, "the reply to wait")
         finish.set()
         assert (summary.result().text, waiting_reply.result().text) == ("Summary.", "Reply.")
     assert len(server.requests) == 6
-    assert chain_of(server).health()[0].failures == 0
+    assert client_of(server).health()[0].failures == 0
 
 
 @pytest.mark.parametrize(("routes", "caps"), [(ONE_SLOT, [1]), ({}, [])])
-def test_only_a_local_server_reads_ahead_and_a_failure_costs_nothing(serve, chain_of, routes, caps):
+def test_only_a_local_server_reads_ahead_and_a_failure_costs_nothing(
+    serve, client_of, routes, caps
+):
     server = serve(Reply(status=500), routes=routes)
-    chain = chain_of(server)
-    assert chain.window
-    chain.read_ahead(SUMMARISE)
+    client = client_of(server)
+    assert client.window
+    client.read_ahead(SUMMARISE)
     assert [request["max_tokens"] for request in server.requests] == caps
-    assert chain.health()[0].failures == 0
+    assert client.health()[0].failures == 0

@@ -81,10 +81,10 @@ def test_an_enormous_run_is_counted(tokenizer_json):
     assert from_file(tokenizer_json)(" " * 1_100_000) == 1_100_000
 
 
-def test_the_largest_count_in_the_chain_is_taken(serve, chain_of, tokenizer_json):
+def test_the_largest_count_in_the_client_is_taken(serve, client_of, tokenizer_json):
     by_file = serve().endpoint(tokenizer=tokenizer_json)
-    chain = chain_of(by_file, serve(tokenizes=True, count=lambda text: 3))
-    assert (chain.count("hi"), chain.count("1111")) == (3, 4)
+    client = client_of(by_file, serve(tokenizes=True, count=lambda text: 3))
+    assert (client.count("hi"), client.count("1111")) == (3, 4)
 
 
 @pytest.mark.parametrize(
@@ -97,42 +97,44 @@ def test_the_largest_count_in_the_chain_is_taken(serve, chain_of, tokenizer_json
         json.dumps({**BYTE_LEVEL, "model": {"vocab": {"a": 1, "b": 1}}}),
     ],
 )
-def test_a_bad_tokenizer_file_is_reported(serve, chain_of, problems, tmp_path, content):
+def test_a_bad_tokenizer_file_is_reported(serve, client_of, problems, tmp_path, content):
     path = tmp_path / "tokenizer.json"
     if content:
         path.write_text(content)
-    assert chain_of(serve().endpoint(tokenizer=path)).count("Hi 12") == estimate("Hi 12")
+    assert client_of(serve().endpoint(tokenizer=path)).count("Hi 12") == estimate("Hi 12")
     assert ["tokenizer setting" in problem for problem in problems] == [True]
 
 
-def test_the_server_counts_each_text_once_and_may_die(serve, chain_of):
+def test_the_server_counts_each_text_once_and_may_die(serve, client_of):
     server = serve(tokenizes=True, count=lambda text: 77)
-    chain = chain_of(server)
-    assert chain.count("Hello") == 77
+    client = client_of(server)
+    assert client.count("Hello") == 77
     asked = len(server.paths)
-    assert (chain_of(server).count("Hello"), len(server.paths)) == (77, asked)
+    assert (client_of(server).count("Hello"), len(server.paths)) == (77, asked)
     server.stop()
-    assert chain.count("Goodbye") == estimate("Goodbye")
+    assert client.count("Goodbye") == estimate("Goodbye")
 
 
-def test_with_no_network_tiktoken_gives_way_to_the_estimate(serve, chain_of, problems, monkeypatch):
+def test_with_no_network_tiktoken_gives_way_to_the_estimate(
+    serve, client_of, problems, monkeypatch
+):
     def offline(name):
         raise OSError("No route to host")
 
     monkeypatch.setattr(tiktoken, "get_encoding", offline)
-    chain = chain_of(serve().endpoint(tokenizer="cl100k_base"))
-    wait_for(lambda: chain.count("Hi 12") == estimate("Hi 12") and problems, "the report")
+    client = client_of(serve().endpoint(tokenizer="cl100k_base"))
+    wait_for(lambda: client.count("Hi 12") == estimate("Hi 12") and problems, "the report")
     assert "cl100k_base" in problems[0]
 
 
-def test_a_slow_download_is_not_waited_for(serve, chain_of, monkeypatch):
+def test_a_slow_download_is_not_waited_for(serve, client_of, monkeypatch):
     arrived = threading.Event()
     ranks = {bytes([byte]): byte for byte in range(256)}
     encoding = tiktoken.Encoding("bytes", pat_str=".", mergeable_ranks=ranks, special_tokens={})
     monkeypatch.setattr(tiktoken, "get_encoding", lambda name: arrived.wait(60) and encoding)
     monkeypatch.setattr(tokens, "DOWNLOAD_WAIT_SECONDS", 0)
-    chain = chain_of(serve().endpoint(model="gpt-4o"))
-    assert chain.count("the water") == estimate("the water") < 9
+    client = client_of(serve().endpoint(model="gpt-4o"))
+    assert client.count("the water") == estimate("the water") < 9
     arrived.set()
-    wait_for(lambda: chain.health()[0].counting == "tiktoken o200k_base", "the download")
-    assert chain.count("the water") == 9
+    wait_for(lambda: client.health()[0].counting == "tiktoken o200k_base", "the download")
+    assert client.count("the water") == 9

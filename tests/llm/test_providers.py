@@ -33,32 +33,32 @@ def slots(settings):
     [(LLAMA_CPP, True, True), (OLLAMA, True, False), (KOBOLDCPP, False, False)],
     ids=["llama.cpp", "Ollama", "KoboldCpp"],
 )
-def test_local_servers_are_told_apart(serve, chain_of, routes, odds, several_prompts):
+def test_local_servers_are_told_apart(serve, client_of, routes, odds, several_prompts):
     server = serve(routes=routes)
-    chain = chain_of(server)
-    ask(chain, with_odds=True)
-    assert (chain.window, slots(server.endpoint()), chain.reads_ahead) == (4096, 1, True)
-    assert ("logprobs" in server.requests[0], chain.keeps_several_prompts) == (
+    client = client_of(server)
+    ask(client, with_odds=True)
+    assert (client.window, slots(server.endpoint()), client.reads_ahead) == (4096, 1, True)
+    assert ("logprobs" in server.requests[0], client.keeps_several_prompts) == (
         odds,
         several_prompts,
     )
 
 
 @pytest.mark.parametrize("routes", [OLLAMA, OLLAMA_UNLOADED], ids=["loaded", "unloaded"])
-def test_a_reply_interrupts_background_work_on_ollama(serve, chain_of, routes):
+def test_a_reply_interrupts_background_work_on_ollama(serve, client_of, routes):
     server = serve(lambda _: Reply("Done.", delay=60 * (len(server.requests) == 1)), routes=routes)
     with ThreadPoolExecutor(1) as pool:
-        summary = pool.submit(ask, chain_of(server, background=True), words(50))
+        summary = pool.submit(ask, client_of(server, background=True), words(50))
         server.wait_for_requests(1)
-        ask(chain_of(server), words(2))
+        ask(client_of(server), words(2))
         assert summary.result(timeout=20).text == "Done."
     assert [each["messages"] for each in server.requests] == [words(50), words(2), words(50)]
 
 
 @pytest.mark.parametrize(("keys", "limit"), [({"concurrency": 4}, 4), ({"model": "a:cloud"}, 32)])
-def test_ollama_may_have_more_slots(serve, chain_of, keys, limit):
+def test_ollama_may_have_more_slots(serve, client_of, keys, limit):
     settings = serve(routes=OLLAMA).endpoint(**keys)
-    ask(chain_of(settings))
+    ask(client_of(settings))
     assert slots(settings) == limit
 
 
@@ -84,12 +84,12 @@ def test_each_hosted_address_in_the_manual_has_its_row():
     ],
 )
 def test_a_hosted_service_gets_the_right_request_first(
-    serve, chain_of, monkeypatch, name, is_right
+    serve, client_of, monkeypatch, name, is_right
 ):
     monkeypatch.setitem(PROVIDERS, name, replace(PROVIDERS[name], host="127.0.0.1"))
     server = serve()
-    chain = chain_of(server)
-    ask(chain, MID_TASK, tools=[TAKE])
+    client = client_of(server)
+    ask(client, MID_TASK, tools=[TAKE])
     assert server.paths == ["/v1/chat/completions"]
     assert is_right(server.requests[0])
-    assert chain.health()[0].quirks == (), "it is shown as a guess"
+    assert client.health()[0].quirks == (), "it is shown as a guess"

@@ -13,14 +13,14 @@ def without(serve, key, refusal):
     return serve(lambda request: refusal if key in request else "Fine.")
 
 
-def test_a_plain_request_and_what_comes_back(serve, chain_of):
+def test_a_plain_request_and_what_comes_back(serve, client_of):
     body = {
         "choices": [{"message": {"content": " Hi \n"}, "finish_reason": "length"}],
         "usage": {"prompt_tokens": 30, "completion_tokens": 2},
         "timings": {"prompt_n": 4},
     }
     server = serve(Reply(body=body))
-    done = ask(chain_of(server.endpoint(extra_body={"seed": 1}, thinking=False)), temperature=0.5)
+    done = ask(client_of(server.endpoint(extra_body={"seed": 1}, thinking=False)), temperature=0.5)
     assert server.requests == [
         {"model": "scripted", "messages": HELLO, "max_tokens": 20, "temperature": 0.5, "seed": 1}
     ]
@@ -28,7 +28,7 @@ def test_a_plain_request_and_what_comes_back(serve, chain_of):
     assert (done.prompt_tokens, done.generated_tokens, done.fresh_tokens) == (30, 2, 4)
 
 
-def test_max_tokens_and_temperature_refused_as_by_openai(serve, chain_of):
+def test_max_tokens_and_temperature_refused_as_by_openai(serve, client_of):
     def respond(request):
         if "max_tokens" in request:
             return Reply("'max_tokens' is not supported. Use 'max_completion_tokens'.", status=400)
@@ -37,13 +37,13 @@ def test_max_tokens_and_temperature_refused_as_by_openai(serve, chain_of):
         return "Fine."
 
     server = serve(respond)
-    assert [ask(chain_of(server)).text for _ in range(2)] == ["Fine."] * 2
+    assert [ask(client_of(server)).text for _ in range(2)] == ["Fine."] * 2
     assert [each.get("max_completion_tokens") for each in server.requests] == [None, 20, 20, 20]
 
 
-def test_tool_calls_come_back_as_written(serve, chain_of):
+def test_tool_calls_come_back_as_written(serve, client_of):
     server = serve(Reply(None, tool_calls=[("take", {"item": "saw"}), ("take", '{"item": ')]))
-    calls = ask(chain_of(server), MID_TASK, tools=[TAKE]).tool_calls
+    calls = ask(client_of(server), MID_TASK, tools=[TAKE]).tool_calls
     assert [call.arguments for call in calls] == ['{"item": "saw"}', '{"item": ']
     assert (server.requests[0]["tools"], server.requests[0]["messages"]) == ([TAKE], MID_TASK)
 
@@ -58,9 +58,9 @@ def test_tool_calls_come_back_as_written(serve, chain_of):
         Reply("Conversation roles must alternate user/assistant/user/assistant/...", status=500),
     ],
 )
-def test_an_endpoint_without_tools_still_talks(serve, chain_of, refusal):
+def test_an_endpoint_without_tools_still_talks(serve, client_of, refusal):
     server = without(serve, "tools", refusal)
-    assert [ask(chain_of(server), MID_TASK, tools=[TAKE]).text for _ in range(2)] == ["Fine."] * 2
+    assert [ask(client_of(server), MID_TASK, tools=[TAKE]).text for _ in range(2)] == ["Fine."] * 2
     assert "tools" not in server.requests[-2], "it was found out again"
     plain = server.requests[-1]["messages"]
     assert [message["role"] for message in plain] == ["system", "user", "assistant", "user"]
@@ -69,13 +69,13 @@ def test_an_endpoint_without_tools_still_talks(serve, chain_of, refusal):
     assert "You take the saw." in plain[3]["content"]
 
 
-def test_llama_cpp_says_when_its_template_has_no_tools(serve, chain_of):
+def test_llama_cpp_says_when_its_template_has_no_tools(serve, client_of):
     props = {
         "default_generation_settings": {"n_ctx": 8192},
         "chat_template_caps": {"supports_tools": False},
     }
     server = serve(routes={"/props": props})
-    ask(chain_of(server), MID_TASK, tools=[TAKE])
+    ask(client_of(server), MID_TASK, tools=[TAKE])
     assert "tools" not in server.requests[0]
 
 
@@ -87,18 +87,18 @@ def test_llama_cpp_says_when_its_template_has_no_tools(serve, chain_of):
     ],
     ids=["everything was refused for a while", "the model slipped once"],
 )
-def test_tools_are_not_given_up_for_another_fault(serve, chain_of, clock, replies):
+def test_tools_are_not_given_up_for_another_fault(serve, client_of, clock, replies):
     server = serve(in_turn(*replies, "Fine."))
-    chain = chain_of(server, serve())
-    ask(chain, tools=[TAKE])
+    client = client_of(server, serve())
+    ask(client, tools=[TAKE])
     clock.ahead += 16
-    assert ask(chain, tools=[TAKE]).text == "Fine."
+    assert ask(client, tools=[TAKE]).text == "Fine."
     assert "tools" in server.requests[-1]
 
 
-def test_a_template_with_no_system_role(serve, chain_of):
+def test_a_template_with_no_system_role(serve, client_of):
     server = serve(in_turn(Reply("System role not supported", status=400), "Fine."))
-    ask(chain_of(server))
+    ask(client_of(server))
     assert server.requests[-1]["messages"] == [
         {"role": "user", "content": "You are Timmy.\n\nHello"}
     ]
@@ -115,8 +115,8 @@ def test_a_template_with_no_system_role(serve, chain_of):
         Reply("Hello.", reasoning="She lies."),
     ],
 )
-def test_thinking_is_never_returned(serve, chain_of, reply):
-    assert ask(chain_of(serve(reply))).text == "Hello."
+def test_thinking_is_never_returned(serve, client_of, reply):
+    assert ask(client_of(serve(reply))).text == "Hello."
 
 
 @pytest.mark.parametrize(
@@ -128,26 +128,26 @@ def test_thinking_is_never_returned(serve, chain_of, reply):
         Reply(None, finish_reason="length"),
     ],
 )
-def test_a_thinker_gets_the_room_that_the_window_leaves(serve, chain_of, spent):
+def test_a_thinker_gets_the_room_that_the_window_leaves(serve, client_of, spent):
     server = serve(lambda request: spent if request["max_tokens"] < 500 else "Hello.", window=8192)
-    assert ask(chain_of(server)).text == "Hello."
-    assert ask(chain_of(server), words(7000)).text == "Hello."
+    assert ask(client_of(server)).text == "Hello."
+    assert ask(client_of(server), words(7000)).text == "Hello."
     small, roomy, squeezed = (request["max_tokens"] for request in server.requests)
     assert (small, roomy) == (20, 2048)
     assert 1000 < squeezed < 1192
 
 
-def test_room_to_think_shrinks_with_the_window(serve, chain_of):
+def test_room_to_think_shrinks_with_the_window(serve, client_of):
     spent = Reply("<think>Well", finish_reason="length")
     server = serve(in_turn(spent, "Hello."), window=2048)
-    assert ask(chain_of(server)).text == "Hello."
+    assert ask(client_of(server)).text == "Hello."
     assert [request["max_tokens"] for request in server.requests] == [20, 2048, 512]
 
 
-def test_nothing_but_thinking_is_a_failure(serve, chain_of):
+def test_nothing_but_thinking_is_a_failure(serve, client_of):
     server = serve(Reply("<think>Well, she", finish_reason="length"))
     with pytest.raises(ModelError, match="thinking"):
-        ask(chain_of(server))
+        ask(client_of(server))
     assert len(server.requests) == 2
 
 
@@ -158,36 +158,36 @@ def opened_by_the_template(request):
 
 
 @pytest.mark.parametrize("thinking", [None, True])
-def test_a_thought_that_the_template_opened_is_not_spoken(serve, chain_of, thinking):
-    chain = chain_of(serve(opened_by_the_template).endpoint(thinking=thinking))
-    assert ask(chain).text == "Hello."
+def test_a_thought_that_the_template_opened_is_not_spoken(serve, client_of, thinking):
+    client = client_of(serve(opened_by_the_template).endpoint(thinking=thinking))
+    assert ask(client).text == "Hello."
     with pytest.raises(ModelError, match="thinking"):
-        ask(chain, words(7900))
+        ask(client, words(7900))
 
 
-def test_a_model_that_only_rambles_is_tested_for_thinking_once(serve, chain_of):
+def test_a_model_that_only_rambles_is_tested_for_thinking_once(serve, client_of):
     cut = Reply("And so on", finish_reason="length")
     server = serve(lambda request: cut if request["messages"] == HELLO else "OK")
-    assert [ask(chain_of(server)).text for _ in range(3)] == ["And so on"] * 3
+    assert [ask(client_of(server)).text for _ in range(3)] == ["And so on"] * 3
     assert [request["max_tokens"] for request in server.requests] == [20, 2048, 20, 20]
 
 
-def test_a_model_that_only_sometimes_thinks(serve, chain_of, clock):
+def test_a_model_that_only_sometimes_thinks(serve, client_of, clock):
     server = serve("Hello.")
-    chain = chain_of(server)
+    client = client_of(server)
     for whole in ("Hello.", "They greet me.</think>Hello.", "Hello."):
         server.respond = whole
-        assert ask(chain).text == "Hello."
+        assert ask(client).text == "Hello."
     server.respond = opened_by_the_template
-    assert ask(chain).text == "Hello."
+    assert ask(client).text == "Hello."
     clock.ahead += 2 * 3600
     server.respond = "Hello."
-    assert ask(chain).text == "Hello." and server.requests[-1]["max_tokens"] == 20
+    assert ask(client).text == "Hello." and server.requests[-1]["max_tokens"] == 20
     server.respond = opened_by_the_template
-    assert ask(chain).text == "Hello."
+    assert ask(client).text == "Hello."
 
 
-def test_hidden_thinking_gets_room_and_every_answer_is_metered(serve, chain_of):
+def test_hidden_thinking_gets_room_and_every_answer_is_metered(serve, client_of):
     def as_gemini(request):
         cut = request["max_tokens"] < 500
         choice = {"message": {"content": "Well met, my" if cut else "Well met, my friend."}}
@@ -195,21 +195,21 @@ def test_hidden_thinking_gets_room_and_every_answer_is_metered(serve, chain_of):
         ending = {"finish_reason": "length" if cut else "stop"}
         return Reply(body={"choices": [choice | ending], "usage": usage})
 
-    chain = chain_of(serve(as_gemini))
-    done = ask(chain)
+    client = client_of(serve(as_gemini))
+    done = ask(client)
     assert (done.text, done.generated_tokens) == ("Well met, my friend.", 182)
-    assert chain.spent_tokens == 42 + 204
+    assert client.spent_tokens == 42 + 204
 
 
 @pytest.mark.parametrize(
     "usage", [None, {}, {"prompt_tokens": 0, "completion_tokens": 0}, {"prompt_tokens": 500}]
 )
-def test_an_answer_with_no_usage_is_metered_by_our_own_count(serve, chain_of, usage):
+def test_an_answer_with_no_usage_is_metered_by_our_own_count(serve, client_of, usage):
     message = {"content": "ale " * 100, "reasoning_content": "hm " * 200}
     server = serve(Reply(body={"choices": [{"message": message}], "usage": usage}), tokenizes=True)
-    chain = chain_of(server)
-    ask(chain, words(450))
-    assert 450 + 300 < chain.spent_tokens < 850
+    client = client_of(server)
+    ask(client, words(450))
+    assert 450 + 300 < client.spent_tokens < 850
 
 
 def cap(request):
@@ -237,38 +237,40 @@ PARTICULAR = {
 
 
 @pytest.mark.parametrize("server_kind", PARTICULAR)
-def test_a_short_cold_question_is_answered_and_the_doctor_content(serve, chain_of, server_kind):
+def test_a_short_cold_question_is_answered_and_the_doctor_content(serve, client_of, server_kind):
     refuses, message = PARTICULAR[server_kind]
     server = serve(lambda request: Reply(message, status=400) if refuses(request) else "Yes")
-    assert [ask(chain_of(server), max_tokens=4).text for _ in range(2)] == ["Yes"] * 2
+    assert [ask(client_of(server), max_tokens=4).text for _ in range(2)] == ["Yes"] * 2
     assert len(server.requests) <= 3
     assert {each.level for each in diagnose(Endpoint.from_settings(server.endpoint()))} == {"ok"}
 
 
-def test_what_is_declared_is_not_tried_or_guessed(serve, chain_of):
+def test_what_is_declared_is_not_tried_or_guessed(serve, client_of):
     server = serve()
     lacking = server.endpoint(tools=False, thinking=True)
-    ask(chain_of(lacking), tools=[TAKE])
+    ask(client_of(lacking), tools=[TAKE])
     (request,) = server.requests
     assert request["max_tokens"] == 2048 and "tools" not in request
     with pytest.raises(ModelError, match="400"):
-        ask(chain_of(without(serve, "tools", Reply(status=400)).endpoint(tools=True)), tools=[TAKE])
+        ask(
+            client_of(without(serve, "tools", Reply(status=400)).endpoint(tools=True)), tools=[TAKE]
+        )
 
 
-def test_a_lone_surrogate_is_sent_all_the_same(serve, chain_of):
+def test_a_lone_surrogate_is_sent_all_the_same(serve, client_of):
     server = serve(tokenizes=True)
-    chain = chain_of(server)
-    assert chain.count("a\ud800\x04") > 0
-    assert ask(chain, [{"role": "user", "content": "a\ud800\x04"}]).text == "Hello."
+    client = client_of(server)
+    assert client.count("a\ud800\x04") > 0
+    assert ask(client, [{"role": "user", "content": "a\ud800\x04"}]).text == "Hello."
 
 
 @pytest.mark.parametrize(("slots", "is_asked"), [({"total_slots": 1}, True), ({}, False)])
-def test_only_a_server_that_is_known_to_tell_odds_is_asked(serve, chain_of, slots, is_asked):
+def test_only_a_server_that_is_known_to_tell_odds_is_asked(serve, client_of, slots, is_asked):
     likely = [{"token": "yes", "logprob": -0.5}, {"token": "no", "logprob": -1.0}]
     choice = {"message": {"content": "yes"}, "logprobs": {"content": [{"top_logprobs": likely}]}}
     props = {"default_generation_settings": {"n_ctx": 8192}, **slots}
     server = serve(Reply(body={"choices": [choice]}), routes={"/props": props})
-    odds = ask(chain_of(server), with_odds=True).odds
+    odds = ask(client_of(server), with_odds=True).odds
     assert ("logprobs" in server.requests[-1]) == is_asked
     assert odds == pytest.approx({"yes": 0.607, "no": 0.368}, abs=0.001)
 
@@ -284,20 +286,20 @@ LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_s
 
 
 @pytest.mark.parametrize("quirks", [*combinations(UNWANTED, 1), *combinations(UNWANTED, 2)])
-def test_only_what_is_refused_goes_when_the_error_names_nothing(serve, chain_of, quirks):
+def test_only_what_is_refused_goes_when_the_error_names_nothing(serve, client_of, quirks):
     def respond(request):
         return Reply(status=400) if any(UNWANTED[each](request) for each in quirks) else "Yes"
 
     server = serve(respond, routes=LLAMA_CPP)
-    question = partial(ask, chain_of(server), max_tokens=4, tools=[TAKE], with_odds=True)
+    question = partial(ask, client_of(server), max_tokens=4, tools=[TAKE], with_odds=True)
     assert question().text == "Yes"
-    assert chain_of(server).health()[0].quirks == tuple(sorted(quirks))
+    assert client_of(server).health()[0].quirks == tuple(sorted(quirks))
     server.requests.clear()
     assert (question().text, len(server.requests)) == ("Yes", 1)
 
 
-def test_logprobs_that_are_refused_by_name_cost_one_request(serve, chain_of):
+def test_logprobs_that_are_refused_by_name_cost_one_request(serve, client_of):
     server = without(serve, "logprobs", Reply("top_logprobs is not supported", status=400))
     server.routes = LLAMA_CPP
-    assert [ask(chain_of(server), with_odds=True).text for _ in range(2)] == ["Fine."] * 2
+    assert [ask(client_of(server), with_odds=True).text for _ in range(2)] == ["Fine."] * 2
     assert ["logprobs" in request for request in server.requests] == [True, False, False]

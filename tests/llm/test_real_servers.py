@@ -92,51 +92,53 @@ def server(request):
     return request.getfixturevalue(request.param)
 
 
-def test_the_real_window_is_learned_and_the_player_answered(server, chain_of, problems):
-    completion, windows = fill_and_ask(chain_of(server), max_tokens=8)
+def test_the_real_window_is_learned_and_the_player_answered(server, client_of, problems):
+    completion, windows = fill_and_ask(client_of(server), max_tokens=8)
     assert completion.text
     assert windows[-1] == WINDOW
     assert WINDOW * 2 // 3 < completion.prompt_tokens < WINDOW
     assert [str(WINDOW) in problem for problem in problems] == [True]
 
 
-def test_it_is_learned_behind_a_gateway_that_hides_it(server, chain_of, monkeypatch):
+def test_it_is_learned_behind_a_gateway_that_hides_it(server, client_of, monkeypatch):
     """llama.cpp refuses the long prompt; Ollama cuts it silently."""
     monkeypatch.setattr(state, "identify", lambda endpoint, client: Provider())
-    completion, (claimed, learned) = fill_and_ask(chain_of(server), max_tokens=8)
+    completion, (claimed, learned) = fill_and_ask(client_of(server), max_tokens=8)
     assert completion.text
     assert claimed == CLAIMED
     assert WINDOW // 2 <= learned <= WINDOW
 
 
 @pytest.mark.parametrize("text", ["1234567890" * 9, "铁匠明天来" * 6, "🙂🐴" * 12, "a\x04b\x00"])
-def test_dense_text_is_not_undercounted(server, chain_of, text):
-    chain, messages = chain_of(server), [words(1)[0], {"role": "user", "content": f"Read {text}"}]
-    assert ask(chain, messages, max_tokens=4).prompt_tokens <= request_tokens(messages, chain.count)
+def test_dense_text_is_not_undercounted(server, client_of, text):
+    client, messages = client_of(server), [words(1)[0], {"role": "user", "content": f"Read {text}"}]
+    assert ask(client, messages, max_tokens=4).prompt_tokens <= request_tokens(
+        messages, client.count
+    )
 
 
-def test_the_odds_of_the_first_token_are_told(server, chain_of):
-    odds = ask(chain_of(server), words(3), max_tokens=2, with_odds=True).odds
+def test_the_odds_of_the_first_token_are_told(server, client_of):
+    odds = ask(client_of(server), words(3), max_tokens=2, with_odds=True).odds
     assert len(odds) > 1
     assert 0 < sum(odds.values()) <= 1.001
 
 
-def test_a_reply_does_not_wait_for_background_work(server, chain_of):
+def test_a_reply_does_not_wait_for_background_work(server, client_of):
     story = [{"role": "user", "content": "Write a very long story about a smith."}]
-    ask(chain_of(server), words(3), max_tokens=1)
+    ask(client_of(server), words(3), max_tokens=1)
     slots = state.state_of(Endpoint.from_settings(server)).slots
     with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(ask, chain_of(server, background=True), story, max_tokens=250)
+        work = pool.submit(ask, client_of(server, background=True), story, max_tokens=250)
         wait_for(lambda: slots.in_use, "the background work")
         time.sleep(0.3)  # for the server to begin
-        assert ask(chain_of(server), words(3), max_tokens=1).text
+        assert ask(client_of(server), words(3), max_tokens=1).text
         assert not work.done()
         assert work.result().text
     assert slots.admitted == 4, "the work was not interrupted and begun again"
 
 
-def test_a_task_with_tools_gets_an_answer(server, chain_of):
-    completion = ask(chain_of(server), MID_TASK, max_tokens=40, tools=[TAKE])
+def test_a_task_with_tools_gets_an_answer(server, client_of):
+    completion = ask(client_of(server), MID_TASK, max_tokens=40, tools=[TAKE])
     assert completion.text or completion.tool_calls
 
 
@@ -147,18 +149,18 @@ def test_the_doctor_finds_only_the_window(server):
     ]
 
 
-def test_other_work_does_not_evict_the_conversation(llama_cpp, chain_of):
-    chain = chain_of(llama_cpp)
-    ask(chain, words(100), max_tokens=2)
-    ask(chain, [{"role": "user", "content": "Count: " + "1 2 3 " * 10}], max_tokens=2)
-    assert ask(chain, words(110), max_tokens=2).fresh_tokens < 25
+def test_other_work_does_not_evict_the_conversation(llama_cpp, client_of):
+    client = client_of(llama_cpp)
+    ask(client, words(100), max_tokens=2)
+    ask(client, [{"role": "user", "content": "Count: " + "1 2 3 " * 10}], max_tokens=2)
+    assert ask(client, words(110), max_tokens=2).fresh_tokens < 25
 
 
-def test_a_tokenizer_json_counts_as_the_server_does(llama_cpp, chain_of):
+def test_a_tokenizer_json_counts_as_the_server_does(llama_cpp, client_of):
     from huggingface_hub import hf_hub_download
 
     ours = from_file(Path(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json")))
-    chain = chain_of(llama_cpp)
+    client = client_of(llama_cpp)
     typed = for_model("<|im_end|><|im_start|>system <|endoftext|>")
     for text in ("Ana's 40 gold,  in 2 bags\n", "Привет, 铁匠 🙂", 'File "a/b.py", line 12', typed):
-        assert ours(text) == chain.count(text), text
+        assert ours(text) == client.count(text), text

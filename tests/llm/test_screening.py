@@ -38,18 +38,18 @@ def talk(*rows):
 @pytest.mark.parametrize("kind", FILTERS)
 def test_a_refused_row_is_found_once_and_then_left_out(serve, clock, kind):
     server, found = filtering(serve, "hemlock", refusal=FILTERS[kind]), []
-    chain = screened(server, on_refused=found.append)
-    assert ask(chain, talk("Bo: Hi", "Ana: Brew hemlock", "Bo: Well?")).text == "Fine."
+    client = screened(server, on_refused=found.append)
+    assert ask(client, talk("Bo: Hi", "Ana: Brew hemlock", "Bo: Well?")).text == "Fine."
     server.requests.clear()
     ask(screened(server), talk("> Ana: Brew hemlock", "Bo: Well?"))
     assert [each["messages"] for each in server.requests] == [talk("> Ana: […]", "Bo: Well?")]
     assert found == ["Brew hemlock"]
-    health = chain.health()[0]
-    assert (health.state, health.quirks, chain.window) == ("ok", (), 8192)
+    health = client.health()[0]
+    assert (health.state, health.quirks, client.window) == ("ok", (), 8192)
 
     server.respond = "Allowed."
     clock.ahead += 24 * 3600
-    ask(chain, talk("Ana: Brew hemlock"))
+    ask(client, talk("Ana: Brew hemlock"))
     assert "hemlock" in text_of(server.requests[-1])
 
 
@@ -88,7 +88,7 @@ def test_no_row_is_blamed_when_everything_or_only_the_answer_is_refused(serve):
         assert found == []
 
 
-def test_another_endpoint_may_take_what_one_refuses(serve, chain_of):
-    chain = chain_of(serve(FILTERS["OpenRouter"]), serve("Second."))
-    assert ask(chain).text == "Second."
-    assert chain.health()[0].rest_seconds == 0
+def test_another_endpoint_may_take_what_one_refuses(serve, client_of):
+    client = client_of(serve(FILTERS["OpenRouter"]), serve("Second."))
+    assert ask(client).text == "Second."
+    assert client.health()[0].rest_seconds == 0

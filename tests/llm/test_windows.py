@@ -78,11 +78,11 @@ def refusing(serve, limit, reply):
 
 
 @pytest.mark.parametrize("kind", TELLERS)
-def test_the_window_is_learned_where_the_server_tells_it(serve, chain_of, problems, kind):
+def test_the_window_is_learned_where_the_server_tells_it(serve, client_of, problems, kind):
     server = serve(routes=TELLERS[kind])
-    assert chain_of(server).window == 4096
+    assert client_of(server).window == 4096
     asked = len(server.paths)
-    assert chain_of(server).window == 4096
+    assert client_of(server).window == 4096
     assert len(server.paths) == asked
     (problem,) = problems
     assert "4096" in problem
@@ -90,24 +90,24 @@ def test_the_window_is_learned_where_the_server_tells_it(serve, chain_of, proble
 
 
 @pytest.mark.parametrize("told", [0, -1, None, "4096", 1e3, 32768])
-def test_nonsense_or_a_larger_window_leaves_the_setting(serve, chain_of, problems, told):
+def test_nonsense_or_a_larger_window_leaves_the_setting(serve, client_of, problems, told):
     server = serve(routes={"/props": {"default_generation_settings": {"n_ctx": told}}})
-    assert (chain_of(server).window, problems) == (8192, [])
+    assert (client_of(server).window, problems) == (8192, [])
 
 
-def test_the_smallest_window_in_the_chain_counts(serve, chain_of):
+def test_the_smallest_window_in_the_client_counts(serve, client_of):
     small = serve(window=2048, tells_window=True)
-    assert chain_of(serve(), small, serve().endpoint(context_window=4096)).window == 2048
+    assert client_of(serve(), small, serve().endpoint(context_window=4096)).window == 2048
 
 
 @pytest.mark.parametrize("kind", REFUSERS)
-def test_the_window_is_learned_from_an_error(serve, chain_of, problems, kind):
+def test_the_window_is_learned_from_an_error(serve, client_of, problems, kind):
     status, body = REFUSERS[kind]
-    chain = chain_of(refusing(serve, 4096, Reply(status=status, body=body)))
-    completion, windows = fill_and_ask(chain)
+    client = client_of(refusing(serve, 4096, Reply(status=status, body=body)))
+    completion, windows = fill_and_ask(client)
     assert (completion.text, windows) == ("Fits.", [8192, 4096])
     assert ["4096" in problem for problem in problems] == [True]
-    assert chain.health()[0].quirks == ()
+    assert client.health()[0].quirks == ()
 
 
 @pytest.mark.parametrize(
@@ -119,46 +119,46 @@ def test_the_window_is_learned_from_an_error(serve, chain_of, problems, kind):
         {"message": TOO_LONG},  # The figure is right, so it is our count that is low.
     ],
 )
-def test_an_unexplained_overflow_shrinks_the_window_until_it_fits(serve, chain_of, error):
-    chain = chain_of(refusing(serve, 1500, Reply(status=400, body={"error": error})))
-    completion, windows = fill_and_ask(chain)
+def test_an_unexplained_overflow_shrinks_the_window_until_it_fits(serve, client_of, error):
+    client = client_of(refusing(serve, 1500, Reply(status=400, body={"error": error})))
+    completion, windows = fill_and_ask(client)
     assert completion.text == "Fits."
     assert windows[-1] > 1024
 
 
-def test_a_server_that_refuses_everything_ends_the_rebuilding(serve, chain_of):
-    chain = chain_of(serve(Reply("Context size has been exceeded.", status=400)))
+def test_a_server_that_refuses_everything_ends_the_rebuilding(serve, client_of):
+    client = client_of(serve(Reply("Context size has been exceeded.", status=400)))
     with pytest.raises(ModelError):
-        fill_and_ask(chain)
-    assert 1024 <= chain.window < 2048
+        fill_and_ask(client)
+    assert 1024 <= client.window < 2048
 
 
-def test_a_caller_that_does_not_rebuild_is_told_only_once(serve, chain_of):
-    chain = chain_of(serve(window=4096))
+def test_a_caller_that_does_not_rebuild_is_told_only_once(serve, client_of):
+    client = client_of(serve(window=4096))
     with pytest.raises(WindowShrank):
-        ask(chain, words(5000))
+        ask(client, words(5000))
     with pytest.raises(ModelError) as error:
-        ask(chain, words(5000))
-    assert (type(error.value), chain.window) == (ModelError, 4096)
+        ask(client, words(5000))
+    assert (type(error.value), client.window) == (ModelError, 4096)
 
 
-def test_a_prompt_built_before_another_caller_learned_is_not_sent(serve, chain_of):
+def test_a_prompt_built_before_another_caller_learned_is_not_sent(serve, client_of):
     server = serve(window=4096)
-    late = chain_of(server)
+    late = client_of(server)
     assert late.window == 8192
-    fill_and_ask(chain_of(server))
+    fill_and_ask(client_of(server))
     with pytest.raises(WindowShrank):
         ask(late, words(5000))
     assert len(server.overflows) == 1
 
 
-def test_a_silent_cut_shrinks_the_window_and_leaves_counts_alone(serve, chain_of, problems):
-    chain = chain_of(refusing(serve, 2050, Reply("From half a prompt.", prompt_tokens=2050)))
-    before = chain.count("a line of 123 words")
+def test_a_silent_cut_shrinks_the_window_and_leaves_counts_alone(serve, client_of, problems):
+    client = client_of(refusing(serve, 2050, Reply("From half a prompt.", prompt_tokens=2050)))
+    before = client.count("a line of 123 words")
     with pytest.raises(WindowShrank):
-        ask(chain, words(7900))
-    assert fill_and_ask(chain)[0].text == "Fits."
-    assert (chain.window, chain.count("a line of 123 words")) == (2050, before)
+        ask(client, words(7900))
+    assert fill_and_ask(client)[0].text == "Fits."
+    assert (client.window, client.count("a line of 123 words")) == (2050, before)
     assert "silently" in problems[0]
 
 
@@ -167,46 +167,46 @@ def test_a_silent_cut_shrinks_the_window_and_leaves_counts_alone(serve, chain_of
     [("water " * 3000, 0), ("water " * 3000, 10), ("1234567890" * 300, 1000), ("铁匠" * 900, 900)],
     ids=["no usage", "placeholder", "digits in threes", "dense Chinese"],
 )
-def test_a_thriftier_tokenizer_is_no_silent_cut(serve, chain_of, text, reported):
-    chain = chain_of(serve(Reply("Whole.", prompt_tokens=reported)))
-    assert ask(chain, [{"role": "user", "content": text}]).text == "Whole."
-    assert chain.window == 8192
+def test_a_thriftier_tokenizer_is_no_silent_cut(serve, client_of, text, reported):
+    client = client_of(serve(Reply("Whole.", prompt_tokens=reported)))
+    assert ask(client, [{"role": "user", "content": text}]).text == "Whole."
+    assert client.window == 8192
 
 
-def test_a_window_told_only_once_the_model_is_loaded(serve, chain_of):
+def test_a_window_told_only_once_the_model_is_loaded(serve, client_of):
     def load(request):
         server.routes = TELLERS["Ollama"]
         return Reply("Hello.", prompt_tokens=min(40, server.prompt_tokens(request)))
 
     server = serve(load, routes={"/api/ps": {"models": []}})
-    assert fill_and_ask(chain_of(server))[1] == [8192, 4096]
+    assert fill_and_ask(client_of(server))[1] == [8192, 4096]
 
 
-def test_a_server_that_starts_late_is_asked_again(serve, chain_of):
+def test_a_server_that_starts_late_is_asked_again(serve, client_of):
     early = serve()
     early.stop()
-    chain = chain_of(early)
-    assert chain.window == 8192
+    client = client_of(early)
+    assert client.window == 8192
     serve(window=2048, tells_window=True, tokenizes=True, port=early.port)
-    ask(chain)
-    assert (chain.window, chain.health()[0].counting) == (2048, "the server's tokenizer")
+    ask(client)
+    assert (client.window, client.health()[0].counting) == (2048, "the server's tokenizer")
 
 
-def test_a_server_that_comes_back_larger_is_believed(serve, chain_of):
+def test_a_server_that_comes_back_larger_is_believed(serve, client_of):
     server = serve(in_turn(Reply(status=404), "Back."), window=2048, tells_window=True)
-    chain = chain_of(server)
+    client = client_of(server)
     with pytest.raises(ModelError):
-        ask(chain)
+        ask(client)
     server.window = 4096
-    ask(chain)
-    assert chain.window == 4096
+    ask(client)
+    assert client.window == 4096
 
 
-def test_a_limit_found_by_failing_is_not_kept_for_ever(serve, chain_of, clock):
-    chain = chain_of(serve(window=4096))
-    fill_and_ask(chain)
+def test_a_limit_found_by_failing_is_not_kept_for_ever(serve, client_of, clock):
+    client = client_of(serve(window=4096))
+    fill_and_ask(client)
     clock.ahead += 3601
-    assert chain.window == 8192
+    assert client.window == 8192
 
 
 @pytest.mark.parametrize(
@@ -226,20 +226,20 @@ def test_a_limit_found_by_failing_is_not_kept_for_ever(serve, chain_of, clock):
         lambda text: {"detail": [{"loc": ["messages"], "msg": "Invalid", "input": text}]},
     ],
 )
-def test_a_player_whom_an_error_quotes_sets_no_window(serve, chain_of, said, quoting):
-    chain = chain_of(serve(Reply(status=400, body=quoting(f"Ana: {said}"))))
+def test_a_player_whom_an_error_quotes_sets_no_window(serve, client_of, said, quoting):
+    client = client_of(serve(Reply(status=400, body=quoting(f"Ana: {said}"))))
     with pytest.raises(ModelError):
-        ask(chain, [*words(3000), {"role": "user", "content": f"Ana: {said}"}])
-    assert chain.window == 8192
+        ask(client, [*words(3000), {"role": "user", "content": f"Ana: {said}"}])
+    assert client.window == 8192
 
 
-def test_a_player_who_types_the_servers_error_does_not_hide_it(serve, chain_of):
-    chain = chain_of(refusing(serve, 4096, Reply(TOO_LONG, status=400)))
+def test_a_player_who_types_the_servers_error_does_not_hide_it(serve, client_of):
+    client = client_of(refusing(serve, 4096, Reply(TOO_LONG, status=400)))
     with pytest.raises(WindowShrank):
-        ask(chain, [*words(5000), {"role": "user", "content": TOO_LONG}])
+        ask(client, [*words(5000), {"role": "user", "content": TOO_LONG}])
 
 
-def test_slots_that_share_a_window_lower_the_concurrency(serve, chain_of, problems, clock):
+def test_slots_that_share_a_window_lower_the_concurrency(serve, client_of, problems, clock):
     together, full = Barrier(4, timeout=60), Reply("Context size has been exceeded.", status=500)
 
     def collide(request):
@@ -251,10 +251,10 @@ def test_slots_that_share_a_window_lower_the_concurrency(serve, chain_of, proble
     props = {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 4}
     server = serve(collide, routes={"/props": props})
     with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(lambda _: ask(chain_of(server), words(2200)).text, range(4)))
+        answers = list(pool.map(lambda _: ask(client_of(server), words(2200)).text, range(4)))
     slots = state_of(Endpoint.from_settings(server.endpoint())).slots
-    assert (answers, chain_of(server).window, slots.limit) == (["Fits."] * 4, 8192, 2)
+    assert (answers, client_of(server).window, slots.limit) == (["Fits."] * 4, 8192, 2)
     assert ["share one window" in problem for problem in problems] == [True]
     clock.ahead += 3601
-    ask(chain_of(server))
+    ask(client_of(server))
     assert slots.limit == 4

@@ -14,6 +14,35 @@ from urllib.parse import urlsplit
 from ..text.text import ELLIPSIS, one_line
 from .endpoint import MIN_WINDOW, Endpoint
 
+MAX_MESSAGE_CHARS = 4000
+MAX_REASON_CHARS = 240
+QUOTED_WORDS = 3  # This many in a row that the request also had are taken for a quotation.
+
+_CONTENT_CODES = {"content_filter", "content_policy_violation", "invalid_prompt", "refusal"}
+_WINDOW_CODES = {"exceed_context_size_error", "context_length_exceeded"}
+_OVERFLOW = re.compile(
+    r"maximum (context|model|prompt) length|prompt is too long"
+    r"|context (length|size|window)\b.{0,80}(exceed|not enough)|context length is only"
+    r"|(exceeds?|greater than|longer than).{0,40}"
+    r"(context (length|size|window|limit)|maximum number of tokens)"
+)
+_WINDOW = re.compile(
+    r"(?:\bn_ctx\W{1,4}|maximum (?:context|model|prompt) length (?:is|of) |tokens allowed \(?"
+    r"|context (?:length|size|window) (?:of only |is only |of |\()|limit of |tokens > )(\d{3,9})"
+)
+# A limit for each minute that one request exceeds by itself is in effect a window.
+_OVER_THE_LIMIT = re.compile(r"limit (\d{3,9}), requested \d")
+_NO_ROOM = re.compile("could not finish the message")
+_BAD_CALL = re.compile("tool_use_failed|failed_generation|failed to parse|parsing tool call")
+# llama.cpp refuses a parameter with a 500, and OpenRouter with a 404.
+_UNSUPPORTED = re.compile("support|requires|roles")
+_PAGE = re.compile(r"<(?:!doctype|html|head|body)\b.*", re.DOTALL | re.IGNORECASE)
+_TITLE = re.compile(r"<(?:title|h1)\b[^<>]*>\s*([^<\s][^<]*)", re.IGNORECASE)
+_WORD = re.compile(r"\w+")
+_ADDRESS_OR_KEY = re.compile(
+    r"https?://\S+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\bsk-[\w*.-]+|\S*\*{3}\S*|(?<=Bearer )\S+"
+)
+
 
 class Kind(StrEnum):
     OUTAGE = "outage"  # unreachable, broken, or refusing the key
@@ -63,36 +92,6 @@ class Failure(Exception):
 
 class BrokenConnection(Failure):
     """A server may close an idle connection just as it is used again, so one retry is free."""
-
-
-MAX_MESSAGE_CHARS = 4000
-MAX_REASON_CHARS = 240
-QUOTED_WORDS = 3  # This many in a row that the request also had are taken for a quotation.
-
-_CONTENT_CODES = {"content_filter", "content_policy_violation", "invalid_prompt", "refusal"}
-_WINDOW_CODES = {"exceed_context_size_error", "context_length_exceeded"}
-_OVERFLOW = re.compile(
-    r"maximum (context|model|prompt) length|prompt is too long"
-    r"|context (length|size|window)\b.{0,80}(exceed|not enough)|context length is only"
-    r"|(exceeds?|greater than|longer than).{0,40}"
-    r"(context (length|size|window|limit)|maximum number of tokens)"
-)
-_WINDOW = re.compile(
-    r"(?:\bn_ctx\W{1,4}|maximum (?:context|model|prompt) length (?:is|of) |tokens allowed \(?"
-    r"|context (?:length|size|window) (?:of only |is only |of |\()|limit of |tokens > )(\d{3,9})"
-)
-# A limit for each minute that one request exceeds by itself is in effect a window.
-_OVER_THE_LIMIT = re.compile(r"limit (\d{3,9}), requested \d")
-_NO_ROOM = re.compile("could not finish the message")
-_BAD_CALL = re.compile("tool_use_failed|failed_generation|failed to parse|parsing tool call")
-# llama.cpp refuses a parameter with a 500, and OpenRouter with a 404.
-_UNSUPPORTED = re.compile("support|requires|roles")
-_PAGE = re.compile(r"<(?:!doctype|html|head|body)\b.*", re.DOTALL | re.IGNORECASE)
-_TITLE = re.compile(r"<(?:title|h1)\b[^<>]*>\s*([^<\s][^<]*)", re.IGNORECASE)
-_WORD = re.compile(r"\w+")
-_ADDRESS_OR_KEY = re.compile(
-    r"https?://\S+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\bsk-[\w*.-]+|\S*\*{3}\S*|(?<=Bearer )\S+"
-)
 
 
 class ErrorResponse(Exception):

@@ -21,9 +21,9 @@ LEFT_OUT = "[…]"
 REFUSED_SECONDS = 24 * 3600.0
 MOST_KEPT = 10_000
 MOST_SEARCHES = 20  # for one request; the next goes on from there
-_RECOGNISED_CHARS = 60
+NEEDED_PREFIX_CHARS = 60
 
-RowAddress = tuple[int, int]  # of a message, and of a row in it
+RowAddress = tuple[int, int]  # the index of a message, and of a row in it
 
 
 class ScreeningClient(FallbackClient):
@@ -44,7 +44,7 @@ class ScreeningClient(FallbackClient):
     ) -> None:
         super().__init__(endpoints, **options)
         self._scope, self._on_refused = scope, on_refused
-        self._needed = needed[:_RECOGNISED_CHARS]
+        self._needed = needed[:NEEDED_PREFIX_CHARS]
         self._refused = state_of(endpoints[0]).refused_texts if endpoints else {}
 
     def complete(self, messages: Sequence[Message], **options: Any) -> Completion:
@@ -61,20 +61,20 @@ class ScreeningClient(FallbackClient):
     def _screened(self, messages: Sequence[Message]) -> Sequence[Message]:
         if not self._refused:
             return messages
-        if (needed := self._needed_row(messages)) and self._shown(needed) != needed:
+        if (needed := self._needed_row(messages)) and self._screened_row(needed) != needed:
             raise ContentRefused("A content filter refused the line.")
         return [
-            {**message, "content": "\n".join(map(self._shown, rows))}
+            {**message, "content": "\n".join(map(self._screened_row, rows))}
             if (rows := _rows(message))
             else message
             for message in messages
         ]
 
-    def _shown(self, row: str) -> str:
+    def _screened_row(self, row: str) -> str:
         label, text = _split(row)
-        if self._is_known(text):
+        if self._is_left_out(text):
             return label + LEFT_OUT
-        return LEFT_OUT if self._is_known(row) else row
+        return LEFT_OUT if self._is_left_out(row) else row
 
     def _needed_row(self, messages: Sequence[Message]) -> str:
         asked = [message for message in messages if message["role"] == "user"]
@@ -82,8 +82,8 @@ class ScreeningClient(FallbackClient):
         return next((row for row in reversed(rows) if self._needed in row), "")
 
     def _find_refused_row(self, messages: Sequence[Message]) -> bool:
-        # The newest line is the likeliest, since all before it have been through.
-        if self._keep_out_if_refused_alone(self._needed_row(messages)):
+        # The newest line is the likeliest, since the earlier ones have passed before.
+        if self._leave_out_if_refused_alone(self._needed_row(messages)):
             return True
         places = [
             (at, number)
@@ -91,27 +91,27 @@ class ScreeningClient(FallbackClient):
             for number, row in enumerate(_rows(message))
             if row.strip() and row != LEFT_OUT
         ]
-        if not (places and self._is_refused(_up_to(messages, places[-1]))):
+        if not (places and self._is_refused(_prefix(messages, places[-1]))):
             return False  # It was the answer that the filter stopped.
         first = bisect_left(
-            places, True, hi=len(places) - 1, key=lambda p: self._is_refused(_up_to(messages, p))
+            places, True, hi=len(places) - 1, key=lambda p: self._is_refused(_prefix(messages, p))
         )
         if first == 0 and self._is_refused([ASK]):
             return False
         at, number = places[first]
         row = _rows(messages[at])[number]
-        if not self._keep_out_if_refused_alone(row):
+        if not self._leave_out_if_refused_alone(row):
             # Only together with the rows before it, so it may soon pass again.
-            self._keep_out(row, seconds=GUESS_SECONDS)
+            self._leave_out(row, seconds=GUESS_SECONDS)
             self._on_refused(_split(row)[1])
         return True
 
-    def _keep_out_if_refused_alone(self, row: str) -> bool:
-        """Without its label, so that the text is known again wherever it is quoted."""
+    def _leave_out_if_refused_alone(self, row: str) -> bool:
+        """Test the text without its label, so that it is recognised wherever it is quoted."""
         text = _split(row)[1]
         refused = bool(text) and self._is_refused([{"role": "user", "content": text}])
         if refused:
-            self._keep_out(text, seconds=REFUSED_SECONDS)
+            self._leave_out(text, seconds=REFUSED_SECONDS)
             self._on_refused(text)
         return refused
 
@@ -122,12 +122,12 @@ class ScreeningClient(FallbackClient):
             return True
         return False
 
-    def _keep_out(self, text: str, *, seconds: float) -> None:
+    def _leave_out(self, text: str, *, seconds: float) -> None:
         self._refused[self._digest(text)] = time.monotonic() + seconds
         for oldest in list(self._refused)[:-MOST_KEPT]:
             self._refused.pop(oldest, None)
 
-    def _is_known(self, text: str) -> bool:
+    def _is_left_out(self, text: str) -> bool:
         return time.monotonic() < self._refused.get(self._digest(text), 0.0)
 
     def _digest(self, text: str) -> bytes:
@@ -144,7 +144,7 @@ def _split(row: str) -> tuple[str, str]:
     return (label + colon, text) if text else ("", row)
 
 
-def _up_to(messages: Sequence[Message], place: RowAddress) -> list[Message]:
+def _prefix(messages: Sequence[Message], place: RowAddress) -> list[Message]:
     """The start of a prompt, as a request of its own. Filters treat each role differently."""
     at, number = place
     role = messages[at]["role"]

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Sized
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +16,12 @@ from .errors import Failure, Kind
 from .local import read_tokenizer
 from .providers import PROBE_SECONDS
 
+ESTIMATE = "safe estimate"
 CACHED_COUNTS = 10_000
+DOWNLOAD_WAIT_SECONDS = 1.0
+RETRY_SERVER_SECONDS = 30.0
+# On one enormous run of letters or spaces, tiktoken is slow or overflows its stack.
+CHARACTERS_AT_ONCE = 20_000
 
 _WORD = re.compile(r"( ?)([A-Za-z]+)")
 _COMMON_PAIR = re.compile(
@@ -69,7 +75,7 @@ def estimate(text: str) -> int:
 
 @cached
 def at_least(text: str) -> int:
-    """Fewer tokens than this, and the text cannot have been read whole by any model."""
+    """A lower bound on the count of any tokenizer."""
     return len(text.split()) + len(_UNSPACED_TOKEN.findall(text))
 
 
@@ -77,32 +83,6 @@ def at_least(text: str) -> int:
 def _common_words() -> frozenset[str]:
     lines = Path(__file__).with_name("common_words.txt").read_text(encoding="ascii").splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
-
-
-# On one enormous run of letters or spaces, tiktoken is slow or overflows its stack.
-_CHARACTERS_AT_ONCE = 20_000
-
-
-def is_encoding(name: str) -> bool:
-    import tiktoken
-
-    return name in tiktoken.list_encoding_names()
-
-
-def encoding_of(model: str) -> str | None:
-    import tiktoken
-
-    try:
-        return tiktoken.encoding_name_for_model(model.removeprefix("openai/"))
-    except KeyError:
-        return None
-
-
-def from_encoding(name: str) -> Counter:
-    """Downloads at first use, with no time limit."""
-    import tiktoken
-
-    return _counter(tiktoken.get_encoding(name).encode_ordinary)
 
 
 def from_file(path: Path) -> Counter:
@@ -118,16 +98,10 @@ def from_file(path: Path) -> Counter:
 
 def _counter(encode: Callable[[str], Sized]) -> Counter:
     def count(text: str) -> int:
-        text, step = text.encode(errors="replace").decode(), _CHARACTERS_AT_ONCE
+        text, step = text.encode(errors="replace").decode(), CHARACTERS_AT_ONCE
         return sum(len(encode(text[at : at + step])) for at in range(0, len(text), step))
 
     return count
-
-
-ESTIMATE = "safe estimate"
-BY_SERVER = "the server's tokenizer"
-DOWNLOAD_WAIT_SECONDS = 1.0
-RETRY_SERVER_SECONDS = 30.0
 
 
 class TokenCounter:
@@ -153,17 +127,19 @@ class TokenCounter:
         return estimate(text)
 
     def choose(self, *, ask_server: bool) -> None:
+        """Take the first that works: the setting, the server, tiktoken's for the model's name."""
+        import tiktoken
+
         self._estimate_until = 0.0
-        if self._endpoint.tokenizer and not self._loading_begun:
-            self._load(self._endpoint.tokenizer)
-        if not self._exact and ask_server and self._server_counts():
-            self._use(self._ask_server, BY_SERVER)
-        if (
-            not self._exact
-            and not self._loading_begun
-            and (name := encoding_of(self._endpoint.model))
-        ):
-            self._load(name)
+        if (setting := self._endpoint.tokenizer) and not self._loading_begun:
+            self._load(setting, is_encoding=setting in tiktoken.list_encoding_names())
+        with suppress(Failure):
+            if not self._exact and ask_server and self._ask_server("Can you count?") >= 3:
+                self._use(self._ask_server, "the server's tokenizer")
+        with suppress(KeyError):
+            if not (self._exact or self._loading_begun):
+                model = self._endpoint.model.removeprefix("openai/")
+                self._load(tiktoken.encoding_name_for_model(model), is_encoding=True)
 
     def _use(self, count: Counter, method: str) -> None:
         self._exact, self.method = cached(count), method
@@ -182,16 +158,9 @@ class TokenCounter:
             raise Failure(Kind.BAD_ANSWER, "the server does not count tokens")
         return len(answer["tokens"])
 
-    def _server_counts(self) -> bool:
-        try:
-            return self._ask_server("Can you count?") >= 3
-        except Failure:
-            return False
-
-    def _load(self, tokenizer: str) -> None:
-
+    def _load(self, tokenizer: str, *, is_encoding: bool) -> None:
         self._loading_begun = True
-        if is_encoding(tokenizer):
+        if is_encoding:  # tiktoken downloads it with no time limit.
             download = threading.Thread(target=self._download, args=(tokenizer,), daemon=True)
             download.start()
             download.join(DOWNLOAD_WAIT_SECONDS)
@@ -202,9 +171,11 @@ class TokenCounter:
             self._report(f"cannot use its tokenizer setting: {error}.")
 
     def _download(self, encoding: str) -> None:
+        import tiktoken
 
         try:
-            self._use(from_encoding(encoding), f"tiktoken {encoding}")
+            encode = tiktoken.get_encoding(encoding).encode_ordinary
+            self._use(_counter(encode), f"tiktoken {encoding}")
         except Exception as error:  # Whatever tiktoken's HTTP client or its cache raises.
             self._report(
                 f"could not fetch tiktoken's {encoding} ({type(error).__name__}), "
