@@ -128,12 +128,12 @@ def test_a_reply_does_not_wait_for_background_work(server, client_of):
     ask(client_of(server), words(3), max_tokens=1)
     slots = state.state_of(Endpoint.from_settings(server)).slots
     with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(ask, client_of(server, background=True), story, max_tokens=250)
+        work = pool.submit(ask, client_of(server, background=True), story, max_tokens=400)
         wait_for(lambda: slots.in_use, "the background work")
         time.sleep(0.3)  # for the server to begin
-        assert ask(client_of(server), words(3), max_tokens=1).text
-        assert not work.done()
-        assert work.result().text
+        reply = ask(client_of(server), words(3), max_tokens=1)
+        # Had the server finished the dropped request, the reply would have waited half the time.
+        assert reply.seconds < 0.4 * work.result().seconds
     assert slots.admitted == 4, "the work was not interrupted and begun again"
 
 
