@@ -2,6 +2,7 @@ import threading
 from typing import Any
 
 from django.apps import AppConfig
+from django.conf import settings
 from django.core.checks import register
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_save, pre_delete
@@ -16,19 +17,24 @@ class TimmyConfig(AppConfig):
         from .checks import check_settings
 
         register(check_settings, "timmy")
-        connection_created.connect(_wipe_deleted_text, dispatch_uid="timmy_secure_delete")
-        connection_created.connect(_lock_at_begin, dispatch_uid="timmy_lock_at_begin")
+        connection_created.connect(_set_up_sqlite, dispatch_uid="timmy_sqlite")
         # Each typeclass is a sender of its own, so the receiver has to listen to all.
         pre_delete.connect(_before_delete, dispatch_uid="timmy_on_delete")
-        # Evennia tells only the room of an arrival, and a game's rooms are its own.
+        # Evennia tells only the game's own classes of an arrival or a new name.
         post_save.connect(_after_save, dispatch_uid="timmy_on_move")
 
 
 def _after_save(sender: Any, instance: Any, update_fields: Any = None, **kwargs: Any) -> None:
-    if update_fields and "db_location" in update_fields and hasattr(instance, "at_say"):
+    if not (update_fields and hasattr(instance, "at_say")):
+        return
+    if "db_location" in update_fields:
         from .game.initiative import notice_move
 
         notice_move(instance)
+    if "db_key" in update_fields:
+        from .memory.players import notice_rename
+
+        notice_rename(instance)
 
 
 def _before_delete(sender: Any, instance: Any, **kwargs: Any) -> None:
@@ -39,16 +45,15 @@ def _before_delete(sender: Any, instance: Any, **kwargs: Any) -> None:
         before_deleting(instance)
 
 
-def _wipe_deleted_text(connection: Any, **kwargs: Any) -> None:
-    """Otherwise what a player asked an NPC to forget stays in SQLite's free pages."""
-    if connection.vendor == "sqlite":
-        connection.connection.execute("PRAGMA secure_delete = ON")
-
-
-def _lock_at_begin(connection: Any, **kwargs: Any) -> None:
-    """Otherwise a transaction that reads before it writes fails at once if another is writing.
-
-    Evennia writes the session on every web request, from another thread.
-    """
-    if connection.vendor == "sqlite" and threading.current_thread() is threading.main_thread():
+def _set_up_sqlite(connection: Any, **kwargs: Any) -> None:
+    if connection.vendor != "sqlite":
+        return
+    # Otherwise what a player asked an NPC to forget stays in SQLite's free pages.
+    connection.connection.execute("PRAGMA secure_delete = ON")
+    if threading.current_thread() is threading.main_thread():
+        # Otherwise a transaction that reads before it writes fails at once if another is writing,
+        # and Evennia writes the session on every web request, from another thread.
         connection.transaction_mode = connection.transaction_mode or "IMMEDIATE"
+        # Evennia sets these as it starts, and not again when it reconnects.
+        for pragma in getattr(settings, "SQLITE3_PRAGMAS", ()):
+            connection.connection.execute(pragma)

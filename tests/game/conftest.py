@@ -25,7 +25,7 @@ def configure(settings):
 @pytest.fixture
 def server(configure):
     with ScriptedServer("Very well.", window=8192) as scripted:
-        configure(ENDPOINTS=[scripted.endpoint()], LINES_PER_MINUTE=None, LONG_TERM_MEMORY=False)
+        configure(ENDPOINTS=[scripted.endpoint()], LINES_PER_MINUTE=None)
         yield scripted
 
 

@@ -4,11 +4,8 @@ from evennia.commands.default.cmdset_character import CharacterCmdSet
 from evennia.utils.ansi import parse_ansi
 
 from timmy_contrib import TimmyCmdSet, llm
-from timmy_contrib.engine import staff
-from timmy_contrib.game import attention, hearing, initiative, limits, queue, script
-from timmy_contrib.game.upkeep import chores
-from timmy_contrib.memory import housekeeping
-from timmy_contrib.memory.lore import index
+from timmy_contrib.engine.runtime import runtime
+from timmy_contrib.game import script
 
 
 class Player:
@@ -56,18 +53,4 @@ def is_summary_request(request):
 def forget_process_state():
     """Ids come round again after a rollback, and would find the last test's leavings."""
     llm.reset()
-    script._script = None
-    for state in (
-        attention._partners,
-        hearing._last_heard,
-        initiative._quiet_until,
-        index._shelves,
-        housekeeping._running,
-        limits._heard_at,
-        queue._queues,
-        script._deferred,
-        script._running,
-        staff._last_told,
-        chores._setbacks,
-    ):
-        state.clear()
+    runtime.reset()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -14,8 +15,8 @@ from django.utils.text import slugify
 from ..agent.chat import ModelError
 from ..files import export_lines
 from ..game.metering import client_for
-from ..game.scene import unsent_prompt
-from ..memory import editing, erasure
+from ..game.snapshot import resting_prompt
+from ..memory import attributes, erasure, moderation
 from ..models import Conversation, Memory, Speaker
 from .access import may, visible
 from .base import TimmyAdmin, number_in, on_reactor, url
@@ -26,9 +27,8 @@ def request_compression(
 ) -> None:
     done = "Compression requested. It runs in the background; reload the page to see it."
     try:
-        do_and_log(
-            admin, request, conversation, lambda: editing.request_compression(conversation.pk), done
-        )
+        step = partial(moderation.request_compression, conversation.pk)
+        do_and_log(admin, request, conversation, step, done)
     except ValueError as error:
         admin.message_user(request, f"{conversation}. {error}", messages.WARNING)
 
@@ -47,8 +47,8 @@ def roll_back(
 
     def step() -> None:
         checkpoint = conversation.checkpoints.get(pk=checkpoint_id)
-        made = editing.roll_back(checkpoint, to_before=to_before, seen=seen)
-        if caveat := editing.rollback_caveat(made):
+        made = moderation.roll_back(checkpoint, to_before=to_before, seen=seen)
+        if caveat := moderation.rollback_caveat(made):
             admin.message_user(request, caveat, messages.WARNING)
 
     done = f"Rolled back to {'before ' if to_before else ''}checkpoint {checkpoint_id}."
@@ -71,13 +71,12 @@ def redact(
         return do_and_log(admin, request, conversation, lambda: erasure.redact(line), done)
     effect = (
         "It will never be recalled or shown to a player again; staff can still read it here. "
-        "Facts learned from it, later checkpoints and this NPC's saved prompts are deleted, "
-        "and the summary is made anew without it. A reply that repeats it has to be redacted too."
+        "What was learned or summarised from it is deleted, and replies that repeat it are "
+        "redacted too."
     )
     shown = {
         "line": line,
-        "facts": visible(request, line.facts.all()) if may(request, "view_fact") else (),
-        "staff_summary": conversation.staff_summary,
+        "facts": visible(request, line.entries.facts()) if may(request, "view_fact") else (),
     }
     title = f"Redact line {number}"
     return admin.page(request, "confirm", conversation, title=title, effect=effect, **shown)
@@ -119,8 +118,8 @@ def export_npc(_: TimmyAdmin, __: HttpRequest, memory: Memory) -> Any:
 def measure_again(conversation: Conversation) -> None:
     """So that the next page is true. The Script would get to it a moment later."""
     with suppress(ModelError, Conversation.DoesNotExist):
-        ctx = on_reactor(editing.current_context, conversation.pk)
-        prompt = unsent_prompt(ctx, None, model=on_reactor(client_for, ctx))
+        ctx = on_reactor(attributes.current_context, conversation.pk)
+        prompt = resting_prompt(ctx, model=client_for(ctx))
         on_reactor(Conversation.objects.filter(pk=conversation.pk).update, pressure=prompt.pressure)
 
 

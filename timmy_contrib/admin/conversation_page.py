@@ -8,14 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from ..agent import working_memory
 from ..agent.budget import plan_budget
 from ..agent.chat import ModelError
 from ..game.metering import client_for
-from ..game.scene import unsent_prompt
+from ..game.snapshot import resting_prompt
 from ..memory import profiles
+from ..memory.attributes import current_context
 from ..memory.context import ConversationContext
-from ..memory.editing import current_context
 from ..models import Conversation
 from ..search.substring import containing
 from ..text.text import one_line
@@ -25,10 +24,14 @@ from .actions import measure_again
 from .base import NO_CHANGE, TimmyAdmin, number_in, on_reactor
 from .lines import SEARCH_HELP
 from .prompts import preview_form_for
-from .state_form import StateForm, state_of
+from .state_form import StateForm
 
 PAGE_LINES = 30
 
+_REFUSED = (
+    "Changes that were not saved, because what they reword has been erased or has ended since you "
+    "loaded the page: {count}."
+)
 _TOO_LONG = (
     "Staff's sentences take {staff} tokens, and a prompt has room for {most}. "
     "Shorten them, or raise the profile's summary tokens."
@@ -40,7 +43,7 @@ def show(admin: TimmyAdmin, request: HttpRequest, row: Conversation) -> HttpResp
     conversation = ctx.conversation
     form = _form(request, ctx)
     size = _size(ctx, form)
-    is_edited = form.summary_for(conversation) != conversation.summary
+    is_edited = form.is_summary_edited
     if size and is_edited and size["staff"] > size["most"]:
         form.add_error("summary", _TOO_LONG.format(**size))
     if form.is_valid():
@@ -48,8 +51,9 @@ def show(admin: TimmyAdmin, request: HttpRequest, row: Conversation) -> HttpResp
             on_reactor(admin.log_change, request, row, "Edited the summary or working memory.")
             admin.message_user(request, "Saved, as a new checkpoint.", messages.SUCCESS)
             measure_again(row)
-        elif not form.errors:
+        elif not (form.errors or form.refused):
             admin.message_user(request, NO_CHANGE, messages.INFO)
+        admin.warn(request, _REFUSED.format(count=form.refused) if form.refused else "")
         if not form.errors:
             return redirect(request.path)
     if not (may_change := may(request, "change_conversation")):
@@ -65,7 +69,7 @@ def show(admin: TimmyAdmin, request: HttpRequest, row: Conversation) -> HttpResp
         size=size,
         persona_source=on_reactor(profiles.persona_source, ctx.profile, ctx.npc),
         is_out_of_scope=conversation.kind not in (ctx.config.scope, Conversation.Kind.WHISPER),
-        notes=working_memory.load(conversation.notes),
+        state=form.current,
         may_change=may_change,
         may_reset=may(request, "delete_conversation"),
         may_mute=may(request, "change_speaker"),
@@ -88,25 +92,25 @@ def summary_size(_: TimmyAdmin, request: HttpRequest, row: Conversation) -> Http
 
 
 def _form(request: HttpRequest, ctx: ConversationContext) -> StateForm:
-    state = state_of(ctx.conversation, ctx.config.extra_kinds, request.user)
-    return StateForm(state, request.POST if request.method == "POST" else None)
+    data = request.POST if request.method == "POST" else None
+    return StateForm(ctx.conversation, ctx.config.extra_kinds, request.user, data)
 
 
 def _size(ctx: ConversationContext, form: StateForm) -> dict[str, int] | None:
     if form["summary"].errors:
         return None
     try:
-        model = on_reactor(client_for, ctx)
+        model = client_for(ctx)
         most = plan_budget(ctx.config, window=model.known_window).summary
-        return {**form.tokens(ctx.conversation, model.count), "most": most}
+        return {**form.tokens(model.count), "most": most}
     except ModelError:
         return None
 
 
 def _context_in_use(ctx: ConversationContext) -> dict[str, Any]:
     try:
-        model = on_reactor(client_for, ctx)
-        prompt = unsent_prompt(ctx, None, model=model)
+        model = client_for(ctx)
+        prompt = resting_prompt(ctx, model=model)
     except ModelError as error:
         return {"unmeasured": str(error)}
     budget = plan_budget(ctx.config, window=model.known_window)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from ..agent import note_owners, working_memory
+from ..agent import note_owners
 from ..agent.notes import Note
+from ..agent.snapshot import State
 from ..models import Checkpoint, Conversation
 
 PAGE_CHECKPOINTS = 8
@@ -47,15 +48,16 @@ def page_of(conversation: Conversation, *, before: int | None) -> Page:
     rows = conversation.checkpoints.order_by("-pk")
     found = list((rows.filter(pk__lt=before) if before else rows)[: PAGE_CHECKPOINTS + 1])
     shown = found[:PAGE_CHECKPOINTS]
+    states = [*(checkpoint.state() for checkpoint in found), State()]
     steps = [
         Step(
             checkpoint=this,
             is_current=not before and this is found[0],
             meaning=VERDICTS.get(this.verdict, ""),
-            summary=diff(previous.summary, this.summary),
-            notes=_note_changes(previous, this),
+            summary=diff(previous.summary, state.summary),
+            notes=_note_changes(previous, state),
         )
-        for this, previous in zip(shown, [*found[1:], Checkpoint()], strict=False)
+        for this, state, previous in zip(shown, states, states[1:], strict=False)
     ]
     older = shown[-1].pk if found != shown else None
     return Page(steps, older, is_first=not before, latest=rows.values_list("pk", flat=True).first())
@@ -80,11 +82,8 @@ def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
         yield "".join(old[start:end]), "".join(new[new_start:new_end])
 
 
-def _note_changes(previous: Checkpoint, this: Checkpoint) -> list[Piece]:
-    old, new = (
-        dict.fromkeys(map(_described, working_memory.load(checkpoint.notes)))
-        for checkpoint in (previous, this)
-    )
+def _note_changes(previous: State, this: State) -> list[Piece]:
+    old, new = (dict.fromkeys(map(_described, state.notes)) for state in (previous, this))
     removed = [Piece("removed", text) for text in old if text not in new]
     return removed + [Piece("added", text) for text in new if text not in old]
 

@@ -17,7 +17,6 @@ from .npc_form import NpcForm
 
 _RELATED = {
     "conversation": "Conversations",
-    "fact": "Facts",
     "auditentry": "Guardian's log",
     "speaker": "Speakers",
 }
@@ -142,19 +141,19 @@ class MemoryAdmin(TimmyAdmin):
 
     @admin.action(description="Consolidate long-term facts", permissions=["consolidate"])
     def consolidate(self, request: HttpRequest, memories: QuerySet) -> None:
-        from ..memory import facts
+        from ..memory import consolidation
 
         for memory in list(memories):
-            run = facts.consolidate(memory)
+            run = consolidation.consolidate(memory)
             level = messages.SUCCESS if run.merged or run.retired else messages.INFO
             self.message_user(request, f"{memory}: {run}.", level)
 
     @admin.action(description="Undo the last consolidation", permissions=["consolidate"])
     def undo_consolidation(self, request: HttpRequest, memories: QuerySet) -> None:
-        from ..memory import facts
+        from ..memory import consolidation
 
         for memory in list(memories):
-            run = facts.undo_consolidation(memory)
+            run = consolidation.undo_consolidation(memory)
             outcome = f"undid {run}" if run else "nothing to undo"
             self.message_user(request, f"{memory}: {outcome}.")
 

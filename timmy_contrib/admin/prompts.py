@@ -13,6 +13,7 @@ from ..agent.chat import ModelError
 from ..agent.lines import Role
 from ..agent.prompt import Part, Prompt
 from ..game.handler import preview_prompt
+from ..memory import saved_prompts
 from ..memory.context import npc_of
 from ..models import Conversation, Memory
 from . import bars
@@ -85,7 +86,7 @@ def why(
         conversation,
         title="Why did it say that?",
         asked=conversation.lines.filter(number=saved.reply.answers or 0).first(),
-        **_shown(tuple(Part(**part) for part in saved.parts), saved),
+        **_shown(saved_prompts.parts_of(saved), saved),
     )
 
 

@@ -42,7 +42,7 @@ class SpeakerAdmin(TimmyAdmin):
         return super().render_change_form(request, context, **options)
 
     def save_model(self, request: HttpRequest, obj: Speaker, form: Any, change: bool) -> None:
-        from ..memory.editing import set_muted
+        from ..memory.moderation import set_muted
 
         set_muted(obj, muted=obj.muted)
 
@@ -69,7 +69,7 @@ class SpeakerAdmin(TimmyAdmin):
         self._set_muted(request, list(speakers), muted=False)
 
     def _set_muted(self, request: HttpRequest, speakers: list[Speaker], *, muted: bool) -> None:
-        from ..memory.editing import set_muted
+        from ..memory.moderation import set_muted
 
         done = "Muted" if muted else "Unmuted"
         changed = [speaker for speaker in speakers if on_reactor(set_muted, speaker, muted=muted)]

@@ -39,8 +39,8 @@ def pardon(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpRes
 def remove_note(
     admin: TimmyAdmin, request: HttpRequest, speaker: Speaker, *, note_id: int
 ) -> HttpResponse:
-    note = visible(request, speaker.game_notes.all()).get(pk=note_id)
+    note = visible(request, speaker.entries.filter(part="game_note")).get(pk=note_id)
     if request.method == "POST":
         return do_and_log(admin, request, speaker, note.delete, "The note is removed.")
-    effect = f"This leaves the NPC's prompts, until game code writes it again: {note.text}"
+    effect = f"This leaves the NPC's prompts, until game code writes it again: {note.rendered}"
     return admin.page(request, "confirm", speaker, title="Remove the note", effect=effect)

@@ -6,11 +6,13 @@ from typing import Any
 from django import forms
 from django.core import signing
 
-from ..agent import note_edits, note_owners, summary_edits, working_memory
+from ..agent import edits, note_owners
 from ..agent.lines import Role
 from ..agent.note_owners import Entries, Owner
 from ..agent.notes import GOAL, KINDS, Notes
-from ..memory import editing
+from ..agent.summary import sections
+from ..memory import moderation
+from ..memory.editing import Edit
 from ..models import Conversation
 from ..text.text import Counter, one_line
 
@@ -21,9 +23,11 @@ _SALT = "timmy.state"
 Group = tuple[Owner, str, Entries]  # with the owner's name
 
 
-def state_of(conversation: Conversation, extra_kinds: Iterable[str], reader: Any) -> dict[str, Any]:
+def _groups(
+    conversation: Conversation, notes: Notes, extra_kinds: Iterable[str], reader: Any
+) -> list[Group]:
     """The fields to offer: each player's goal and entries, the reader's first, and everyone's."""
-    owners = note_owners.by_owner(working_memory.load(conversation.notes))
+    owners = note_owners.by_owner(notes)
     latest = conversation.lines.filter(
         number__gt=conversation.last_number - LATEST_LINES, role=Role.PLAYER, redacted=False
     )
@@ -36,7 +40,7 @@ def state_of(conversation: Conversation, extra_kinds: Iterable[str], reader: Any
     ]
     empty: Entries = {kind: [] for kind in (*KINDS, *extra_kinds)}
     groups.append((None, "", {**empty, **owners.get(None, {})}))
-    return {"summary": conversation.summary, "groups": groups}
+    return groups
 
 
 class StateForm(forms.Form):
@@ -47,8 +51,13 @@ class StateForm(forms.Form):
         required=False, max_length=MAX_SUMMARY_CHARS, widget=forms.Textarea({"rows": 8})
     )
 
-    def __init__(self, state: dict[str, Any], data: Any = None) -> None:
+    def __init__(
+        self, conversation: Conversation, extra_kinds: Iterable[str], reader: Any, data: Any
+    ) -> None:
         super().__init__(data and data.copy(), label_suffix="")
+        self.current, self.refused = conversation.state(), 0
+        groups = _groups(conversation, self.current.notes, extra_kinds, reader)
+        state = {"summary": self.current.summary, "groups": groups}
         try:
             self.state = signing.loads(self.data.get("shown", ""), salt=_SALT)
         except signing.BadSignature:
@@ -71,64 +80,57 @@ class StateForm(forms.Form):
             for owner, name, entries in self.state["groups"]
         ]
 
-    def summary_for(self, conversation: Conversation) -> str:
-        """What saving would make of the conversation's summary as it is now."""
-        typed, seen = _tidy(self["summary"].value() or ""), self.state["summary"]
-        if typed == _tidy(seen):
-            return str(conversation.summary)
-        return summary_edits.rebased(typed, seen=seen, now=conversation.summary)
+    @property
+    def is_summary_edited(self) -> bool:
+        return _tidy(self["summary"].value() or "") != _tidy(self.state["summary"])
 
-    def tokens(self, conversation: Conversation, count: Counter) -> dict[str, int]:
-        summary = self.summary_for(conversation)
-        written = summary_edits.written_by_staff(
-            summary, summary=conversation.summary, staff=conversation.staff_summary
+    def tokens(self, count: Counter) -> dict[str, int]:
+        """Of the summary as typed, and of staff's sentences in it."""
+        learned = {each.text for each in self.current.sentences if not each.by_staff}
+        seen = {each.text for each in edits.sentences_in(self.state["summary"], known=learned)}
+        staffs = {each.text for each in self.current.sentences if each.by_staff}
+        typed = _tidy(self["summary"].value() or "")
+        written = sections.write(
+            each for each in edits.sentences_in(typed, known=seen) if each.text not in seen - staffs
         )
-        return {"staff": count(written) if written else 0, "all": count(summary) if summary else 0}
+        return {"staff": count(written) if written else 0, "all": count(typed) if typed else 0}
 
     def save(self, conversation_id: int) -> bool:
-        """For the reactor thread. Whether anything changed; a refusal is added to `errors`."""
-        conversation = editing.current_context(conversation_id).conversation
-        current = working_memory.load(conversation.notes)
-        summary = self.summary_for(conversation)
-        self._check_summary(conversation, summary)
-        notes = self._edited(current)
-        if self.errors:
-            self.data["shown"] = _sealed(self.state)
-        elif (summary, notes) != (conversation.summary, current):
-            editing.edit(conversation_id, summary=summary, notes=notes)
-            return True
-        return False
+        """For the game's thread. Whether anything changed; a refusal is added to `errors`."""
+        with moderation.editing(conversation_id) as edit:
+            changes = self._changed_notes(edit)
+            if self.errors:
+                self.data["shown"] = _sealed(self.state)
+                return False
+            if self.is_summary_edited:
+                edit.summary(_tidy(self.cleaned_data["summary"]), seen=self.state["summary"])
+            for owner, kind, wanted, seen in changes:
+                edit.notes(kind, wanted, seen=seen, owner=owner)
+        self.refused += len(edit.refused)
+        return bool(edit.changed)
 
-    def _check_summary(self, conversation: Conversation, merged: str) -> None:
-        typed, now = self.cleaned_data["summary"], conversation.summary
-        if summary_edits.clashes(typed, seen=self.state["summary"], now=now):
-            self.state["summary"], self.data["summary"] = now, merged
-            self.add_error(
-                "summary",
-                "What you changed has itself changed since you loaded the page. The box now holds "
-                "your sentences and the newer summary: check it, then save again.",
-            )
-
-    def _edited(self, notes: Notes) -> Notes:
-        now = note_owners.by_owner(notes)
-        for owner, name, entries in self.state["groups"]:
+    def _changed_notes(self, edit: Edit) -> list[tuple[Owner, str, list[str], list[str]]]:
+        now, changes = note_owners.by_owner(edit.conversation.state().notes), []
+        known = {None, *edit.conversation.memory.speakers.values_list("pk", flat=True)}
+        for owner, _, entries in self.state["groups"]:
             for kind, seen in entries.items():
                 field, held = _field(owner, kind), now.get(owner, {}).get(kind, [])
-                wanted = list(filter(None, map(one_line, self.cleaned_data[field].split("\n"))))
-                if wanted == [one_line(text) for text in seen]:
-                    continue
-                if kind == GOAL and held not in (seen, wanted):
-                    entries[kind] = held
-                    newer = f"changed to “{'; '.join(held)}”" if held else "ended"
-                    self.add_error(field, f"Meanwhile this goal {newer}. Save again to use yours.")
-                    continue
                 try:
-                    notes = note_edits.with_entries(
-                        notes, kind, wanted, seen=seen, owner=owner, name=name
-                    )
+                    wanted = edits.checked_texts(kind, self.cleaned_data[field].split("\n"))
                 except ValueError as error:
                     self.add_error(field, str(error))
-        return notes
+                    continue
+                if wanted == [one_line(text) for text in seen]:
+                    continue
+                if owner not in known:
+                    self.refused += 1
+                elif kind == GOAL and held and held not in (seen, wanted):
+                    entries[kind] = held
+                    newer = f"Meanwhile this goal changed to “{'; '.join(held)}”."
+                    self.add_error(field, f"{newer} Save again to use yours.")
+                else:
+                    changes.append((owner, kind, wanted, seen))
+        return changes
 
 
 def _field(owner: Owner, kind: str) -> str:

@@ -27,8 +27,7 @@ def plan(facts: Iterable[StoredFact], *, now: datetime) -> Plan:
     said: dict[object, int] = {}
     for fact in facts:
         owner = (fact.kind, fact.speaker, fact.audience, fact.trusted)
-        heading = fact.topic if fact.kind is Kind.LORE else ""
-        content = (owner, fact.staff_edited, heading, wording(fact.text))
+        content = (owner, fact.staff_edited, wording(fact.text))
         if content in said:
             merged[fact.id] = said[content]
         elif _is_stale(fact, now, newer=len(kept[owner])):

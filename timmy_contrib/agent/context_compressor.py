@@ -17,7 +17,7 @@ from .config import NpcConfig
 from .lines import Line, Role, speech
 from .notes import Notes
 from .summary.merge import Told, carried_over, merge
-from .summary.sections import FILES, PROGRESS, SummaryEntry, parse
+from .summary.sections import FILES, PROGRESS, SummaryEntry, parse, write
 from .summary.transcript import TranscriptRow, transcript
 from .support import invented, sources
 from .wording import DEFAULT_WORDING, Wording, fill
@@ -34,10 +34,14 @@ Request = Callable[..., list[Message]]  # from rows, and perhaps a complaint
 
 @dataclass(frozen=True)
 class Compression:
-    summary: str
+    sentences: Sequence[SummaryEntry]
     through: int  # number of the last line covered
     verdict: str  # accepted, retried, repaired, extracted or unchanged
-    problems: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()  # each a cause, and after a colon the sentence that it is about
+
+    @property
+    def summary(self) -> str:
+        return write(self.sentences)
 
 
 def find_cut(lines: Sequence[Line], *, recent_messages: int) -> int:
@@ -56,7 +60,7 @@ def should_compress(*, pressure: float, older_messages: int, config: NpcConfig) 
 
 
 def compress(
-    summary: str,
+    summary: Sequence[SummaryEntry],
     lines: Sequence[Line],
     notes: Notes,
     *,
@@ -68,7 +72,7 @@ def compress(
     if not lines:
         raise ValueError("There are no lines to compress.")
     all_rows = transcript(lines, notes)
-    if not all_rows and model.count(summary) <= budget.summary:
+    if not all_rows and model.count(write(summary)) <= budget.summary:
         return Compression(summary, lines[-1].number, "unchanged")
 
     old = carried_over(summary, max_tokens=budget.summary, count=model.count)
@@ -86,6 +90,11 @@ def compress(
     through, said = covered[-1].number, [row.line for row in rows]
     merged = merge(old, told, said, notes, max_tokens=budget.summary, count=model.count)
     return Compression(merged, through, verdict, tuple(dict.fromkeys(problems)))
+
+
+def causes(problems: Sequence[str]) -> list[str]:
+    """Without the refused sentences, which may repeat what a player later has erased."""
+    return list(dict.fromkeys(problem.partition(": ")[0] for problem in problems))
 
 
 def _lead_in(old: Sequence[SummaryEntry], max_tokens: int, count: Counter) -> str:
@@ -197,7 +206,7 @@ def _ask(
         elif not is_plain:
             problems.append(f"it is not a plain sentence: {text}")
         elif made_up := invented(text, lines):
-            problems.insert(0, f"{min(made_up)} is not in the lines: {text}")
+            problems.insert(0, f"not in the lines: {min(made_up)}, in {text}")
             makes_up = True
         else:
             problems.append(f"the lines do not say: {text}")

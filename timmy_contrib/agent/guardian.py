@@ -17,7 +17,7 @@ class Author:
 
     def may_displace(self, old: StoredFact) -> bool:
         """A whisper must not retire a public fact: the gap would give it away."""
-        if old.kind is Kind.LORE or old.staff_edited or not self.audience.covers(old.audience):
+        if old.staff_edited or not self.audience.covers(old.audience):
             return False
         if self.speaker == old.speaker:
             return self.staff or not old.trusted or old.kind is Kind.USER

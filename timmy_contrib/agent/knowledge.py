@@ -65,6 +65,14 @@ class Knowledge:
         """All that `personal` and `relevant` would show, given the room."""
         return [*self._background(), *self._relevant()]
 
+    def by_part(self) -> dict[str, list[StoredFact]]:
+        """The facts that each part of a prompt may hold."""
+        return {
+            "standing facts": list(filter(is_standing, self.facts)),
+            "facts": self._background(),
+            "relevant facts": self._relevant(),
+        }
+
     def _background(self) -> list[StoredFact]:
         own = filter(self._is_own, self.facts + self.found)
         return sorted(own, key=lambda fact: fact.topic not in _DEFINING_TOPICS)[:OWN_FACTS]

@@ -7,7 +7,6 @@ from enum import StrEnum
 
 from ..text.text import for_model
 
-_CORRECTED_MARK = " (outdated, no longer true)"
 EVENT_MARK = "[EVENT]"
 FAILED = "Error:"  # how the result of a tool call that did not work begins
 # A call's result until it has one, and so for good after a crash.
@@ -34,7 +33,7 @@ class Line:
     id: int = 0
     tool: str = ""
     arguments: str = ""
-    corrected: bool = False  # staff retired or reworded a fact that came from this exchange
+    corrected: bool = False  # staff corrected what it says, so no prompt or player is shown it
     outdated_by: int | None = None  # the number of a later line that ended what this one said
 
 
@@ -44,7 +43,7 @@ def quote(line: Line) -> str:
         return f"{EVENT_MARK} {for_model(line.text)}"
     if line.role is Role.TOOL:
         return speech(f"({line.name} used {line.tool} {line.arguments}: {line.text})")
-    return speech(f"{line.name}{_CORRECTED_MARK * line.corrected}: {line.text}")
+    return speech(f"{line.name}: {line.text}")
 
 
 def speech(text: str) -> str:

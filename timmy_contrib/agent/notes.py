@@ -1,8 +1,7 @@
-"""An entry of working memory, its stored form, and the bounds on how many are kept."""
+"""An entry of working memory, and the bounds on how many are kept."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 from ..text.text import ELLIPSIS, one_line
 from .lines import Line, Role
@@ -30,7 +29,13 @@ class Note:
     text: str
     speaker: int | None = None  # None holds for everyone: staff or the game wrote it
     name: str = ""
-    lines: tuple[int, ...] = ()  # numbers of the source lines; staff's notes have none
+    lines: tuple[int, ...] = ()  # numbers of the source lines; a note that staff added has none
+    reworded: bool = False  # by staff
+    id: int = field(default=0, compare=False)
+
+    @property
+    def by_staff(self) -> bool:
+        return self.reworded or not self.lines
 
     @property
     def last_line(self) -> int:
@@ -38,23 +43,6 @@ class Note:
 
 
 Notes = tuple[Note, ...]  # oldest first
-
-
-def dump(notes: Notes) -> list[dict[str, Any]]:
-    return [{**asdict(note), "lines": list(note.lines)} for note in notes]
-
-
-def load(stored: list[dict[str, Any]]) -> Notes:
-    return tuple(
-        Note(
-            kind=entry["kind"],
-            text=entry["text"],
-            speaker=entry.get("speaker"),
-            name=entry.get("name", ""),
-            lines=tuple(entry.get("lines", ())),
-        )
-        for entry in stored
-    )
 
 
 def note_from(line: Line, kind: str, text: str) -> Note:
@@ -88,8 +76,9 @@ def add(notes: Notes, new: Note) -> Notes:
     notes = (*without(notes, repeated), new)
 
     each, together = _LIMITS.get(new.kind, _OTHER_LIMITS)
-    notes = without(notes, held_by(notes, new.speaker, new.kind)[:-each])
-    rivals = [note for note in notes if note.kind == new.kind and note.lines]
+    surplus = held_by(notes, new.speaker, new.kind)[:-each]
+    notes = without(notes, [note for note in surplus if not note.by_staff])
+    rivals = [note for note in notes if note.kind == new.kind and not note.by_staff]
     if len(rivals) <= together:
         return notes
     held = Counter(note.speaker for note in rivals)

@@ -29,7 +29,7 @@ from .budget import (
 )
 from .chat import Message, ModelError
 from .chat_history import alternate, step_messages, turn_message
-from .lines import Role, quote, speech
+from .lines import Line, Role, quote, speech
 from .placeholders import with_names
 from .recall import render
 from .repeats import without_repeats
@@ -52,6 +52,11 @@ _SPEAKER_PARTS = (
 _LINE_PARTS = ("lore", "relevant facts", "relevant hearsay", "recalled lines")
 # The game's word outranks all that was said, and a small model believes what it read last.
 _CONTEXT_PARTS = (*_SPEAKER_PARTS, *_LINE_PARTS, "game notes", "game state")
+# What builders and game code wrote, as against what anyone said.
+BACKGROUND_PARTS = (
+    *("persona", "examples", "place", "today", "pinned lore", "company", "lore"),
+    *("regard", "last met", "game notes", "game state"),
+)
 HEARSAY_PARTS = ("hearsay", "relevant hearsay")
 # For a question of fact, this many of the best lines are recalled even from the turns shown.
 # Otherwise an outdated line would stand nearer to the question than the one that replaced it.
@@ -70,6 +75,7 @@ class Prompt:
     messages: list[Message]
     tools: Sequence[dict[str, Any]]
     parts: tuple[Part, ...]
+    turns: Sequence[Line]  # those that it shows
     tokens: int
     allowance: int
     demand: int  # what it would take with every turn shown and nothing recalled
@@ -305,6 +311,7 @@ class _Draft:
             messages=messages,
             tools=self.tools,
             parts=self._parts(turns),
+            turns=self.snapshot.turns[self.first_turn :],
             tokens=tokens,
             allowance=self.budget.allowance,
             demand=demand,

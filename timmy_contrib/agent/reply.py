@@ -20,6 +20,7 @@ class Reply:
     text: str
     prompt: Prompt
     completion: Completion
+    snapshot: Snapshot
 
 
 def answer(
@@ -49,7 +50,7 @@ def answer(
         if not (prompt.tools and completion.tool_calls):
             text = tidy(completion, snapshot, max_tokens=budget.reply, count=model.count)
             if repeated or not _should_vary(text, snapshot, prompt):
-                return Reply(text, prompt, completion)
+                return Reply(text, prompt, completion, snapshot)
             repeated = text
             continue
         for call in completion.tool_calls[:steps]:

@@ -30,6 +30,7 @@ class Digest:
     last_at: datetime
     first_number: int
     last_number: int
+    numbers: tuple[int, ...]  # of the lines that the summary and the tags come from
 
 
 def ended_sittings(lines: Sequence[Line], *, silence: timedelta, silent: bool) -> list[list[Line]]:
@@ -63,7 +64,7 @@ def _has_ended(sitting: Sequence[Line], moment: datetime, silence: timedelta) ->
 
 
 def _digest(speaker: int, lines: Sequence[Line]) -> Digest | None:
-    own = [line for line in lines if line.role is Role.PLAYER]
+    own = [x for x in lines if x.role is Role.PLAYER and not (x.corrected or x.outdated_by)]
     names = set(terms(" ".join({line.name for line in lines})))
     said = [part for line in own for part in passages(in_character(line.text), QUOTE_CHARACTERS)]
     weights, spellings = _weigh([each for part in said for each in sentences(part)], names)
@@ -76,9 +77,12 @@ def _digest(speaker: int, lines: Sequence[Line]) -> Digest | None:
 
     best = sorted(dict.fromkeys(filter(worth, said)), key=worth, reverse=True)[:2]
     quotes = " ".join(sorted(best, key=said.index))
+    topics = [term for term, _ in weights.most_common(TAGS)]
+    shown = {*topics, *terms(quotes)} & weights.keys()
     return Digest(
         speaker=speaker,
-        tags=tuple(spellings[term] for term, _ in weights.most_common(TAGS)),
+        numbers=tuple(line.number for line in own if not shown.isdisjoint(terms(line.text))),
+        tags=tuple(spellings[term] for term in topics),
         summary=f'{own[-1].name} said: "{quotes}"',
         last_at=lines[-1].at,
         first_number=lines[0].number,

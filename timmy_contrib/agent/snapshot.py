@@ -7,9 +7,32 @@ from typing import Any, Protocol
 
 from ..text.text import Counter
 from .config import NpcConfig
+from .echoes import Source
 from .lines import Line
 from .recall.render import Found
+from .summary import sections
+from .summary.sections import SummaryEntry
 from .working_memory import Notes
+
+
+@dataclass(frozen=True)
+class State:
+    """A conversation's working memory and summary."""
+
+    notes: Notes = ()
+    sentences: tuple[SummaryEntry, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        return sections.write(self.sentences)
+
+    @property
+    def staff_summary(self) -> str:
+        return sections.write(each for each in self.sentences if each.by_staff)
+
+    @property
+    def ids(self) -> list[int]:
+        return [*(note.id for note in self.notes), *(each.id for each in self.sentences)]
 
 
 class Writer(Protocol):
@@ -60,3 +83,6 @@ class Snapshot:
     found: Sequence[Found] = ()
     date_labels: Mapping[datetime, str] = field(default_factory=dict)
     tools: Sequence[dict[str, Any]] = ()
+    # By part of the prompt: the lines and entries that it may hold, besides `turns` and `line`.
+    sources: Mapping[str, Sequence[Source]] = field(default_factory=dict)
+    names: Mapping[int, str] = field(default_factory=dict)  # of the speakers of those

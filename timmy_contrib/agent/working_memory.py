@@ -23,9 +23,7 @@ from .notes import (
     Note,
     Notes,
     add,
-    dump,
     goal_of,
-    load,
     without,
 )
 from .reader import Reading, observe
@@ -36,11 +34,10 @@ __all__ = [
     "Notes",
     "apply",
     "by_importance",
-    "dump",
-    "load",
     "observe",
     "of_kinds",
     "render",
+    "seen_by",
     "to_plain",
 ]
 
@@ -55,7 +52,7 @@ def apply(notes: Notes, reading: Reading, ended: Notes, *, extra_kinds: Collecti
     line = reading.line
     if not reading.understood:
         return notes
-    guessed = [note for note in notes if note.kind == GOAL and note.lines == (line.number,)]
+    guessed = [n for n in notes if (n.kind, n.lines, n.by_staff) == (GOAL, (line.number,), False)]
     notes = without(notes, [*guessed, *ended])
     has_error = any(note.kind == ERRORS and note.last_line == line.number for note in notes)
     kinds = {*extra_kinds, *(() if line.role is Role.EVENT else _BUILT_IN)}
@@ -76,13 +73,20 @@ def _with_goal(notes: Notes, new: Note) -> Notes:
 
 def of_kinds(notes: Notes, extra_kinds: Collection[str]) -> Notes:
     """Without what was learned under a kind that the builder has since removed."""
-    return tuple(n for n in notes if n.kind in _BUILT_IN or n.kind in extra_kinds or not n.lines)
+    return tuple(n for n in notes if n.kind in _BUILT_IN or n.kind in extra_kinds or n.by_staff)
 
 
-def to_plain(notes: Notes, *, speaker: int | None = None) -> dict[str, Any]:
-    """All of working memory, or with a speaker, without what is only for others."""
+def to_plain(
+    notes: Notes, *, speaker: int | None = None, latest: int | None = None
+) -> dict[str, Any]:
+    """All of working memory, or with a speaker, without what is only for others.
+
+    It has room for one goal: that of the `latest` speaker, or else the newest.
+    """
+    if latest and (goal := goal_of(notes, latest)):
+        notes = (*notes, goal)
     lists: dict[str, list[str]] = {kind: [] for kind in KINDS}
-    for note in notes if speaker is None else _seen_by(notes, speaker):
+    for note in notes if speaker is None else seen_by(notes, speaker):
         lists.setdefault(note.kind, []).append(note.text)
     plain = {kind: list(dict.fromkeys(texts)) for kind, texts in lists.items()}
     return {**plain, GOAL: lists[GOAL][-1] if lists[GOAL] else ""}
@@ -97,7 +101,7 @@ def render(
     words: Wording = DEFAULT_WORDING,
 ) -> str:
     """The most important entries that fit, for a prompt that answers `speaker`."""
-    seen = _seen_by(notes, speaker)
+    seen = seen_by(notes, speaker)
     texts: dict[Note, str] = {}
     for note in by_importance(seen, speaker=speaker):
         # No single entry may crowd out all the others.
@@ -119,11 +123,11 @@ def by_importance(notes: Notes, *, speaker: int | None = None) -> list[Note]:
         # Paths are short, and instructions bind however old they are.
         age = taken[holder] // 3 if note.kind in (FILES, INSTRUCTIONS) else taken[holder] - 1
         is_anothers = speaker is not None and note.speaker not in (None, speaker)
-        ranks[note] = (is_anothers, bool(note.lines), age, _importance(note))
+        ranks[note] = (is_anothers, not note.by_staff, age, _importance(note))
     return sorted(ranks, key=ranks.__getitem__)[:_MAX_RANKED]
 
 
-def _seen_by(notes: Notes, speaker: int | None) -> Notes:
+def seen_by(notes: Notes, speaker: int | None) -> Notes:
     return tuple(n for n in notes if n.kind not in _PERSONAL or n.speaker in (None, speaker))
 
 

@@ -53,8 +53,7 @@ class Page:
 
     def notes(self, ctx: ConversationContext) -> None:
         """The speaker's own first, and all others under their owners' names."""
-        notes = working_memory.load(ctx.conversation.notes)
-        notes = working_memory.of_kinds(notes, ctx.config.extra_kinds)
+        notes = working_memory.of_kinds(ctx.conversation.state().notes, ctx.config.extra_kinds)
         owners = note_owners.by_owner(notes, first=ctx.speaker_id)
         if not owners:
             self.text("Nothing noted yet.", indent="  ")
@@ -99,6 +98,7 @@ class Page:
                 Role.EVENT: f"(Event) {line.text}",
                 Role.TOOL: f"({name} uses {line.tool}.)",
             }.get(line.role, f"{name}: {line.text}")
+            said += " (corrected, so shown to staff only)" * line.corrected
             self.text(f"{line.number}. {said}" if numbered else said, indent="  ")
 
     def title_of(self, ctx: ConversationContext) -> str:

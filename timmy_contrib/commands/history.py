@@ -1,6 +1,7 @@
+from ..agent.facts import Audience
 from ..engine.threads import start_job
 from ..game import dating
-from ..memory import facts, visibility
+from ..memory import sittings, visibility
 from ..memory.context import ConversationContext
 from . import history_search
 from .base import Refusal, TimmyCommand
@@ -72,7 +73,7 @@ class CmdHistory(TimmyCommand):
     ) -> None:
         has_more = False
         for ctx in contexts:
-            summary = ctx.conversation.summary
+            summary = ctx.conversation.state().summary
             if number == 1 and summary and visibility.sees_state(self.caller, ctx):
                 page.heading(f"Summary of {page.title_of(ctx)}")
                 for row in summary.splitlines():
@@ -93,12 +94,14 @@ class CmdHistory(TimmyCommand):
             page.text(f"For older lines: {self.key} {name} {number + 1}")
 
     def list_recent(self, page: Page, ctx: ConversationContext) -> None:
-        rows = facts.recent_conversations(ctx.memory.pk, ctx.speaker_id)
+        rows = sittings.of_player(ctx.speaker_id)
         page.heading(f"Recent conversations with {page.name_of(ctx.npc)}")
         if not rows:
             page.text("None has ended yet.", indent="  ")
         for position, row in enumerate(rows, 1):
-            marks = [dating.date_label(ctx, row.last_at)]
-            marks += ["resumed"] * row.updated + ["whispered"] * row.conversation.whispered
-            page.text(f"{position}. {', '.join(row.tags)} ({', '.join(marks)})", indent="  ")
-            page.text(row.summary, indent="     ")
+            marks = [dating.date_label(ctx, row.said_at)]
+            marks += ["resumed"] * row.details["updated"]
+            marks += ["whispered"] * (row.audience == Audience.WHISPER)
+            tags = ", ".join(row.details["tags"])
+            page.text(f"{position}. {tags} ({', '.join(marks)})", indent="  ")
+            page.text(row.rendered, indent="     ")

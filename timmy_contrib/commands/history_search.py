@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
 from .. import search
 from ..agent.lines import Line
 from ..engine.threads import on_reactor
@@ -11,7 +13,7 @@ from ..search.substring import containing
 from .display import Page
 
 PAGE_LINES = 20
-SEARCHED_AT_ONCE = 10_000  # lines, so that the game goes on during a search
+SEARCHED_AT_ONCE = 10_000  # lines, since on SQLite the game cannot write during a query
 MOST_NEAREST = 5
 
 
@@ -20,15 +22,15 @@ def show(
 ) -> None:
     """For a worker thread. `number` is the page, and `more` the command for the next one."""
 
-    def numbers_in(ctx: ConversationContext, after: int) -> list[int]:
-        lines = visibility.lines_for_player(reader, ctx)
+    def numbers_in(lines: QuerySet, after: int) -> list[int]:
         stretch = lines.filter(number__gt=after, number__lte=after + SEARCHED_AT_ONCE)
         return list(containing(stretch, words).values_list("number", flat=True))
 
     found = []
     for ctx in contexts:
         starts = range(0, ctx.conversation.last_number, SEARCHED_AT_ONCE)
-        numbers = [each for after in starts for each in on_reactor(numbers_in, ctx, after)]
+        lines = on_reactor(visibility.lines_for_player, reader, ctx)
+        numbers = [each for after in starts for each in numbers_in(lines, after)]
         found.append((ctx, sorted(numbers, reverse=True)))
     on_reactor(_show_matches, reader, found, words, number, more)
 

@@ -7,9 +7,10 @@ from ..engine.locks import may
 from ..engine.threads import on_reactor, start_job
 from ..game import dating
 from ..game.metering import client_for
-from ..game.scene import unsent_prompt
+from ..game.snapshot import resting_prompt
 from ..memory import erasure, facts, gossip, regard, visibility
 from ..memory.context import ConversationContext
+from ..models import Entry
 from .base import Refusal, TimmyCommand
 from .display import Page
 
@@ -32,8 +33,8 @@ class CmdRecall(TimmyCommand):
     sees what comes from your whispers.
 
     |w/forget|n erases everything that you have told them, and their replies. It
-    asks first, and cannot be undone. The game's own records, such as a debt,
-    stay. A game may leave erasing to its staff.
+    asks first, and cannot be undone. How they feel about you stays, and so do
+    the game's own records, such as a debt. A game may leave erasing to staff.
 
     The name can be left out when only one such character is here.
     """
@@ -65,7 +66,7 @@ class CmdRecall(TimmyCommand):
 def _measure_and_show(reader: Any, contexts: list[ConversationContext]) -> None:
     spoken = contexts[0]
     page = on_reactor(_open_page, reader, contexts, [_measure(ctx) for ctx in contexts])
-    known = on_reactor(facts.facts_about, spoken.memory.pk, spoken.speaker_id)
+    known = list(facts.about(spoken.speaker_id, aloud=False))
     for start in range(0, len(known), FACTS_AT_ONCE):
         on_reactor(_add_facts, page, spoken, known[start : start + FACTS_AT_ONCE], headed=not start)
     on_reactor(_add_hearsay_and_show, page, spoken)
@@ -73,7 +74,7 @@ def _measure_and_show(reader: Any, contexts: list[ConversationContext]) -> None:
 
 def _measure(ctx: ConversationContext) -> Prompt | None:
     try:
-        return unsent_prompt(ctx, None, model=on_reactor(client_for, ctx))
+        return resting_prompt(ctx, model=client_for(ctx))
     except ModelError:
         return None
 
@@ -98,20 +99,22 @@ def _open_page(
 
 
 def _add_facts(
-    page: Page, spoken: ConversationContext, known: list[facts.Told], *, headed: bool
+    page: Page, spoken: ConversationContext, known: list[Entry], *, headed: bool
 ) -> None:
     if headed:
         page.heading(f"What {page.name_of(spoken.npc)} knows about you")
     for fact in known:
         said = "whispered" if fact.audience == "whisper" else "said"
-        page.text(f"{fact.text} ({said} {dating.date_label(spoken, fact.said_at)})", indent="  ")
+        page.text(
+            f"{fact.rendered} ({said} {dating.date_label(spoken, fact.said_at)})", indent="  "
+        )
 
 
 def _add_hearsay_and_show(page: Page, spoken: ConversationContext) -> None:
     if heard := gossip.about_speaker(spoken, gossip.sources_of(spoken), name_of=page.name_of):
         page.heading(f"What {page.name_of(spoken.npc)} has heard of you")
     for row in heard:
-        page.text(row, indent="  ")
+        page.text(row.text, indent="  ")
     page.reader.msg(str(page))
 
 

@@ -4,7 +4,7 @@ from evennia.utils import logger
 
 from ..files import conversion
 from ..game import script
-from ..memory import editing, erasure, profiles
+from ..memory import erasure, moderation, profiles
 from ..memory.context import profile_of
 from ..models import Checkpoint, Conversation
 from .base import NOTHING_ERASED, Refusal
@@ -13,7 +13,7 @@ from .staff_request import StaffRequest
 
 def compress(request: StaffRequest) -> None:
     try:
-        older = editing.request_compression(request.begun_context().conversation.pk)
+        older = moderation.request_compression(request.begun_context().conversation.pk)
     except ValueError as error:
         raise Refusal(str(error)) from error
     script.ensure_running()
@@ -45,10 +45,10 @@ def forward(request: StaffRequest) -> None:
 
 def _roll_back(request: StaffRequest, checkpoint: Checkpoint, *, to_before: bool) -> Checkpoint:
     try:
-        made = editing.roll_back(checkpoint, to_before=to_before)
+        made = moderation.roll_back(checkpoint, to_before=to_before)
     except ValueError as error:
         raise Refusal(f"Nothing was rolled back. {error}") from error
-    if caveat := editing.rollback_caveat(made):
+    if caveat := moderation.rollback_caveat(made):
         request.page.text(caveat)
     return made
 
@@ -94,17 +94,17 @@ def redact(request: StaffRequest) -> None:
         raise Refusal("After = goes the number of a line, as /lines shows it.")
     erasure.redact(row)
     log_action(request, f"redacted line {row.number} of conversation {row.conversation_id}")
-    request.page.heading("Redacted, with whatever was learned from it")
+    request.page.heading("Redacted, with what was learned from it and replies that repeat it")
     request.page.lines(ctx, [row.plain()], numbered=True)
     replies = ctx.conversation.lines.filter(answers=row.number, redacted=False).order_by("number")
     if answers := list(replies.plain()):
-        request.page.heading("The answer stays, unless you redact it too")
+        request.page.heading("The answer repeats none of it, and stays unless you redact it")
         request.page.lines(ctx, answers, numbered=True)
 
 
 def mute(request: StaffRequest, *, muted: bool = True) -> None:
     speaker = request.named_player("mute" if muted else "unmute", create=True)
-    if changed := editing.set_muted(speaker, muted=muted):
+    if changed := moderation.set_muted(speaker, muted=muted):
         log_action(request, f"{'un' * (not muted)}muted #{speaker.character_id}")
     who = f"{speaker} (#{speaker.character_id})" if speaker.character_id else speaker
     does = f"{'now' if changed else 'already'} {'ignores' if muted else 'listens to'}"

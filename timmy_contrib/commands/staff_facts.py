@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from django.db.models import QuerySet
 
-from ..agent.facts import Audience, Kind
+from ..agent.facts import Audience
 from ..engine.threads import on_reactor, start_job
 from ..files import marks
-from ..memory import facts
+from ..memory import consolidation, facts
 from ..memory import lore as stored_lore
-from ..models import Fact
 from .base import Refusal
 from .staff_request import StaffRequest
 
@@ -18,21 +18,29 @@ _AUDIENCES = {Audience.SPEAKER: "private", Audience.WHISPER: "whispered"}
 
 
 def list_facts(request: StaffRequest) -> None:
-    rows = _readable(request).exclude(kind=Kind.LORE)
+    rows = request.readable(request.memory.entries.current().facts().named())
     if request.player_name:
-        rows = rows.filter(speaker=request.player().pk or 0)
+        rows = rows.filter(about=request.player().pk or 0)
     if "remove" in request.command.switches:
-        _retire(request, rows)
-    else:
-        _list(request, f"Facts that {request.memory.name} holds", rows)
+        fact = facts.edit(_numbered(request, rows), retire=True, by=request.caller.key)
+        for sentence in (f"Removed: {fact.rendered}", *facts.caveats(fact, retired=True)):
+            request.page.text(sentence)
+        return
+    with request.paging(f"Facts that {request.memory.name} holds", rows) as shown:
+        for fact in shown:
+            labels = (fact.kind.upper(), fact.name, _AUDIENCES.get(fact.audience))
+            _show(request, fact.pk, fact.rendered, *labels)
 
 
 def lore(request: StaffRequest) -> None:
-    rows = _readable(request).filter(kind=Kind.LORE)
+    rows = request.memory.lore.current()
     if "remove" in request.command.switches:
-        _retire(request, rows)
+        row = stored_lore.edit(_numbered(request, rows), retire=True, by=request.caller.key)
+        request.page.text(f"Removed: {row.text}")
     elif not request.text or request.text.lstrip("#").isdecimal():
-        _list(request, f"{request.memory.name}'s lore", rows)
+        with request.paging(f"{request.memory.name}'s lore", rows) as shown:
+            for row in shown:
+                _show(request, row.pk, row.text, row.subject, marks.as_comment(row.entry()))
         for book in stored_lore.books_of(request.npc):
             entries = stored_lore.stored(book).current().count()
             request.page.text(f"It also reads the book {book}, which has {entries} entries.")
@@ -49,7 +57,7 @@ def lore(request: StaffRequest) -> None:
 def mark_lore(request: StaffRequest) -> None:
     """The marks are those of a lore file, and take the place of the entry's own."""
     given = re.fullmatch(r"#?(\d{1,9})(?:[ :]+(.*))?", request.text)
-    row = given and _readable(request).lore().filter(pk=given[1]).first()
+    row = given and request.memory.lore.current().filter(pk=given[1]).first()
     if not (given and row):
         raise Refusal("After = goes the number of an entry, and then its marks.")
     try:
@@ -63,14 +71,14 @@ def mark_lore(request: StaffRequest) -> None:
 
 def consolidate(request: StaffRequest) -> None:
     memory = request.memory
-    _answer_from_worker(request, lambda: f"Consolidated: {facts.consolidate(memory)}.")
+    _answer_from_worker(request, lambda: f"Consolidated: {consolidation.consolidate(memory)}.")
 
 
 def undo(request: StaffRequest) -> None:
     memory = request.memory
 
     def work() -> str:
-        run = facts.undo_consolidation(memory)
+        run = consolidation.undo_consolidation(memory)
         return f"Undone: {run}." if run else "There is no consolidation to undo."
 
     _answer_from_worker(request, work)
@@ -81,27 +89,12 @@ def _answer_from_worker(request: StaffRequest, work: Callable[[], str]) -> None:
     start_job(lambda: on_reactor(caller.msg, work()))
 
 
-def _readable(request: StaffRequest) -> QuerySet:
-    rows = Fact.objects.current().filter(memory=request.memory).select_related("speaker")
-    return request.readable(rows)
+def _show(request: StaffRequest, number: int, text: str, *labels: str | None) -> None:
+    about = ", ".join(filter(None, labels))
+    request.page.text(f"{number}. {f'({about}) ' if about else ''}{text}", indent="  ")
 
 
-def _list(request: StaffRequest, title: str, rows: QuerySet) -> None:
-    with request.paging(title, rows) as shown:
-        for fact in shown:
-            label = fact.topic if fact.kind == Kind.LORE else fact.kind.upper()
-            whose = (fact.speaker and fact.speaker.name, _AUDIENCES.get(fact.audience))
-            about = ", ".join(filter(None, (label, *whose, marks.as_comment(fact.entry()))))
-            request.page.text(
-                f"{fact.pk}. {f'({about}) ' if about else ''}{fact.text}", indent="  "
-            )
-
-
-def _retire(request: StaffRequest, rows: QuerySet) -> None:
-    fact = rows.filter(pk=request.number("the entry to remove") or 0).first()
-    if fact is None:
-        raise Refusal("After = goes the number of an entry, as the list shows it.")
-    facts.edit_fact(fact, retire=True, by=request.caller.key)
-    request.page.text(f"Removed: {fact.text}")
-    for caveat in facts.editing.caveats(fact, retired=True):
-        request.page.text(caveat)
+def _numbered(request: StaffRequest, rows: QuerySet) -> Any:
+    if row := rows.filter(pk=request.number("the entry to remove") or 0).first():
+        return row
+    raise Refusal("After = goes the number of an entry, as the list shows it.")

@@ -1,7 +1,9 @@
 """What the staff command shows and changes about one player."""
 
-from ..memory import erasure, game_notes, regard
+from ..engine.threads import on_reactor, start_job
+from ..memory import erasure, game_notes, players, regard
 from ..memory.visibility import sees_whispers_of
+from .display import Page
 from .staff_actions import log_action
 from .staff_request import StaffRequest
 
@@ -15,7 +17,7 @@ def standing(request: StaffRequest) -> None:
     if notes := list(game_notes.about(speaker.pk or 0, whispered=whispered)):
         page.heading("The game's notes")
     for note in notes:
-        page.text(f"{note.key}: {note.text}" if note.key else note.text, indent="  ")
+        page.text(f"{note.key}: {note.rendered}" if note.key else note.rendered, indent="  ")
 
 
 def pardon(request: StaffRequest) -> None:
@@ -30,10 +32,22 @@ def forget(request: StaffRequest) -> None:
     """It asks even if there is nothing to erase, or it would tell who has whispered."""
     speaker = request.named_player("forget")
 
+    whispers = sees_whispers_of(request.caller, request.npc, speaker)
+
     def erase() -> str:
+        speakers = list(speaker.in_any_disguise().select_related("memory"))
         erasure.forget(speaker)
         log_action(request, f"had #{speaker.character_id} forgotten")
+        start_job(lambda: on_reactor(show, players.what_stays(speakers, whispers=whispers)))
         return "The player is forgotten."
+
+    def show(remnants: list[players.Remnant]) -> None:
+        page = Page(request.caller)
+        page.heading(f"What stays of {speaker}")
+        for each in remnants:
+            page.text(f"{each.what} ({each.why})", indent="  ")
+        page.text(players.BEYOND_REACH, indent="  ")
+        request.caller.msg(str(page))
 
     request.confirm_erasure(
         f"Erase all that {speaker} told {request.memory.name}, and the replies, for good? (yes/no)",

@@ -11,7 +11,7 @@ from ..agent.prompt import Prompt
 from ..engine.threads import on_reactor, start_job
 from ..game.handler import preview_prompt
 from ..game.metering import client_for
-from ..game.scene import unsent_prompt
+from ..game.snapshot import resting_prompt
 from ..memory import profiles
 from ..memory.context import ConversationContext
 from ..models import Conversation, Usage
@@ -41,7 +41,7 @@ def status(request: StaffRequest) -> None:
     page.text("Working memory:")
     page.notes(ctx)
     page.text("Summary:")
-    for row in (conversation.summary or "None yet.").splitlines():
+    for row in (conversation.state().summary or "None yet.").splitlines():
         page.text(row, indent="  ")
 
     def finish(prompt: Prompt) -> None:
@@ -102,7 +102,7 @@ def prompt(request: StaffRequest) -> None:
 
 
 def _resting_prompt(ctx: ConversationContext) -> Prompt:
-    return unsent_prompt(ctx, None, model=on_reactor(client_for, ctx))
+    return resting_prompt(ctx, model=client_for(ctx))
 
 
 def _show_when_built(
@@ -138,5 +138,5 @@ def checkpoints(request: StaffRequest) -> None:
             marks = filter(None, (row.reason, f"through line {row.covered_through}", row.verdict))
             at = f"{timezone.localtime(row.at):%Y-%m-%d %H:%M}"
             page.text(f"{row.pk}. {at} {', '.join(marks)}", indent="  ")
-            if row.summary:
-                page.text(row.summary[:65] + "..." * (len(row.summary) > 65), indent="      ")
+            if summary := row.summary:
+                page.text(summary[:65] + "..." * (len(summary) > 65), indent="      ")

@@ -9,9 +9,9 @@ from ..agent.chat import ModelError
 from ..models import Conversation, Memory
 from .locks import may
 from .markup import escape
+from .runtime import runtime
 
 QUIET_SECONDS = 600
-_last_told: dict[tuple[int, int], float] = {}  # by hash, since a problem can quote a player
 
 
 def cause_of(error: ModelError, conversation: Conversation, *, erasures: int) -> str:
@@ -35,10 +35,10 @@ def report(npc: Any, problem: str) -> None:
 def report_once(npc: Any, problem: str) -> None:
     """For what would otherwise be said on every turn."""
     now, key = time.monotonic(), (npc.pk if npc else 0, hash(problem))
-    for stale in [told for told, at in _last_told.items() if now - at > QUIET_SECONDS]:
-        del _last_told[stale]
-    if key not in _last_told:
-        _last_told[key] = now
+    for stale in [told for told, at in runtime.reported.items() if now - at > QUIET_SECONDS]:
+        del runtime.reported[stale]
+    if key not in runtime.reported:
+        runtime.reported[key] = now
         report(npc, problem)
 
 

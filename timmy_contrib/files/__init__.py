@@ -1,6 +1,6 @@
 """Moving an NPC's whole memory between games. docs/export-format.md describes the file."""
 
-from .exporting import MemoryChanged, export_lines
+from .exporting import MemoryChanged, export_lines, export_player
 from .importing import ImportRefused, import_memory
 from .parsing import MAX_MEGABYTES, read_file
 
@@ -9,6 +9,7 @@ __all__ = [
     "ImportRefused",
     "MemoryChanged",
     "export_lines",
+    "export_player",
     "import_memory",
     "read_file",
 ]

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ..agent.facts import Kind
 from ..memory import lore
-from ..models import Fact
+from ..models import Lore
 from . import records
 
 
@@ -13,12 +12,12 @@ def add_missing(entries: Sequence[records.BookEntry]) -> Iterator[str]:
     """Yields a sentence for each book. The caller holds the transaction."""
     books = defaultdict(list)
     for entry in entries:
-        row = Fact(kind=Kind.LORE, trusted=True, staff_edited=True, **entry.model_dump())
+        row = Lore(subject=entry.topic, **entry.model_dump(exclude={"topic"}))
         books[entry.book].append(row)
     for book, rows in books.items():
         held = {row.entry() for row in lore.stored(book).current()}
         if not held:
-            Fact.objects.bulk_create(rows, batch_size=500)
+            Lore.objects.bulk_create(rows, batch_size=500)
             yield f'The book "{book}" was added, with entries: {len(rows)}.'
         elif missing := {row.entry() for row in rows} - held:
             yield (

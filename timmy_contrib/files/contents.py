@@ -54,13 +54,15 @@ def _references(record: Any) -> Iterator[tuple[str, Hashable]]:
     fields = vars(record)
     for name in ("speaker", "conversation", "consolidation", "fact", "line"):
         yield name, fields.get(name)
+    yield from (("line", fields.get(name)) for name in ("ended_by", "reply"))
+    yield from (("fact", key) for key in (fields.get("entry"), *fields.get("entries", ())))
     yield from (("speaker", note.speaker) for note in fields.get("notes", ()))
     yield from (("line", place) for place in fields.get("sources", ()))
 
 
 def _keys(record: Any) -> Iterator[tuple[str, Hashable]]:
     if "id" in vars(record):
-        yield record.type, record.id
+        yield "fact" if isinstance(record, records.Entry) else record.type, record.id
     if isinstance(record, records.Line):
         yield "line", (record.conversation, record.number)
     elif isinstance(record, records.Conversation):
@@ -76,6 +78,9 @@ def _check_privacy(record: records.Record) -> None:
     if isinstance(record, records.Conversation):
         if (record.kind == "shared") != (record.speaker is None):
             raise ValueError("a private conversation needs a speaker, and the shared one has none.")
+    elif isinstance(record, records.Entry):
+        if any(conversation != record.conversation for conversation, _ in record.sources):
+            raise ValueError("an entry's sources are lines of its own conversation.")
     elif isinstance(record, records.Fact):
         if record.audience is not Audience.EVERYONE and record.speaker is None:
             raise ValueError("a fact that is not for everyone needs a speaker.")

@@ -4,12 +4,25 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from .. import search
+from ..agent.echoes import Source
 from ..memory import attributes
+from ..memory.archive import echo_of
 from ..memory.context import conversation_for, memory_of, scope_of
-from ..models import ArchivedLine, Checkpoint, Conversation, Deed, GameNote, Memory
+from ..models import (
+    ArchivedLine,
+    AuditEntry,
+    Consolidation,
+    Conversation,
+    Deed,
+    Echo,
+    Entry,
+    Lore,
+    Memory,
+    Speaker,
+)
 from . import books, records
 from .attaching import attach
 from .contents import Contents
@@ -46,10 +59,12 @@ def import_memory(
                 f"{memory.name} already has a memory. Export it to keep a copy, "
                 "and add --replace to erase it, lore included."
             )
+        gossip = _gossip_of(memory) if had_memory else []
         _empty(memory)
         if had_memory:
             search.scrub()
         Writer(memory, progress).write(contents, characters)
+        _link_again(gossip)
         changes = list(books.add_missing(contents.all(records.BookEntry)))
         progress(len(contents.all(records.BookEntry)))
         # Attributes come last, because a rollback does not reach Evennia's cache of them.
@@ -75,19 +90,34 @@ def _holds_anything(memory: Memory) -> bool:
     own = {"conversation__memory": memory}
     rows = (
         ArchivedLine.objects.filter(**own),
-        Checkpoint.objects.filter(**own).exclude(summary="", notes=[]),
-        memory.facts.all(),
+        memory.entries.all(),
+        memory.lore.all(),
         memory.speakers.filter(muted=True),
         Deed.objects.filter(speaker__memory=memory),
-        GameNote.objects.filter(speaker__memory=memory),
     )
     return any(each.exists() for each in rows)
 
 
 def _empty(memory: Memory) -> None:
-    tables = (memory.audit, memory.facts, memory.consolidations, memory.conversations)
-    for rows in (*tables, memory.speakers):
-        rows.all().delete()
+    for model in (AuditEntry, Entry, Lore, Consolidation, Conversation, Speaker):
+        model._base_manager.filter(memory=memory).delete()
+
+
+def _gossip_of(memory: Memory) -> list[tuple[Any, ...]]:
+    """The replies that repeat a line across two memories. No export holds those links."""
+    ends = Q(reply__conversation__memory=memory) ^ Q(line__conversation__memory=memory)
+    names = ("conversation__memory", "at", "text")
+    columns = (f"{end}__{name}" for end in ("reply", "line") for name in names)
+    return list(Echo.objects.filter(ends, line__isnull=False).values_list(*columns))
+
+
+def _link_again(gossip: list[tuple[Any, ...]]) -> None:
+    def find(memory: int, at: Any, text: str) -> Any:
+        lines = ArchivedLine.objects.filter(conversation__memory=memory, at=at, text=text)
+        return next(lines.plain(), None)
+
+    pairs = ((find(*link[:3]), find(*link[3:])) for link in gossip)
+    Echo.objects.bulk_create(echo_of(a.id, Source.of(b)) for a, b in pairs if a and b)
 
 
 def _adopt_header(

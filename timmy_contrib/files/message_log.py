@@ -18,7 +18,9 @@ NOTED_LINES = 100
 
 def arrange(reader: MessageReader, *, kind: str, npc_names: Sequence[str]) -> Contents:
     """Raises `ValueError`."""
-    contents = Contents(records.Header(persona="\n\n".join(reader.opening)))
+    # Its notes are plain, as in an export without entries.
+    header = records.Header(version=2, persona="\n\n".join(reader.opening))
+    contents = Contents(header)
     others = _other_characters(reader, npc_names, contents.remarks)
     players = [said.name for said in reader.said if said.role is Role.PLAYER] or [UNNAMED_PLAYER]
     speakers = {name: number for number, name in enumerate(dict.fromkeys(players + others), 1)}
@@ -102,8 +104,9 @@ def _conversation(number: int, kind: str, owner: int | None, lines: list[Line]) 
             "speaker": owner,
             "last_number": len(lines),
             "last_at": lines[-1].at,
-            "notes": working_memory.dump(notes),
+            "notes": [
+                {name: getattr(n, name) for name in records.Note.model_fields} for n in notes
+            ],
             "noted_through": max(0, len(lines) - NOTED_LINES),
-            "gated_through": max(0, len(lines) - NOTED_LINES),
         }
     )

@@ -78,7 +78,7 @@ def _read_export(name: str, first: tuple[int, Any], rest: Values, dates: DateRea
             has_ended = isinstance(record, records.End)
             if not has_ended:
                 contents.add(record)
-            if isinstance(record, records.Fact) and record.replaced_by:
+            if isinstance(record, records.Fact | records.Entry) and record.replaced_by:
                 successors[line] = record.replaced_by
     if not has_ended:
         raise FileProblem(

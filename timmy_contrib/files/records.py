@@ -19,12 +19,14 @@ from pydantic import (
 from ..agent import lore
 from ..agent.facts import Audience, Kind, Outcome
 from ..agent.lines import Role
+from ..agent.summary.sections import SECTIONS
 from ..memory.lore import book_name
 from ..text.text import printable
 from .marks import SHUT, looks_like_lock
 
 FORMAT = "timmy-memory"
-VERSION = 2
+VERSION = 3
+FIRST_WITH_ENTRIES = 3
 
 
 def _storable(value: Any) -> Any:
@@ -165,7 +167,9 @@ class Checkpoint(Record):
     staff_summary: Text = ""
     covered_through: Count
     notes: list[Note] = []
-    noted_through: Count
+    noted_through: Count = 0
+    entries: list[Number] = []
+    withdrawn: list[Number] = []
     tokens_before: Count = 0
     verdict: Code = ""
     problems: list[Text] = []
@@ -208,7 +212,50 @@ class Fact(Record, StoredLore):
     confirmed_at: Moment
     status: Literal["current", "superseded", "merged", "retired"] = "current"
     replaced_by: Number | None = None
+    ended_by: LineRef | None = None
     consolidation: Number | None = None
+
+
+class Entry(Record):
+    """A note, a sentence of a summary, or a sitting. Its id counts on from those of the facts."""
+
+    type = "entry"
+    id: Number
+    conversation: Number
+    part: Literal["note", "summary", "sitting"]
+    kind: Name = ""
+    text: Text
+    key: Name = ""
+    speaker: Number | None = None
+    author: Literal["player", "npc", "game", "staff"]
+    staff_edited: bool = False
+    sources: list[LineRef] = []
+    said_at: Moment
+    status: Literal["current", "superseded", "reworded", "retired"] = "current"
+    replaced_by: Number | None = None
+    ended_by: LineRef | None = None
+    shelved: bool = False
+    position: Count = 0
+    lead: Annotated[str, Field(pattern=r"^[\s\d.)*•-]*$")] = ""
+    tags: list[Text] = []
+    updated: bool = False
+    first_number: Count = 0
+    last_number: Count = 0
+
+    @model_validator(mode="after")
+    def _has_a_heading(self) -> Self:
+        if self.part == "summary" and self.kind not in ("", *SECTIONS):
+            raise ValueError(f"a sentence's kind is empty, or one of {', '.join(SECTIONS)}")
+        return self
+
+
+class Echo(Record):
+    """A reply repeats this line or entry."""
+
+    type = "echo"
+    reply: LineRef
+    line: LineRef | None = None
+    entry: Number | None = None
 
 
 class Audit(Record):
@@ -233,6 +280,7 @@ class Deed(Record):
     line: LineRef | None = None
     reason: Annotated[str, Field(max_length=200), BeforeValidator(_storable)] = ""
     whispered: bool = False
+    private: bool = False
 
 
 class GameNote(Record):

@@ -4,22 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from ..agent.facts import Audience
 from ..memory import lore
-from ..models import (
-    ArchivedLine,
-    Checkpoint,
-    Conversation,
-    Deed,
-    Fact,
-    GameNote,
-    Memory,
-    RecentConversation,
-)
+from ..models import ArchivedLine, AuditEntry, Checkpoint, Deed, Echo, Entry, Memory, Part
 
-Row = dict[str, Any]
+Values = dict[str, Any]
+
 PAGE_ROWS = 1000
 
 
@@ -27,6 +19,10 @@ class Selection:
     """No transaction or cursor stays open: on SQLite either would stop the game from writing.
 
     Instead each table is read before those that it refers to, so no reference can dangle.
+
+    Args:
+        chosen: Only these conversations, and what stems from them.
+        players: Only what is held on these speakers, by id.
     """
 
     def __init__(
@@ -35,113 +31,125 @@ class Selection:
         chosen: Iterable[Any] | None,
         *,
         whispers: bool,
-        edited: Conversation | None,
+        players: Iterable[int] | None = None,
     ) -> None:
+        self.players = None if players is None else set(players)
+        self.is_whole = chosen is None and players is None
         own = {"conversation__memory": memory}
         self._last_checkpoint = Checkpoint.objects.filter(**own).aggregate(pk=Max("pk"))["pk"] or 0
-        self.recent = _rows(RecentConversation.objects.filter(**own))
-        self.audit = _rows(memory.audit.annotate(**_place("line")))
-        self.deeds = _rows(
-            Deed.objects.current().filter(speaker__memory=memory).annotate(**_place("line"))
-        )
-        self.game_notes = _rows(GameNote.objects.filter(speaker__memory=memory))
-        sources = Fact.sources.through.objects.filter(fact__memory=memory)
-        self.facts = _rows(memory.facts.all())
-        self.sources: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        for row in _rows(sources.annotate(**_place("archivedline"))):
-            self.sources[row["fact_id"]].append((row["source_conversation"], row["source_number"]))
+        self._last_echo = Echo.objects.aggregate(pk=Max("pk"))["pk"] or 0
+        self.audit = _rows(AuditEntry.objects.filter(memory=memory).annotate(**_place("line")))
+        self.deeds = _rows(Deed.objects.filter(speaker__memory=memory).annotate(**_place("line")))
+        entries = Entry.objects.filter(memory=memory).named().annotate(**_place("ended_by"))
+        self.entries = list(entries.order_by("pk"))
+        self.sources: dict[int, list[Values]] = defaultdict(list)
+        links = Entry.sources.through.objects.filter(entry__memory=memory)
+        for row in _rows(
+            links.annotate(said_by=F("archivedline__speaker"), **_place("archivedline"))
+        ):
+            self.sources[row["entry_id"]].append(row)
+        self.lore = _rows(memory.lore.all()) if self.is_whole else []
         self.consolidations = _rows(memory.consolidations.all())
-        cursors = {name: F(f"reflection__{name}") for name in ("gated_through", "closed_through")}
-        self.conversations = _rows(memory.conversations.annotate(**cursors))
+        self.conversations = _rows(memory.conversations.all())
         self.speakers = _rows(memory.speakers.annotate(created=F("character__db_date_created")))
-        if edited:
-            self._overlay(edited)
-        if chosen is not None or not whispers:
+        if not (self.is_whole and whispers):
             self._narrow(chosen, whispers=whispers)
 
-    def lines(self, conversation: Row) -> Iterator[Row]:
-        rows = ArchivedLine.objects.filter(conversation=conversation["id"])
+    def lines(self, conversation: Values) -> Iterator[Values]:
+        rows = self._lines().filter(conversation=conversation["id"])
         return _paged(rows.filter(number__lte=conversation["last_number"]), "number")
 
-    def checkpoints(self, conversation: Row) -> Iterator[Row]:
+    def checkpoints(self, conversation: Values) -> Iterator[Values]:
         rows = Checkpoint.objects.filter(conversation=conversation["id"])
-        return _paged(rows.filter(pk__lte=self._last_checkpoint), "id")
+        return _paged(rows.filter(pk__lte=0 if self.players else self._last_checkpoint), "id")
 
-    def _overlay(self, edited: Conversation) -> None:
-        row = next((row for row in self.conversations if row["id"] == edited.pk), None)
-        if row is None:  # Nothing has been said in it yet.
-            row = {**vars(edited), "id": 0, "gated_through": 0, "closed_through": 0}
-            self.conversations.append(row)
-        row.update(summary=edited.summary, staff_summary=edited.staff_summary, notes=edited.notes)
+    def echoes(self, conversation: Values) -> Iterator[Values]:
+        rows = Echo.objects.filter(reply__conversation=conversation["id"], pk__lte=self._last_echo)
+        return _paged(rows.annotate(reply_number=F("reply__number"), **_place("line")), "id")
+
+    def _lines(self) -> QuerySet:
+        return ArchivedLine.objects.filter(Q(speaker__in=self.players) if self.players else Q())
 
     def _narrow(self, chosen: Iterable[Any] | None, *, whispers: bool) -> None:
         wanted = None if chosen is None else {getattr(each, "pk", each) for each in chosen}
+        players = self.players
         self.conversations = [
             row
             for row in self.conversations
             if (wanted is None or row["id"] in wanted) and (whispers or row["kind"] != "whisper")
+            if players is None or row["speaker_id"] in (None, *players)
         ]
         kept = {row["id"] for row in self.conversations}
+        private = {row["id"] for row in self.conversations if row["speaker_id"]}
         whisperers = {row["speaker_id"] for row in self.conversations if row["kind"] == "whisper"}
 
-        def belongs(row: Row, stems_from_kept: bool) -> bool:
-            is_open = row["audience"] != Audience.WHISPER or row["speaker_id"] in whisperers
-            return is_open and (wanted is None or stems_from_kept)
+        def is_open(audience: str, speaker: int | None) -> bool:
+            return (
+                audience != Audience.WHISPER or speaker in whisperers or (whispers and not wanted)
+            )
 
-        self.recent = [row for row in self.recent if row["conversation_id"] in kept]
-        for places in self.sources.values():
-            places[:] = [place for place in places if place[0] in kept]
-        self.facts = [row for row in self.facts if belongs(row, bool(self.sources[row["id"]]))]
-        facts = {row["id"] for row in self.facts}
+        def belongs(entry: Entry) -> bool:
+            links = self.sources[entry.pk]
+            links[:] = [row for row in links if row["line_conversation"] in kept]
+            if entry.conversation_id:
+                is_kept = entry.conversation_id in kept
+            else:
+                is_kept = is_open(entry.audience, entry.about_id) and (
+                    wanted is None or bool(links)
+                )
+            theirs = {entry.about_id, *(row["said_by"] for row in links)}
+            return is_kept and (
+                not players or bool(theirs & players) or entry.conversation_id in private
+            )
+
+        def is_theirs(row: Values) -> bool:
+            return not players or row["speaker_id"] in players
+
+        self.entries = list(filter(belongs, self.entries))
+        facts = {entry.pk for entry in self.entries if entry.part == Part.FACT}
         self.audit = [
             row
-            for row in self.audit
-            if row["source_conversation"] in kept or row["line_id"] is None
-            if belongs(row, row["line_id"] is not None or row["fact_id"] in facts)
+            for row in filter(is_theirs, self.audit)
+            if row["line_conversation"] in (None, *kept)
+            and is_open(row["audience"], row["speaker_id"])
+            if wanted is None or row["line_id"] or row["fact_id"] in facts
         ]
         self.deeds = [
             row
-            for row in self.deeds
-            if row["source_conversation"] in kept or (row["line_id"] is None and wanted is None)
+            for row in filter(is_theirs, self.deeds)
+            if row["line_conversation"] in kept or (row["line_id"] is None and wanted is None)
             if whispers or not row["whispered"]
         ]
-        # Only `whispers=False` gets here with the whole memory wanted.
-        self.game_notes = [
-            row for row in self.game_notes if wanted is None and not row["whispered"]
-        ]
-        if wanted is not None:
-            runs = {row["consolidation_id"] for row in self.facts}
+        if not self.is_whole:
+            runs = {entry.consolidation_id for entry in self.entries}
             self.consolidations = [row for row in self.consolidations if row["id"] in runs]
-        spoke = ArchivedLine.objects.filter(conversation__in=kept).values_list("speaker_id")
-        named = {pk for (pk,) in spoke.distinct()}
-        for rows in (
-            self.conversations,
-            self.recent,
-            self.facts,
-            self.audit,
-            self.deeds,
-            self.game_notes,
-        ):
-            named.update(row["speaker_id"] for row in rows)
+
+        spoke = self._lines().filter(conversation__in=kept).values_list("speaker_id", flat=True)
+        named = {*spoke.distinct(), *(entry.about_id for entry in self.entries)}
+        named |= {row["speaker_id"] for row in (*self.conversations, *self.audit, *self.deeds)}
         if wanted is None:
             named.update(row["id"] for row in self.speakers if row["muted"])
-        self.speakers = [row for row in self.speakers if row["id"] in named]
+        self.speakers = [
+            row
+            for row in self.speakers
+            if row["id"] in named and (not players or row["id"] in players)
+        ]
 
 
-def book_entries(books: Iterable[str]) -> Iterator[Row]:
+def book_entries(books: Iterable[str]) -> Iterator[Values]:
     for book in books:
         yield from _paged(lore.stored(book).current(), "id")
 
 
 def _place(line: str) -> dict[str, F]:
-    return {f"source_{name}": F(f"{line}__{name}") for name in ("conversation", "number")}
+    return {f"line_{name}": F(f"{line}__{name}") for name in ("conversation", "number")}
 
 
-def _rows(rows: QuerySet) -> list[Row]:
+def _rows(rows: QuerySet) -> list[Values]:
     return list(rows.order_by("pk").values())
 
 
-def _paged(rows: QuerySet, key: str) -> Iterator[Row]:
+def _paged(rows: QuerySet, key: str) -> Iterator[Values]:
     last = 0
     while page := list(rows.filter(**{f"{key}__gt": last}).order_by(key).values()[:PAGE_ROWS]):
         yield from page

@@ -1,24 +1,36 @@
 """Writing checked records into an empty memory. The caller holds the transaction."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.utils import timezone
 
 from .. import models, search
+from ..agent import upgrading
+from ..agent.context_compressor import causes
+from ..agent.echoes import Source
+from ..agent.facts import Audience, Kind
+from ..agent.lines import Line
+from ..memory import entries
+from ..memory.archive import echo_of
+from ..models import Author, Part
 from . import records
 from .contents import Contents
 
 BATCH_LINES = 500
+
+_STATE = {"summary", "staff_summary", "notes"}  # renderings, from version 3 on
 
 
 class Writer:
     def __init__(self, memory: models.Memory, progress: Callable[[int], object]) -> None:
         self.memory, self.progress = memory, progress
         # From the file's ids to the database's.
-        self.ids: dict[str, dict[Any, int]] = {
-            name: {} for name in ("speaker", "conversation", "consolidation", "fact", "line")
-        }
+        self.ids: dict[str, dict[Any, int]] = defaultdict(dict)
+        self.conversations: dict[int, models.Conversation] = {}
+        self.lines: dict[tuple[int, int], Line] = {}
+        self.entries: dict[int, models.Entry] = {}
 
     def write(self, contents: Contents, characters: Mapping[int, Any]) -> None:
         own = {"memory": self.memory}
@@ -26,28 +38,26 @@ class Writer:
             character = characters.get(speaker.id)
             deleted = speaker.deleted and character is None
             self._create(models.Speaker, speaker, character=character, deleted=deleted, **own)
-        for conversation in contents.all(records.Conversation):
+        for each in contents.all(records.Conversation):
             # Due at once, so that the Script measures it and takes up any backlog.
-            row = self._create(models.Conversation, conversation, due_at=timezone.now(), **own)
-            models.ReflectionCursor.objects.create(
-                conversation=row,
-                gated_through=conversation.gated_through,
-                closed_through=conversation.closed_through,
-            )
+            row = self._create(models.Conversation, each, due_at=timezone.now(), **own)
+            self.conversations[each.id] = row
         self._write_lines(contents.all(records.Line))
-        for checkpoint in contents.all(records.Checkpoint):
-            self._create(models.Checkpoint, checkpoint)
-        for recent in contents.all(records.Recent):
-            self._create(models.RecentConversation, recent)
         for run in contents.all(records.Consolidation):
             self._create(models.Consolidation, run, **own)
-        self._write_facts(contents.all(records.Fact))
-        for entry in contents.all(records.Audit):
-            self._create(models.AuditEntry, entry, **own)
+        self._write_entries([*contents.all(records.Fact), *contents.all(records.Entry)])
+        self._write_game_notes(contents.all(records.GameNote))
+        if contents.header.version < records.FIRST_WITH_ENTRIES:
+            self._convert(contents)
+        else:
+            self._write_history(contents)
+        self.progress(len(contents.all(records.Recent)) + len(contents.all(records.Echo)))
+        for logged in contents.all(records.Audit):
+            about = {f"{name}_id": self.ids[name].get(logged.fact) for name in ("fact", "lore")}
+            self._create(models.AuditEntry, logged, **about, **own)
         for deed in contents.all(records.Deed):
-            self._create(models.Deed, deed)
-        for note in contents.all(records.GameNote):
-            self._create(models.GameNote, note)
+            is_private = deed.line and self.conversations[deed.line[0]].speaker_id
+            self._create(models.Deed, deed, private=bool(deed.private or is_private))
 
     def _write_lines(self, lines: list[records.Line]) -> None:
         for start in range(0, len(lines), BATCH_LINES):
@@ -58,35 +68,140 @@ class Writer:
             search.index_many(models.ArchivedLine.objects.bulk_create(rows))
             self.progress(len(rows))
         # Read back, because not every database returns the ids from a bulk insert.
-        for conversation, pk in self.ids["conversation"].items():
-            saved = models.ArchivedLine.objects.filter(conversation=pk).values_list("number", "pk")
-            self.ids["line"].update(((conversation, number), pk) for number, pk in saved)
+        for key, conversation in self.conversations.items():
+            for line in conversation.lines.order_by("number").plain():
+                self.lines[key, line.number], self.ids["line"][key, line.number] = line, line.id
+                if line.role == "player":
+                    conversation.last_speaker = line.speaker
+            conversation.save(update_fields=["last_speaker"])
 
-    def _write_facts(self, facts: list[records.Fact]) -> None:
-        for fact in facts:
-            row = self._create(models.Fact, fact, memory=self.memory)
-            row.sources.add(*(self.ids["line"][place] for place in fact.sources))
+    def _write_entries(self, given: Sequence[records.Fact | records.Entry]) -> None:
+        drafts = {}
+        for record in given:
+            if isinstance(record, records.Fact) and record.kind is Kind.LORE:
+                self.ids["lore"][record.id] = models.Lore.objects.create(
+                    memory=self.memory,
+                    subject=record.topic,
+                    retired=record.status != "current",
+                    dropped=record.status != "current" and not record.staff_edited,
+                    added_at=record.said_at,
+                    **record.model_dump(include={"text", *records.StoredLore.model_fields}),
+                ).pk
+            else:
+                drafts[record.id] = self._draft(record)
+        self.entries = dict(zip(drafts, entries.add(list(drafts.values())), strict=True))
+        self.ids["fact"] = {key: entry.pk for key, entry in self.entries.items()}
+        replaced = [record for record in given if record.replaced_by and record.id in drafts]
+        for record in replaced:
+            self.entries[record.id].replaced_by_id = self.ids["fact"].get(record.replaced_by)
+        rows = [self.entries[record.id] for record in replaced]
+        models.Entry.with_hidden.bulk_update(rows, ["replaced_by"], batch_size=200)
+        self.progress(len(given))
+
+    def _draft(self, record: records.Fact | records.Entry) -> entries.Draft:
+        sources = [self.lines[place] for place in record.sources]
+        fields = record.model_dump(include={"kind", "text", "status", "staff_edited", "said_at"})
+        fields["about_id"] = self.ids["speaker"].get(record.speaker)
+        fields["ended_by_id"] = self.ids["line"].get(record.ended_by)
+        if isinstance(record, records.Entry):
+            details = {"tags", "updated", "first_number", "last_number"}
+            details = details if record.part == Part.SITTING else {"lead"} & record.model_fields_set
+            fields |= record.model_dump(include={"key", "author", "shelved", "position"})
+            fields["details"] = record.model_dump(include=details)
+            conversation = self.conversations[record.conversation]
+            return entries.draft(conversation, Part(record.part), sources, **fields)
+        fields |= {
+            "memory": self.memory,
+            "key": record.topic,
+            "author": Author.STAFF if record.trusted else Author.PLAYER,
+            "audience": record.audience,
+            "confirmed_at": record.confirmed_at,
+            "consolidation_id": self.ids["consolidation"].get(record.consolidation),
+        }
+        return models.Entry(**fields), sources
+
+    def _write_game_notes(self, notes: Sequence[records.GameNote]) -> None:
+        rows = (
+            models.Entry(
+                memory=self.memory,
+                part=Part.GAME_NOTE,
+                author=Author.GAME,
+                about_id=self.ids["speaker"][note.speaker],
+                audience=Audience.WHISPER if note.whispered else Audience.SPEAKER,
+                key=note.key,
+                text=note.text,
+                said_at=note.at,
+            )
+            for note in notes
+        )
+        self.progress(len(entries.add([(row, ()) for row in rows])))
+
+    def _write_history(self, contents: Contents) -> None:
         ids = self.ids["fact"]
-        for fact in facts:
-            if fact.replaced_by:
-                models.Fact.objects.filter(pk=ids[fact.id]).update(
-                    replaced_by=ids[fact.replaced_by]
-                )
+        for each in contents.all(records.Checkpoint):
+            lists = {"entries": each.entries, "withdrawn": each.withdrawn}
+            saved = {name: [ids[key] for key in keys if key in ids] for name, keys in lists.items()}
+            self._create(models.Checkpoint, each, **saved)
+        self._write_echoes(
+            (self.lines[echo.reply], source)
+            for echo in contents.all(records.Echo)
+            if (source := self._source_of(echo))
+        )
+
+    def _source_of(self, echo: records.Echo) -> Source | None:
+        if echo.line:
+            return Source.of(self.lines[echo.line])
+        entry = self.entries.get(echo.entry or 0)
+        return entry and Source(entry.text, None, entry.pk, entry.about_id, entry.conversation_id)
+
+    def _write_echoes(self, links: Iterable[tuple[Line, Source]]) -> None:
+        rows = (echo_of(reply.id, source) for reply, source in links)
+        models.Echo.objects.bulk_create(rows, batch_size=BATCH_LINES)
+
+    def _convert(self, contents: Contents) -> None:
+        """A file without entries has its summaries, notes and sittings as text."""
+        people = dict(self.memory.speakers.values_list("pk", "name"))
+        lines, history, recent = defaultdict(list), defaultdict(list), defaultdict(list)
+        for (key, _), line in self.lines.items():
+            lines[key].append(line)
+        for checkpoint in contents.all(records.Checkpoint):
+            history[checkpoint.conversation].append(checkpoint)
+        for row in contents.all(records.Recent):
+            recent[row.conversation].append(
+                vars(row) | {"speaker": self.ids["speaker"][row.speaker]}
+            )
+        for record in contents.all(records.Conversation):
+            conversation, checkpoints = self.conversations[record.id], history[record.id]
+            states = [self._state(each) for each in (*checkpoints, record)]
+            made = upgrading.history(states, recent[record.id], lines[record.id], people)
+            own = {"conversation": conversation, "audience": conversation.audience}
+            drafts = [
+                (models.Entry(memory=self.memory, **own, **each.fields), each.sources)
+                for each in made.entries
+            ]
+            ids = dict(zip(made.entries, (row.pk for row in entries.add(drafts)), strict=True))
+            for each, (held, removed) in zip(checkpoints, made.states, strict=False):
+                lists = {"entries": [ids[x] for x in held], "withdrawn": [ids[x] for x in removed]}
+                self._create(models.Checkpoint, each, problems=causes(each.problems), **lists)
+        self._write_echoes(upgrading.repeats(list(lines.values())))
+
+    def _state(self, record: records.Record) -> dict[str, Any]:
+        state = record.model_dump()
+        for note in state["notes"]:
+            note["speaker"] = self.ids["speaker"].get(note["speaker"])
+        return state
 
     def _create(self, model: Any, record: Any, **given: Any) -> Any:
-        row = model.objects.create(**{**self._fields(record), **given})
-        if record.type in self.ids:
+        row = model._base_manager.create(**{**self._fields(record), **given})
+        if "id" in vars(record):
             self.ids[record.type][record.id] = row.pk
         self.progress(1)
         return row
 
     def _fields(self, record: records.Record) -> dict[str, Any]:
-        fields = record.model_dump(
-            exclude={"id", "sources", "replaced_by", "gated_through", "closed_through"}
-        )
-        for name in self.ids.keys() & fields.keys():
+        unused = {"noted_through"} if isinstance(record, records.Checkpoint) else set()
+        fields = record.model_dump(exclude={"id", "fact", "gated_through", *_STATE, *unused})
+        for name in fields.keys() & {"speaker", "conversation", "line"}:
             key = fields.pop(name)
             fields[f"{name}_id"] = key and self.ids[name][key]
-        for note in fields.get("notes", ()):
-            note["speaker"] = note["speaker"] and self.ids["speaker"][note["speaker"]]
         return fields

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from evennia.utils.ansi import strip_ansi
 
 from ..engine.objects import is_character
+from ..engine.runtime import runtime
 from ..memory.context import ConversationContext, is_timmy
 
 # A letter or digit, except from the scripts that put no spaces between words.
@@ -16,9 +17,6 @@ _WORD_CHAR = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 class _Partner(NamedTuple):
     npc_id: int
     until: float
-
-
-_partners: dict[int, _Partner] = {}  # by character
 
 
 def name_pattern(thing: Any, *lookers: Any) -> str:
@@ -37,25 +35,25 @@ def turn_to(ctx: ConversationContext) -> None:
     """The speaker has addressed this NPC aloud, and so no longer any other."""
     if ctx.character:
         until = time.monotonic() + ctx.config.conversation_seconds
-        _partners[ctx.character.pk] = _Partner(ctx.npc.pk, until)
+        runtime.partners[ctx.character.pk] = _Partner(ctx.npc.pk, until)
 
 
 def renew(ctx: ConversationContext) -> None:
     """The NPC has answered aloud. A late answer does not take the speaker from another NPC."""
     character = ctx.character
     if character and character.location == ctx.npc.location:
-        partner = _partners.get(character.pk)
+        partner = runtime.partners.get(character.pk)
         if not partner or partner.npc_id == ctx.npc.pk or partner.until <= time.monotonic():
             turn_to(ctx)
 
 
 def end(character_id: int) -> None:
-    _partners.pop(character_id, None)
+    runtime.partners.pop(character_id, None)
 
 
 def continues(npc: Any, character: Any, text: str) -> bool:
     """Whether a line that does not name the NPC is for it all the same."""
-    partner = _partners.get(character.pk)
+    partner = runtime.partners.get(character.pk)
     if not partner or partner.npc_id != npc.pk or partner.until <= time.monotonic():
         return False
     around = npc.location.contents if npc.location else ()

@@ -17,7 +17,7 @@ MOST_MATCHES = 8
 def search_memory(context: ToolContext, words: str) -> str:
     """Search what you were told earlier."""
     ctx = context_for(context.npc, context.speaker, whisper=context.whisper, create=False)
-    conversations = conversations_for_prompt(ctx)
+    conversations = [each.pk for each in conversations_for_prompt(ctx)]
     lines = search.matches(words, conversations, only_speaker=None, limit=MOST_MATCHES)
     shown = (line for line in lines if line.role is not Role.TOOL and not line.corrected)
     said = sorted(shown, key=lambda line: line.id)

@@ -1,12 +1,11 @@
 """Telling the model when things were said, in the game's own calendar."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..agent.facts import StoredFact
@@ -16,9 +15,8 @@ from ..agent.snapshot import Snapshot
 from ..agent.wording import Wording, fill
 from ..engine import staff
 from ..engine.threads import on_reactor
-from ..memory import visibility
 from ..memory.context import ConversationContext
-from ..models import ArchivedLine, prepared
+from ..models import Conversation
 from ..text.dates import Mention, mentions
 
 ABSENCE = timedelta(hours=1)
@@ -39,41 +37,42 @@ def age_in_days(at: datetime) -> str:
     return "earlier today" if days < 1 else "yesterday" if days == 1 else f"{days} days ago"
 
 
-def recent_times(ctx: ConversationContext) -> list[datetime]:
-    """Of the speaker's latest lines and replies that this prompt may know of, newest first."""
+def recent_times(speaker_id: int, conversations: Sequence[Conversation]) -> list[datetime]:
+    """Of the speaker's latest lines and replies in these conversations, newest first."""
     times: list[datetime] = []
-    for conversation in visibility.conversations_for_prompt(ctx) if ctx.speaker_id else ():
-        times += [at for [at] in _latest_times(conversation, ctx.speaker_id)]
+    for conversation in conversations if speaker_id else ():
+        lines = conversation.lines.filter(speaker=speaker_id, awaiting_reply=False)
+        times += lines.order_by("-number").values_list("at", flat=True)[:REMINDED_LINES]
     return sorted(times, reverse=True)[:REMINDED_LINES]
 
 
-@prepared.select
-def _latest_times(conversation_id: int, speaker_id: int) -> QuerySet:
-    lines = ArchivedLine.objects.filter(
-        speaker_id=speaker_id, conversation_id=conversation_id, awaiting_reply=False
-    )
-    return lines.order_by("-number").values_list("at")[:REMINDED_LINES]
-
-
-def present(ctx: ConversationContext) -> dict[str, Any]:
-    """Fields of a `Snapshot`: today, the summary's age, and the speaker's last visit."""
+def today(ctx: ConversationContext) -> str:
     if not ctx.config.know_time:
-        return {}
-    words, now, conversation = ctx.config.words, timezone.now(), ctx.conversation
-    today, last_met = fill(words.today, date=date_label(ctx, now)), ""
-    if conversation.summary and conversation.pk:
-        covered = conversation.lines.filter(number__lte=conversation.covered_through)
-        at = covered.order_by("-number").values_list("at", flat=True).first()
-        if at and _is_old(at):
-            today += " " + fill(words.summary_age, age=age_label(ctx, at))
-    gaps = pairwise([now, *recent_times(ctx)])
-    if ctx.speaker and (left := next((old for new, old in gaps if new - old >= ABSENCE), None)):
-        when = {"age": age_label(ctx, left), "date": date_label(ctx, left)}
-        last_met = fill(words.last_met, name=ctx.speaker.name, **when)
-    return {"today": speech(today), "last_met": speech(last_met)}
+        return ""
+    return speech(fill(ctx.config.words.today, date=date_label(ctx, timezone.now())))
 
 
-def with_dates(ctx: ConversationContext, snapshot: Snapshot, knowledge: Knowledge) -> Snapshot:
+def left_at(
+    ctx: ConversationContext, conversations: Sequence[Conversation], turns: Sequence[Line]
+) -> datetime | None:
+    """When the speaker was last here, if they have only just come back from an absence."""
+    if not ctx.config.know_time:
+        return None
+    own = [line.at for line in turns if line.speaker == ctx.speaker_id][-REMINDED_LINES:]
+    if len(own) < REMINDED_LINES or len(conversations) > 1:
+        own = recent_times(ctx.speaker_id, conversations)
+    gaps = pairwise([timezone.now(), *sorted(own, reverse=True)])
+    return next((old for new, old in gaps if new - old >= ABSENCE), None)
+
+
+def with_dates(
+    ctx: ConversationContext,
+    snapshot: Snapshot,
+    knowledge: Knowledge,
+    *,
+    summary_at: datetime | None,
+    left_at: datetime | None,
+) -> Snapshot:
     """For a worker. Recalled lines get headings, and all that is older than today its date."""
     recalled = [line for each in snapshot.found for line in (each.line, each.corrects) if line]
     turns = [line for line in snapshot.turns if line.role in (Role.PLAYER, Role.EVENT)]
@@ -89,10 +88,22 @@ def with_dates(ctx: ConversationContext, snapshot: Snapshot, knowledge: Knowledg
     times = {line.at for line in recalled} | {at for _, at in old}
     times |= {each.at for found in old.values() for each in found}
     aged = {fact.confirmed_at for fact in facts} | {knowledge.left_off_at}
-    dates, ages = on_reactor(_labels, ctx, times, aged & times) if times else ({}, {})
-    notes = _Notes(ctx.config.words, old, dates, ages)
+    summary_at = summary_at if summary_at and snapshot.today and _is_old(summary_at) else None
+    absences = set(filter(None, (summary_at, left_at)))
+    times, aged = times | absences, (aged & times) | absences
+    # Only the game's hooks can name a day, so an old line costs a visit to its thread.
+    dates, ages = on_reactor(_labels, ctx, times, aged) if times else _labels(ctx, (), ())
+    words, today, last_met = ctx.config.words, snapshot.today, ""
+    notes = _Notes(words, old, dates, ages)
+    if summary_at:
+        today += " " + speech(fill(words.summary_age, age=ages[summary_at]))
+    if left_at and ctx.speaker:
+        when = {"age": ages[left_at], "date": dates[left_at]}
+        last_met = speech(fill(words.last_met, name=ctx.speaker.name, **when))
     return replace(
         snapshot,
+        today=today,
+        last_met=last_met,
         turns=[notes.on_turn(line) if line in turns else line for line in snapshot.turns],
         found=[
             replace(

@@ -27,7 +27,8 @@ from ..models import ArchivedLine, Conversation, Speaker
 from ..text.text import printable
 from . import initiative, script
 from .metering import client_for
-from .scene import unsent_prompt
+from .scene import Scene, capture
+from .snapshot import prompt_for
 from .upkeep import chores
 
 
@@ -48,8 +49,13 @@ class MemoryHandler:
     ) -> None:
         """Archive a line, and ask for no reply.
 
-        When `speaker` is the NPC, the line is said `to` a character: by default the last one
-        who spoke to it in the same way.
+        Args:
+            speaker: A character, or the NPC itself.
+            text: What was said.
+            at: When, with a time zone. By default now.
+            whisper: Put it in the character's whispered conversation.
+            to: For the NPC's line: whom it is said to. By default the last character who spoke
+                to it in the same way.
         """
         _check(text, at)
         if speaker != self.npc:
@@ -63,8 +69,11 @@ class MemoryHandler:
     ) -> None:
         """Archive something that happened in the game, marked in a way that speech cannot copy.
 
-        It goes into the conversation with the character that it is `about`; with `whisper`,
-        into their private one.
+        Args:
+            text: What happened, such as "Ana paid 40 gold for a sword."
+            about: The character whose conversation gets it. Needed where those are private.
+            at: When, with a time zone. By default now.
+            whisper: Put it in their whispered conversation.
         """
         _check(text, at)
         ctx = context_for(self.npc, about, whisper=whisper)
@@ -73,14 +82,25 @@ class MemoryHandler:
     def react(self, text: str, about: Any = None) -> bool:
         """Archive an event, and have the NPC answer it aloud.
 
-        Returns False if it only archives it: within `INITIATIVE_SECONDS` of the last reaction to
-        that character, with the day's tokens spent, or with many lines waiting.
+        Args:
+            text: What happened.
+            about: The character whom it concerns, if any.
+
+        Returns:
+            False if it only archives it: within `INITIATIVE_SECONDS` of the last reaction to that
+            character, with the day's tokens spent, or with many lines waiting.
         """
         _check(text, None)
         return initiative.react(context_for(self.npc, about), strip_ansi(text))
 
     def preview(self, speaker: Any, text: str, *, whisper: bool = False) -> list[Message]:
-        """The chat messages that this line would send now. It changes nothing."""
+        """The chat messages that this line would send now. It is neither said nor archived.
+
+        Args:
+            speaker: The character who would say it.
+            text: The line.
+            whisper: Whether they would whisper it.
+        """
         _check(text, None)
         return preview_prompt(self.npc, _character(speaker), text, whisper=whisper).messages
 
@@ -97,29 +117,51 @@ class MemoryHandler:
         return all(done)
 
     def notes(self, character: Any, *, whisper: bool = False) -> dict[str, Any]:
-        """Working memory as that player's spoken prompts have it, or their whispered ones."""
+        """Working memory as one player's prompts have it, in the shape of `db.working_memory`.
+
+        Args:
+            character: The player.
+            whisper: Give that of their whispered conversation.
+        """
         ctx = _as_edited(self.npc, _character(character), whisper=whisper)
-        notes = working_memory.load(ctx.conversation.notes)
-        notes = working_memory.of_kinds(notes, ctx.config.extra_kinds)
+        notes = working_memory.of_kinds(ctx.conversation.state().notes, ctx.config.extra_kinds)
         return working_memory.to_plain(notes, speaker=ctx.speaker_id)
 
     def facts(self, character: Any, *, whisper: bool = False) -> list[dict[str, Any]]:
-        """The current lasting facts about a player, newest first; with `whisper`, those too."""
-        ctx = context_for(self.npc, _character(character), create=False)
+        """The current lasting facts about a player, newest first.
+
+        Args:
+            character: The player.
+            whisper: Include what they whispered.
+
+        Returns:
+            Dicts of `text`, `topic`, `said_at` and `whispered`.
+        """
+        ctx = _as_edited(self.npc, _character(character), whisper=False)
         return [
-            {"text": fact.text, "topic": fact.topic, "said_at": fact.said_at, "whispered": secret}
-            for fact in facts.facts_about(ctx.memory.pk, ctx.speaker_id)
-            if not (secret := fact.audience == Audience.WHISPER) or whisper
-            if fact.kind == Kind.USER
+            {
+                "text": fact.rendered,
+                "topic": fact.key,
+                "said_at": fact.said_at,
+                "whispered": fact.audience == Audience.WHISPER,
+            }
+            for fact in facts.about(ctx.speaker_id, aloud=not whisper).filter(kind=Kind.USER)
         ]
 
     def remember(
         self, character: Any, text: str | None, *, key: str = "", whisper: bool = False
     ) -> None:
-        """Keep the game's own note in all of a player's prompts; with `whisper`, their whispers.
+        """Keep the game's own note in all of a player's prompts. `recall/forget` leaves it.
 
-        It replaces the note with the same `key`, and `None` removes it. Notes without a key add
-        up, and `None` removes all of those. The player's `recall/forget` does not reach any.
+        Args:
+            character: The player.
+            text: The note, or None to remove the one with this key.
+            key: A note replaces the one with the same key. Those without one add up, and None
+                removes them all.
+            whisper: Keep it to their whispered prompts.
+
+        Example:
+            `npc.memory.remember(ana, "They owe you 8 pence.", key="tab")`
         """
         if not isinstance(key, str):
             raise TypeError(f"The key must be a str, not {type(key).__name__}.")
@@ -130,7 +172,15 @@ class MemoryHandler:
         game_notes.keep(self._speaker(character), strip_ansi(text), key=key, whispered=whisper)
 
     def regard(self, character: Any, *, whisper: bool = False) -> dict[str, Any]:
-        """How the NPC feels about a player, and why; with `whisper`, as in their whispers."""
+        """How the NPC feels about a player, and why.
+
+        Args:
+            character: The player.
+            whisper: Count what they did in whispers too.
+
+        Returns:
+            A dict of `score`, `feeling`, `knows` and `reasons`.
+        """
         ctx = context_for(self.npc, _character(character), create=False)
         found = regard.toward(ctx.speaker_id, whispered=whisper) if ctx.config.regard else Regard()
         reasons = [
@@ -159,7 +209,15 @@ class MemoryHandler:
         at: datetime | None = None,
         whisper: bool = False,
     ) -> None:
-        """Report what a player did, such as "offered a bribe". It fades like any other deed."""
+        """Report what a player did. It fades like any other deed.
+
+        Args:
+            character: The player.
+            change: From -100 to 100.
+            reason: With no subject, such as "offered a bribe".
+            at: When, with a time zone. By default now.
+            whisper: It counts only in their whispers.
+        """
         _check(reason, at)
         if isinstance(change, bool) or not isinstance(change, int):
             raise TypeError(f"The change must be an int, not {type(change).__name__}.")
@@ -193,7 +251,7 @@ class MemoryHandler:
 def preview_prompt(npc: Any, character: Any, text: str, *, whisper: bool) -> Prompt:
     """It may ask the server to count tokens, so a command runs it on a worker thread."""
 
-    def prepare() -> tuple[ConversationContext, Line, Any]:
+    def prepare() -> Scene:
         ctx = _as_edited(npc, character, whisper=whisper)
         conversation = ctx.conversation
         assert ctx.speaker is not None
@@ -206,19 +264,15 @@ def preview_prompt(npc: Any, character: Any, text: str, *, whisper: bool) -> Pro
             ctx.speaker_id,
             conversation.pk or 0,
         )
-        conversation.notes = archive.notes_after(ctx, line)
-        return ctx, line, client_for(ctx)
+        return capture(ctx, line)
 
-    ctx, line, model = on_reactor(prepare)
-    return unsent_prompt(ctx, line, model=model)
+    scene = on_reactor(prepare)
+    return prompt_for(scene, model=client_for(scene.ctx))
 
 
 def _as_edited(npc: Any, character: Any, *, whisper: bool) -> ConversationContext:
-    """With any edit of the Attributes laid over it, and nothing saved."""
-    ctx = context_for(npc, character, whisper=whisper, create=False)
-    if ctx.conversation.kind == Conversation.Kind.SHARED:
-        attributes.overlay_edits(npc, ctx.conversation)
-    return ctx
+    attributes.take_edits(npc)
+    return context_for(npc, character, whisper=whisper, create=False)
 
 
 def _character(speaker: Any) -> Any:

@@ -11,6 +11,7 @@ from evennia.utils.ansi import strip_ansi
 
 from ..agent.lines import Role
 from ..engine import markup, staff
+from ..engine.runtime import runtime
 from ..memory import archive
 from ..memory.context import ConversationContext, context_for, is_timmy
 from ..text import poses
@@ -26,19 +27,15 @@ _RPSYSTEM_COLOUR = re.compile(r"(\|\|)|\|[nwWbm]")
 
 _FAULT = object()
 
-_addressed: dict[int, ConversationContext] = {}
-# For each memory with a key: the NPC that heard its latest line, and that line's hash.
-_last_heard: dict[int, tuple[Any, int]] = {}
-
 
 @contextmanager
 def addressing(character: Any, ctx: ConversationContext) -> Iterator[None]:
     """Within this, what the character says is for the context's NPC, whomever it names."""
-    _addressed[character.pk] = ctx
+    runtime.addressed[character.pk] = ctx
     try:
         yield
     finally:
-        _addressed.pop(character.pk, None)
+        runtime.addressed.pop(character.pk, None)
 
 
 def overhear(npc: Any, message: Any, character: Any) -> None:
@@ -65,7 +62,7 @@ def _hear_if_addressed(npc: Any, rendered: str, character: Any, *, whisper: bool
     text = printable(str(heard or ""))
     if hasattr(character, "recog"):
         text = _RPSYSTEM_COLOUR.sub(r"\1", text)
-    if ctx := _addressed.get(character.pk):
+    if ctx := runtime.addressed.get(character.pk):
         text, for_npc = markup.unescape(text), ctx.npc == npc
     else:
         for_npc = whisper or _is_for(npc, character, text, may_continue=True)
@@ -104,8 +101,8 @@ def hear(ctx: ConversationContext, character: Any, text: str) -> None:
         return
     row = archive.append(ctx, Role.PLAYER, text, awaiting_reply=True)
     limits.count_line(character)
-    if ctx.memory.key and character.pk not in _addressed:
-        _last_heard[ctx.memory.pk] = (ctx.npc, line)
+    if ctx.memory.key and character.pk not in runtime.addressed:
+        runtime.last_heard[ctx.memory.pk] = (ctx.npc, line)
     whisper = ctx.conversation.whispered
     if not whisper:
         attention.turn_to(ctx)
@@ -120,8 +117,8 @@ def as_answer(returned: Any) -> str | None:
 
 def _another_npc_has_it(ctx: ConversationContext, character: Any, line: int) -> bool:
     """One `say` or whisper can reach two NPCs that share a memory. The first takes it."""
-    first, last_line = _last_heard.get(ctx.memory.pk, (None, None))
-    if last_line != line or first == ctx.npc or character.pk in _addressed:
+    first, last_line = runtime.last_heard.get(ctx.memory.pk, (None, None))
+    if last_line != line or first == ctx.npc or character.pk in runtime.addressed:
         return False
     if ctx.conversation.whispered:  # once it is answered, the same words are a new whisper
         return character.pk in queue.waiting_characters(first)

@@ -14,15 +14,13 @@ from ..agent.placeholders import fill_names
 from ..agent.wording import fill
 from ..engine import staff
 from ..engine.objects import is_character
+from ..engine.runtime import runtime
 from ..engine.threads import reactor
-from ..memory import archive, regard
+from ..memory import archive, regard, visibility
 from ..memory.context import ConversationContext, context_for, is_timmy
 from . import attention, dating, hearing, limits, queue, script, sight
 
 GREETED_AFTER = timedelta(minutes=30)  # since they last spoke with each other
-
-_quiet_until: dict[tuple[int, int], float] = {}  # by NPC and speaker
-_gifts: dict[tuple[Any, Any], list[Any]] = {}  # by NPC and giver
 
 
 def react(ctx: ConversationContext, text: str, *, answer: str | None = None) -> bool:
@@ -31,16 +29,18 @@ def react(ctx: ConversationContext, text: str, *, answer: str | None = None) -> 
     script.ensure_running()
     row = archive.append(ctx, Role.EVENT, text, awaiting_reply=will_answer)
     if will_answer:
-        _quiet_until[ctx.npc.pk, ctx.speaker_id] = time.monotonic() + ctx.config.initiative_seconds
+        runtime.quiet_until[ctx.npc.pk, ctx.speaker_id] = (
+            time.monotonic() + ctx.config.initiative_seconds
+        )
         queue.enqueue(ctx, row, answer=answer)
     return will_answer
 
 
 def _may_speak_up(ctx: ConversationContext) -> bool:
-    for key in [key for key, until in _quiet_until.items() if until <= time.monotonic()]:
-        del _quiet_until[key]
+    for key in [key for key, until in runtime.quiet_until.items() if until <= time.monotonic()]:
+        del runtime.quiet_until[key]
     # One event at a time, so that a hook which reacts to the reply cannot go on for ever.
-    is_busy = (ctx.npc.pk, ctx.speaker_id) in _quiet_until or queue.is_reacting(ctx)
+    is_busy = (ctx.npc.pk, ctx.speaker_id) in runtime.quiet_until or queue.is_reacting(ctx)
     return not is_busy and limits.may_answer_event(ctx)
 
 
@@ -58,7 +58,7 @@ def _greet_all(character: Any, room: Any) -> None:
     for npc in filter(is_timmy, room.contents):
         ctx = context_for(npc, character, create=False)
         if ctx.config.greet_arrivals and npc.filter_visible([character], npc):
-            met = dating.recent_times(ctx)[:1]
+            met = dating.recent_times(ctx.speaker_id, visibility.conversations_for_prompt(ctx))[:1]
             if (not met or timezone.now() - met[0] >= GREETED_AFTER) and _may_speak_up(ctx):
                 _greet(context_for(npc, character), stranger=not met)
 
@@ -76,14 +76,14 @@ def notice_gift(npc: Any, gift: Any, giver: Any) -> None:
     """`give 3 coins` moves them one by one, and they make one event."""
     if not hearing.can_speak(giver):
         return
-    is_first = (npc, giver) not in _gifts
-    _gifts.setdefault((npc, giver), []).append(gift)
+    is_first = (npc, giver) not in runtime.gifts
+    runtime.gifts.setdefault((npc, giver), []).append(gift)
     if is_first:
         _soon(_receive, npc, giver)
 
 
 def _receive(npc: Any, giver: Any) -> None:
-    gifts = [gift for gift in _gifts.pop((npc, giver)) if gift.pk]
+    gifts = [gift for gift in runtime.gifts.pop((npc, giver)) if gift.pk]
     if not (gifts and npc.pk and giver.pk):
         return
     ctx = context_for(npc, giver, create=False)

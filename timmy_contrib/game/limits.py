@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import conf
 from ..engine.locks import may
+from ..engine.runtime import runtime
 from ..memory.context import ConversationContext
 from . import queue
 from .metering import account_of, budget_spent
@@ -13,8 +14,6 @@ from .metering import account_of, budget_spent
 MINUTE = 60
 # Two scripted characters that name each other would otherwise never stop.
 UNATTENDED_SAYS = 6
-
-_heard_at: dict[tuple[str, int], deque[float]] = {}
 
 
 def refusal(ctx: ConversationContext, character: Any, text: str) -> str | None:
@@ -68,10 +67,12 @@ def _payer(character: Any) -> tuple[str, int]:
 
 def _last_minute(key: tuple[str, int]) -> deque[float]:
     since = time.monotonic() - MINUTE
-    if key not in _heard_at:
-        for idle in [key for key, times in _heard_at.items() if not times or times[-1] < since]:
-            del _heard_at[idle]
-    times = _heard_at.setdefault(key, deque())
+    if key not in runtime.heard_at:
+        for idle in [
+            key for key, times in runtime.heard_at.items() if not times or times[-1] < since
+        ]:
+            del runtime.heard_at[idle]
+    times = runtime.heard_at.setdefault(key, deque())
     while times and times[0] < since:
         times.popleft()
     return times

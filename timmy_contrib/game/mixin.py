@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from django.utils import timezone
 from evennia.utils.utils import lazy_property
 
+from ..agent.facts import StoredFact
 from ..engine.threads import reactor
 from ..memory import attributes
 from ..memory.context import memory_of
-from ..models import Checkpoint, Conversation, Fact
+from ..models import Checkpoint, Conversation
 from . import dating, hearing, initiative, script
 from .handler import MemoryHandler
 
@@ -96,36 +97,76 @@ class TimmyMixin(_Base):
             initiative.notice_gift(self, moved_obj, source_location)
 
     def at_heard(self, text: str, speaker: Any, *, whisper: bool, **kwargs: Any) -> HookResult:
-        """A line or a pose for this NPC has been archived."""
+        """A line or a pose for this NPC has been archived.
+
+        Args:
+            text: The words, with each action between asterisks.
+            speaker: The character.
+            whisper: Whether only the speaker hears it.
+        """
         return None
 
     def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> HookResult:
-        """The NPC now has these things. Only a gift left to the model raises its regard."""
+        """The NPC now has these things. Only a gift left to the model raises its regard.
+
+        Args:
+            gifts: All that one command gave it.
+            giver: The character.
+        """
         return None
 
     def get_greeting(self, character: Any, *, stranger: bool, **kwargs: Any) -> HookResult:
-        """With GREET_ARRIVALS on, for someone who has just come in."""
+        """With GREET_ARRIVALS on, for someone who has just come in.
+
+        Args:
+            character: Who came.
+            stranger: Whether they have never spoken with this NPC.
+        """
         return str(self.db.greeting) if stranger and self.db.greeting else None
 
     def get_heard_speech(self, rendered: str, speaker: Any) -> str:
-        """The spoken words in a `say` or whisper as this NPC received it."""
+        """The spoken words in a `say` or whisper as this NPC received it.
+
+        Args:
+            rendered: The whole message, such as `Ana says, "Hello."`.
+            speaker: The character.
+        """
         return hearing.spoken_words(rendered, speaker.get_display_name(self))
 
     def get_game_state(self, speaker: Any, *, whisper: bool, **kwargs: Any) -> str:
-        """Live facts for this one prompt, such as stock and prices. They are not archived."""
+        """Live facts for this one prompt, such as stock and prices. They are not archived.
+
+        Args:
+            speaker: The character. None if they have been deleted, or for a reaction to nobody.
+            whisper: Whether only the speaker hears the reply.
+        """
         return ""
 
     def get_date_label(self, at: datetime, **kwargs: Any) -> str:
-        """How a day is named. Override it for the game's own calendar."""
+        """How a day is named. Override it for the game's own calendar.
+
+        Args:
+            at: A moment of that day, with a time zone.
+        """
         local = timezone.localtime(at)
         return f"{local.day} {local:%B %Y}"
 
     def get_age_label(self, at: datetime, **kwargs: Any) -> str:
-        """How long ago that was, in real days. Override it if the game's clock runs faster."""
+        """How long ago that was, in real days. Override it if the game's clock runs faster.
+
+        Args:
+            at: The moment, with a time zone.
+        """
         return dating.age_in_days(at)
 
     def at_pre_reply(self, text: str, speaker: Any, *, whisper: bool, **kwargs: Any) -> str | None:
-        """Return the reply, changed if need be, or None to say and archive nothing."""
+        """Return the reply, changed if need be, or None to say and archive nothing.
+
+        Args:
+            text: The whole reply, with each action between asterisks.
+            speaker: The character. None if they have been deleted, or for a reaction to nobody.
+            whisper: Whether only the speaker hears it.
+        """
         return text
 
     def at_pre_tool_call(
@@ -138,14 +179,35 @@ class TimmyMixin(_Base):
         instructions: list[str],
         **kwargs: Any,
     ) -> bool | str:
-        """Return True to allow the call; False, or a reason for the model, to veto it."""
+        """Return True to allow the call; False, or a reason for the model, to veto it.
+
+        Args:
+            name: The tool's.
+            arguments: As checked against its parameters.
+            speaker: The character. None if they have been deleted, or for a reaction to nobody.
+            summary: The conversation's.
+            instructions: The standing requests and rules that hold for the speaker.
+        """
         return True
 
     def at_compression(self, checkpoint: Checkpoint, **kwargs: Any) -> None:
-        """A compression has been committed."""
+        """A compression has been committed.
+
+        Args:
+            checkpoint: Read its `summary`, `verdict` and `conversation.whispered`.
+        """
 
     def at_context_pressure(self, level: int, conversation: Conversation, **kwargs: Any) -> None:
-        """The prompt has passed 60, 75, 85 or 95 percent of its allowance."""
+        """The prompt has passed 60, 75, 85 or 95 percent of its allowance.
 
-    def at_fact_learned(self, fact: Fact, **kwargs: Any) -> None:
-        """A long-term fact has been written."""
+        Args:
+            level: Which of those.
+            conversation: Read its `whispered` before showing anything to the room.
+        """
+
+    def at_fact_learned(self, fact: StoredFact, **kwargs: Any) -> None:
+        """A long-term fact has been written.
+
+        Args:
+            fact: Read its `text`, `kind` and `audience`, which may be "whisper".
+        """

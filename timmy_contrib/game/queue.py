@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from .. import conf
 from ..agent.lines import Role
+from ..engine.runtime import runtime
 from ..engine.threads import on_reactor, reactor, start_job
 from ..memory import archive
 from ..memory.context import ConversationContext, context_in, npcs_of
@@ -17,38 +18,37 @@ from .turn import Turn
 # After a restart, an answer to anything older would come out of the blue.
 RESUME_WITHIN = timedelta(minutes=5)
 
-_queues: dict[int, deque[Turn]] = {}
-
 
 def enqueue(ctx: ConversationContext, row: ArchivedLine, *, answer: str | None = None) -> None:
     """With an `answer` from game code, the line keeps its place, and no model is asked."""
     npc, turn = ctx.npc, Turn(ctx, row, answer=answer)
     if reactor.running and (seconds := conf.get("THINKING_SECONDS")) is not None:
         turn.thinking = reactor.callLater(seconds, turn.show_thinking)
-    if npc.pk in _queues:
-        _queues[npc.pk].append(turn)
+    if npc.pk in runtime.queues:
+        runtime.queues[npc.pk].append(turn)
     else:
-        _queues[npc.pk] = deque([turn])
+        runtime.queues[npc.pk] = deque([turn])
+        turn.begin()
         start_job(_answer_all, npc.pk, turn)
 
 
 def waiting_characters(npc: Any) -> list[int]:
-    return [turn.character_id for turn in _queues.get(npc.pk, ())]
+    return [turn.character_id for turn in runtime.queues.get(npc.pk, ())]
 
 
 def is_reacting(ctx: ConversationContext) -> bool:
     """Whether an event about this speaker is waiting for its answer, or getting it."""
-    rows = (turn.row for turn in _queues.get(ctx.npc.pk, ()))
+    rows = (turn.row for turn in runtime.queues.get(ctx.npc.pk, ()))
     return any(row.role == Role.EVENT and (row.speaker_id or 0) == ctx.speaker_id for row in rows)
 
 
 def busy_npcs() -> set[int]:
-    return set(_queues)
+    return set(runtime.queues)
 
 
 def resume() -> None:
     """Take up the lines that a reload, a crash or a database error left without an answer."""
-    queued = {turn.row.pk for queue in _queues.values() for turn in queue}
+    queued = {turn.row.pk for queue in runtime.queues.values() for turn in queue}
     rows = ArchivedLine.objects.filter(awaiting_reply=True).exclude(pk__in=queued)
     for row in sorted(rows.select_related("conversation__memory", "speaker"), key=lambda r: r.pk):
         npcs = npcs_of(row.conversation.memory)
@@ -65,9 +65,12 @@ def _answer_all(npc_id: int, turn: Turn | None) -> None:
 
 
 def _finish(npc_id: int, turn: Turn, outcome: Any) -> Turn | None:
-    queue = _queues[npc_id]
+    queue = runtime.queues[npc_id]
     if turn.finish(outcome):
         queue.popleft()
     if not queue:
-        del _queues[npc_id]
-    return queue[0] if queue else None
+        del runtime.queues[npc_id]
+        return None
+    following: Turn = queue[0]
+    following.begin()
+    return following

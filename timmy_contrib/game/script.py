@@ -7,7 +7,6 @@ query on an index, however many there are.
 import gc
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -18,8 +17,9 @@ from evennia.utils import create, logger
 from .. import conf
 from ..agent.chat import ModelError
 from ..engine import database, staff
+from ..engine.runtime import runtime
 from ..engine.threads import on_reactor, start_job_in
-from ..memory import copies, erasure, facts, housekeeping
+from ..memory import consolidation, erasure, housekeeping
 from ..models import Conversation
 from . import queue
 from .upkeep import chores
@@ -31,10 +31,6 @@ MOST_TICKS_DEFERRED = 5
 # Spread over the second, since jobs that start together also commit together, while players wait.
 STARTS_A_TICK = 4
 RETRY_AFTER_FAULT = timedelta(minutes=1)
-
-_script: Any = None
-_running: set[int] = set()
-_deferred: dict[int, int] = {}
 
 
 class TimmyWatcher(DefaultScript):
@@ -50,7 +46,6 @@ class TimmyWatcher(DefaultScript):
         for problem in conf.problems():
             logger.log_err(f"Timmy: {problem}")
         resume()
-        housekeeping.start(copies.mark_older_npcs)
 
     def revive(self) -> None:
         _freeze_heap()
@@ -65,7 +60,7 @@ class TimmyWatcher(DefaultScript):
         self.ndb.ticks = (self.ndb.ticks or 0) + 1
         if self.ndb.ticks % TICKS_A_MINUTE == 0:
             resume()
-            housekeeping.start(facts.run_schedule)
+            housekeeping.start(consolidation.run_schedule)
         if self.ndb.ticks % (60 * TICKS_A_MINUTE) == TICKS_A_MINUTE:
             erasure.expire_old_lines()
 
@@ -77,10 +72,11 @@ def _freeze_heap() -> None:
 
 
 def ensure_running() -> None:
-    global _script
-    if _script is None or not _script.pk:
-        _script = ScriptDB.objects.filter(db_key=KEY).first() or create.create_script(TimmyWatcher)
-        _script.revive()
+    if runtime.script is None or not runtime.script.pk:
+        runtime.script = ScriptDB.objects.filter(db_key=KEY).first() or create.create_script(
+            TimmyWatcher
+        )
+        runtime.script.revive()
 
 
 def resume() -> None:
@@ -91,20 +87,21 @@ def resume() -> None:
 
 
 def start_due_upkeep() -> None:
-    global _deferred
     busy, deferred, started = queue.busy_npcs(), {}, 0
-    most = min(conf.get("BACKGROUND_JOBS") - len(_running), STARTS_A_TICK)
-    due = [each for each in _due(timezone.now()) if each[0] not in _running]
+    most = min(conf.get("BACKGROUND_JOBS") - len(runtime.upkeep_running), STARTS_A_TICK)
+    due = [each for each in _due(timezone.now()) if each[0] not in runtime.upkeep_running]
     # Each new line moves `due_at`, so by that alone a busy conversation would always be last.
-    for conversation_id, npc_id in sorted(due, key=lambda each: -_deferred.get(each[0], 0)):
-        waited = _deferred.get(conversation_id, 0)
+    for conversation_id, npc_id in sorted(
+        due, key=lambda each: -runtime.upkeep_deferred.get(each[0], 0)
+    ):
+        waited = runtime.upkeep_deferred.get(conversation_id, 0)
         if started >= most or (npc_id in busy and waited < MOST_TICKS_DEFERRED):
             deferred[conversation_id] = waited + 1
         else:
-            _running.add(conversation_id)
+            runtime.upkeep_running.add(conversation_id)
             start_job_in(started / STARTS_A_TICK, _keep_up, conversation_id)
             started += 1
-    _deferred = deferred
+    runtime.upkeep_deferred = deferred
 
 
 def _due(now: datetime) -> QuerySet:
@@ -123,4 +120,4 @@ def _keep_up(conversation_id: int) -> None:
         this = Conversation.objects.filter(pk=conversation_id)
         on_reactor(this.update, due_at=timezone.now() + RETRY_AFTER_FAULT)
     finally:
-        on_reactor(_running.discard, conversation_id)
+        on_reactor(runtime.upkeep_running.discard, conversation_id)

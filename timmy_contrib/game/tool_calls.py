@@ -80,15 +80,15 @@ def _result(ctx: ConversationContext, call: ToolCall) -> str:
         raise ToolError(f"there is no such tool; choose from {', '.join(tools)}")
     arguments = tools[call.name].parse(call.arguments)
     character = ctx.character
-    notes = working_memory.load(ctx.conversation.notes)
+    state = ctx.conversation.state()
     allowed = staff.call_hook(
         ctx.npc,
         "at_pre_tool_call",
         call.name,
         arguments,
         speaker=character,
-        summary=ctx.conversation.summary,
-        instructions=working_memory.to_plain(notes, speaker=ctx.speaker_id)["instructions"],
+        summary=state.summary,
+        instructions=working_memory.to_plain(state.notes, speaker=ctx.speaker_id)["instructions"],
         fallback=False,
     )
     if allowed is not True:

@@ -1,35 +1,32 @@
-"""One waiting line, from the snapshot to the spoken answer."""
+"""One waiting line: capture the scene, think on a worker, then commit and speak."""
 
 import time
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 from evennia.utils import logger
 
-from .. import conf
 from ..agent.chat import ContentRefused, ModelError, ToolCall
 from ..agent.lines import Role
-from ..agent.prompt import HEARSAY_PARTS
 from ..agent.reply import Reply, answer
 from ..agent.snapshot import Snapshot
-from ..engine import staff
-from ..engine.threads import on_reactor
+from ..engine import staff, threads
 from ..llm import FallbackClient
-from ..memory import archive, attributes
-from ..memory.checkpoints import CHANGING, set_changing
+from ..memory import archive, attributes, saved_prompts
 from ..memory.context import ConversationContext
-from ..models import ArchivedLine, Conversation, Memory, SavedPrompt, prepared
+from ..models import ArchivedLine, Conversation, Memory
 from ..text.text import one_line
-from . import attention, speaking, tool_calls
+from . import attention, snapshot, speaking, tool_calls
 from .metering import account_of, client_for, count_usage
-from .scene import snapshot_for
+from .scene import Scene, capture
 
 MOST_RETHINKS = 2
-NOT_KEPT = "(Hearsay is not kept here, since its source may forget it.)"
 
 Outcome = Reply | str | Exception  # a str is game code's own answer
+
+_STATE = [f"conversation__{name}" for name in ("memory__erasures", *archive.CHANGING)]
 
 
 class Withdrawn(Exception):
@@ -37,38 +34,45 @@ class Withdrawn(Exception):
 
 
 class Turn:
-    """`think` runs on a worker thread, and everything else on the reactor's."""
+    """`think` runs on a worker thread, and everything else on the game's."""
 
     def __init__(
         self, ctx: ConversationContext, row: ArchivedLine, *, answer: str | None = None
     ) -> None:
-        self.ctx, self.npc, self.row, self.coded_answer = ctx, ctx.npc, row, answer
+        self.ctx, self.npc, self.row = ctx, ctx.npc, row
         self.character_id = ctx.character and ctx.character.pk
         self.account = account_of(ctx.character)
         self.heard_at = time.monotonic()
         self.thinking: Any = None
         self.model: FallbackClient | None = None
-        self.erasures = self.rethinks = 0
+        self.rethinks = 0
+        self._outcome: Outcome | None = answer  # known without a model
+        self._scene: Scene | None = None
+
+    def begin(self) -> None:
+        """Before each `think`. Never raises, since other lines wait behind this one."""
+        if self._outcome is not None:
+            return
+        try:
+            self._capture()
+        except Exception as error:
+            self._outcome = self._as_outcome(error)
 
     def think(self) -> Outcome:
-        if self.coded_answer is not None:
-            return self.coded_answer
+        if self._outcome is not None:
+            return self._outcome
         try:
             self.model = self.model or client_for(
                 self.ctx, answering=self.row.text, waiting_since=self.heard_at
             )
-            steps = on_reactor(self._steps_left) if self.ctx.config.tools else 0
-            return answer(look=self._look, act=self._act, model=self.model, steps=steps)
-        except ContentRefused:
-            return ModelError(f"The model server refused line {self.row.number}, or its answer.")
-        except (ModelError, Withdrawn) as error:
-            return error
+            return answer(
+                look=self._look, act=self._act, model=self.model, steps=self._steps_left()
+            )
         except Exception as error:
-            logger.log_trace("Timmy: a reply failed.")
-            return ModelError(f"{type(error).__name__}; the server log has the traceback.")
+            return self._as_outcome(error)
 
     def finish(self, outcome: Outcome) -> bool:
-        """False if it has to think again. Never raises, since other lines wait behind this one."""
+        """False if it has to think again. Never raises."""
         try:
             if not self._settle(outcome):
                 return False
@@ -78,11 +82,22 @@ class Turn:
             self.thinking.cancel()
         return True
 
+    def show_thinking(self) -> None:
+        self._tell_speaker("thinking_message")
+
+    def _as_outcome(self, error: Exception) -> Exception:
+        if isinstance(error, ContentRefused):
+            return ModelError(f"The model server refused line {self.row.number}, or its answer.")
+        if isinstance(error, ModelError | Withdrawn):
+            return error
+        logger.log_trace("Timmy: a reply failed.")
+        return ModelError(f"{type(error).__name__}; the server log has the traceback.")
+
     def _settle(self, outcome: Outcome) -> bool:
         try:
             ctx = self._context()
-            # What was made before an erasure may repeat what was erased.
-            if isinstance(outcome, Reply) and ctx.memory.erasures != self.erasures:
+            # What was made before an erasure or a correction may repeat what is gone.
+            if isinstance(outcome, Reply) and ctx.memory.erasures != self._erasures:
                 self.rethinks += 1
                 if self.rethinks <= MOST_RETHINKS:
                     return False
@@ -98,33 +113,44 @@ class Turn:
                 self._count()
         return True
 
-    def show_thinking(self) -> None:
-        self._tell_speaker("thinking_message")
+    @property
+    def _erasures(self) -> int:
+        return self._scene.erasures if self._scene else -1
 
     def _context(self) -> ConversationContext:
-        found = _state_while_waiting(self.row.pk)
-        if not self.npc.pk or not found:
+        waiting = ArchivedLine.objects.filter(pk=self.row.pk, awaiting_reply=True)
+        if not (self.npc.pk and (found := list(waiting.values_list(*_STATE)))):
             raise Withdrawn
         self.ctx.memory.erasures, *state = found[0]
-        set_changing(self.ctx.conversation, state)
-        attributes.adopt_edits(self.ctx)
+        for name, value in zip(archive.CHANGING, state, strict=True):
+            setattr(self.ctx.conversation, name, value)
+        attributes.sync(self.ctx)
         return self.ctx
 
+    def _capture(self) -> None:
+        self._scene = capture(self._context(), self.row.plain())
+
     def _steps_left(self) -> int:
+        if not self.ctx.config.tools:
+            return 0
         # A task that a restart interrupted has already used some.
         later = self.ctx.conversation.lines.filter(number__gt=self.row.number)
         return int(self.ctx.config.max_steps - later.filter(answers=self.row.number).count())
 
     def _look(self) -> Snapshot:
-        assert self.model is not None
-        ctx, snapshot = snapshot_for(self._context, self.row.plain(), window=self.model.window)
-        self.erasures = ctx.memory.erasures
-        return snapshot
+        assert self.model and self._scene
+        read = snapshot.read(self._scene, window=self.model.window)
+        threads.done_reading()
+        return read
 
     def _act(self, call: ToolCall) -> None:
-        on_reactor(lambda: tool_calls.run(self._context(), call, answers=self.row.number))
+        def act() -> None:
+            tool_calls.run(self._context(), call, answers=self.row.number)
+            self._capture()
 
-    def _deliver(self, text: str, result: Reply | None) -> None:
+        threads.on_reactor(act)
+
+    def _deliver(self, text: str, reply: Reply | None) -> None:
         ctx, character = self.ctx, self.ctx.character
         whisper = ctx.conversation.whispered
         text = text and staff.call_hook(self.npc, "at_pre_reply", text, character, whisper=whisper)
@@ -132,11 +158,11 @@ class Turn:
         with transaction.atomic():
             if not archive.stop_waiting(self.row):
                 raise Withdrawn
-            if result:
+            if reply:
                 self._note_success()
             if text:
-                self._archive(ctx, text, result)
-        for warning in result.prompt.warnings if result else ():
+                self._archive(text, reply)
+        for warning in reply.prompt.warnings if reply else ():
             staff.report_once(self.npc, warning)
         if text and not whisper:
             attention.renew(ctx)
@@ -151,29 +177,18 @@ class Turn:
             this.update(failed_replies=0)
             this.filter(failures=0).update(last_error="")
 
-    def _archive(self, ctx: ConversationContext, text: str, result: Reply | None) -> None:
-        tokens = result and result.prompt.tokens
-        reply = archive.append(ctx, Role.NPC, text, answers=self.row.number, prompt_tokens=tokens)
-        if not (result and (most := conf.get("SAVED_PROMPTS"))):
-            return
-        prompt, conversation = result.prompt, ctx.conversation
-        for [surplus] in _saved_prompt(conversation.pk, nth_newest=most):
-            SavedPrompt.objects.filter(conversation=conversation, pk__lte=surplus).delete()
-        SavedPrompt.objects.create(
-            conversation=conversation,
-            reply=reply,
-            parts=[
-                vars(part) | ({"text": NOT_KEPT} if part.name in HEARSAY_PARTS else {})
-                for part in prompt.parts
-            ],
-            tokens=prompt.tokens,
-            allowance=prompt.allowance,
-            endpoint=result.completion.endpoint,
-            seconds=result.completion.seconds,
+    def _archive(self, text: str, reply: Reply | None) -> None:
+        row = archive.append(
+            *(self.ctx, Role.NPC, text),
+            answers=self.row.number,
+            prompt_tokens=reply and reply.prompt.tokens,
+            drawn_on=reply and snapshot.drawn_on(reply),
         )
+        if reply:
+            saved_prompts.save(row, reply)
 
     def _fail(self, error: ModelError) -> None:
-        cause = staff.cause_of(error, self.ctx.conversation, erasures=self.erasures)
+        cause = staff.cause_of(error, self.ctx.conversation, erasures=self._erasures)
         with transaction.atomic():
             archive.stop_waiting(self.row)
             Conversation.objects.filter(pk=self.ctx.conversation.pk).update(
@@ -192,15 +207,3 @@ class Turn:
         if self.row.role == Role.PLAYER and speaking.is_near(self.npc, character):
             message = str(self.npc.attributes.get(name) or getattr(self.npc, name))
             character.msg(message.replace("{name}", self.npc.get_display_name(character)))
-
-
-@prepared.select
-def _state_while_waiting(line_id: int) -> QuerySet:
-    fields = (f"conversation__{name}" for name in ("memory__erasures", *CHANGING))
-    return ArchivedLine.objects.filter(pk=line_id, awaiting_reply=True).values_list(*fields)
-
-
-@prepared.select
-def _saved_prompt(conversation_id: int, *, nth_newest: int) -> QuerySet:
-    prompts = SavedPrompt.objects.filter(conversation_id=conversation_id).order_by("-pk")
-    return prompts.values_list("pk")[nth_newest - 1 : nth_newest]

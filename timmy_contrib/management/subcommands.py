@@ -14,7 +14,7 @@ from ..files.cards import apply_card, read_card
 from ..files.file_kinds import MAX_FILE_BYTES
 from ..files.lore import import_lore
 from ..files.textfiles import read_bytes, write_text
-from ..memory import facts
+from ..memory import consolidation
 from ..memory.context import memory_of, plain_name, scope_of
 from ..search import reindexing
 from . import finding
@@ -130,8 +130,8 @@ def card(options: Options) -> Iterator[str]:
 def consolidate(options: Options) -> Iterator[str]:
     memory = finding.find_memory(options["npc"])
     if not options["undo"]:
-        yield f"Consolidated: {facts.consolidate(memory)}."
-    elif run := facts.undo_consolidation(memory):
+        yield f"Consolidated: {consolidation.consolidate(memory)}."
+    elif run := consolidation.undo_consolidation(memory):
         yield f"Undone: {run}."
     else:
         yield "There is no consolidation to undo."

@@ -1,39 +1,48 @@
 """Adding lines to a conversation. Each step is one transaction."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from .. import search
-from ..agent import working_memory
-from ..agent.lines import Line, Role
+from ..agent import echoes, working_memory
+from ..agent.echoes import Source
+from ..agent.lines import Role
 from ..engine.locks import may
-from ..models import ArchivedLine, Conversation, prepared
+from ..models import ArchivedLine, Conversation, Echo
 from ..text.text import printable
-from . import attributes, checkpoints
+from . import attributes, entries
 from .context import ConversationContext
+
+# What another step may have changed since a conversation was loaded.
+CHANGING = ("revision", "last_number", "last_speaker", "covered_through", "failed_replies")
 
 
 @transaction.atomic(savepoint=False)
-def append(ctx: ConversationContext, role: Role, text: str, **details: Any) -> ArchivedLine:
-    """Archive a line, apply the rules to it, and have the Script look at the conversation."""
+def append(
+    ctx: ConversationContext,
+    role: Role,
+    text: str,
+    *,
+    drawn_on: Mapping[str, Any] | None = None,
+    **details: Any,
+) -> ArchivedLine:
+    """Archive a line, apply the rules to it, and have the Script look at the conversation.
+
+    `drawn_on` is for a reply that had a prompt: the arguments of `echoes.repeated`.
+    """
     conversation = ctx.conversation
-    # Writing first takes the lock, so that a shell and the server never share a number.
-    this, now = Conversation.objects.filter(pk=conversation.pk), timezone.now()
-    if not this.update(last_number=F("last_number") + 1, last_at=now, due_at=now):
-        raise Conversation.DoesNotExist
-    _reload(conversation)
-    conversation.last_number -= 1  # an edit's checkpoint comes before this line
-    attributes.adopt_edits(ctx)
-    conversation.last_number += 1
+    speaker = ctx.speaker_id if role is Role.PLAYER else None
+    is_new_speaker = _take_number(ctx, speaker)
     if role is Role.PLAYER and ctx.character and ctx.npc:
         # The line is read later, when its speaker may have logged off and so lost their rights.
         details |= {f"may_{r}": may(ctx.character, ctx.npc, r) for r in ("shape", "instruct")}
     if details.get("awaiting_reply") and ctx.npc:
         details["heard_by"] = ctx.npc.pk
-    row: ArchivedLine = ArchivedLine.objects.create(
+    row = ArchivedLine(
         conversation=conversation,
         number=conversation.last_number,
         role=role,
@@ -42,12 +51,17 @@ def append(ctx: ConversationContext, role: Role, text: str, **details: Any) -> A
         text=printable(text),
         **details,
     )
+    row.save()
     if role is Role.TOOL:
         return row  # `set_result` does the rest
     # A waiting line stays out of the index, or it would be its own best match.
     if not row.awaiting_reply:
         search.index(row)
-    _observe(ctx, row)
+    if role is Role.NPC:
+        _link_echoes(row, drawn_on)
+    # Another NPC with the same key may have heard something since.
+    if _observe(ctx, row) or is_new_speaker or ctx.memory.key:
+        attributes.show(ctx.npc, conversation)
     return row
 
 
@@ -68,33 +82,68 @@ def set_result(ctx: ConversationContext, row: ArchivedLine, result: str) -> None
     if ArchivedLine.objects.filter(pk=row.pk).update(text=row.text):
         search.index(row)
         # The tool may have recorded lines, or edited the Attributes.
-        _reload(ctx.conversation)
-        attributes.adopt_edits(ctx)
-        _observe(ctx, row)
+        ctx.conversation.refresh_from_db(fields=CHANGING)
+        attributes.sync(ctx)
+        if _observe(ctx, row):
+            attributes.show(ctx.npc, ctx.conversation)
 
 
-def notes_after(ctx: ConversationContext, line: Line) -> list[dict[str, Any]]:
-    """The conversation's notes once the rules have seen `line`."""
-    notes = working_memory.load(ctx.conversation.notes)
-    notes = working_memory.of_kinds(notes, ctx.config.extra_kinds)
-    return working_memory.dump(working_memory.observe(notes, line))
+def _take_number(ctx: ConversationContext, speaker: int | None) -> bool:
+    """Returns whether the latest speaker may have changed."""
+    conversation, now = ctx.conversation, timezone.now()
+    values = {"last_at": now, "due_at": now} | ({"last_speaker": speaker} if speaker else {})
+    known = {"last_number": conversation.last_number, "revision": conversation.revision}
+    # Writing first takes the lock, so that a shell and the server never share a number.
+    this = Conversation.objects.filter(pk=conversation.pk)
+    is_fresh = this.filter(**known).update(last_number=conversation.last_number + 1, **values)
+    if not is_fresh:
+        this.update(last_number=F("last_number") + 1, **values)
+        conversation.refresh_from_db(fields=CHANGING)
+        conversation.last_number -= 1
+    attributes.sync(ctx)  # an edit's checkpoint comes before this line
+    conversation.last_number += 1
+    is_new_speaker = bool(speaker) and not (is_fresh and conversation.last_speaker == speaker)
+    conversation.last_speaker = speaker or conversation.last_speaker
+    return is_new_speaker
 
 
-def _reload(conversation: Conversation) -> None:
-    if not (found := _changing_state(conversation.pk)):
-        raise Conversation.DoesNotExist
-    checkpoints.set_changing(conversation, found[0])
+def _observe(ctx: ConversationContext, row: ArchivedLine) -> bool:
+    """Whether the rules changed working memory. Most lines hold nothing for them."""
+    line = row.plain()
+    if not working_memory.observe((), line):
+        return False
+    before = ctx.conversation.state().notes
+    after = working_memory.observe(before, line)
+    entries.save_notes(ctx.conversation, before, after)
+    return after != before
 
 
-@prepared.select
-def _changing_state(conversation_id: int) -> QuerySet:
-    return Conversation.objects.filter(pk=conversation_id).values_list(*checkpoints.CHANGING)
+def _link_echoes(reply: ArchivedLine, drawn_on: Mapping[str, Any] | None) -> None:
+    if not echoes.content_words(reply.text):
+        return
+    if drawn_on is None:
+        rows = reply.conversation.lines.shown().filter(number__lt=reply.number).order_by("-number")
+        before = list(rows[: echoes.UNPROMPTED_LINES].plain())[::-1]
+        drawn_on = echoes.unprompted(before, reply.speaker_id)
+    found = echoes.repeated(reply.text, **drawn_on)
+    sources = [*found, *echoes.passed_on(found, _echoed_by(s.line for s in found if s.by_npc))]
+    places = {(each.line, each.entry): each for each in sources}
+    Echo.objects.bulk_create(echo_of(reply.pk, source) for source in places.values())
 
 
-def _observe(ctx: ConversationContext, row: ArchivedLine) -> None:
-    conversation = ctx.conversation
-    notes = notes_after(ctx, row.plain())
-    if notes != conversation.notes:
-        conversation.notes = notes
-        conversation.save(update_fields=["notes"])
-    attributes.show(ctx.npc, conversation)
+def echo_of(reply_id: int, source: Source) -> Echo:
+    return Echo(
+        reply_id=reply_id,
+        line_id=source.line,
+        entry_id=source.entry,
+        speaker=source.speaker,
+        conversation=source.conversation,
+    )
+
+
+def _echoed_by(replies: Iterable[int | None]) -> list[Source]:
+    if not (replies := list(replies)):
+        return []
+    rows = Echo.objects.filter(reply__in=replies).exclude(speaker=None, conversation=None)
+    columns = ("line__text", "entry__text", "line", "entry", "speaker", "conversation")
+    return [Source(line or entry or "", *rest) for line, entry, *rest in rows.values_list(*columns)]

@@ -1,19 +1,22 @@
-"""`db.summary` and `db.working_memory` show the shared conversation, and can edit it.
+"""`db.summary` and `db.working_memory` show the shared conversation's entries, and can edit them.
 
 A third Attribute holds what was last shown. A difference from it is an edit, even when
 another process has moved the conversation on, or the NPC is a copy.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
 from evennia.utils.dbserialize import deserialize
 
-from ..agent import note_edits, summary_edits, working_memory
+from ..agent import edits, working_memory
 from ..engine import staff
-from ..models import Checkpoint, Conversation
-from . import checkpoints
-from .context import ConversationContext, conversation_for, memory_of
+from ..models import Conversation, Memory
+from .context import ConversationContext, context_in, conversation_for, memory_of, npcs_of
+from .editing import Edit
 
 _SHARED = Conversation.Kind.SHARED
 _SHOWN = {"key": "shown", "category": "timmy"}
@@ -22,56 +25,59 @@ _SHOWN = {"key": "shown", "category": "timmy"}
 def show(npc: Any, conversation: Conversation, *, force: bool = False) -> None:
     if npc is None or conversation.kind != _SHARED:
         return
-    state = {
-        "summary": conversation.summary,
-        "working_memory": working_memory.to_plain(working_memory.load(conversation.notes)),
+    state = conversation.state()
+    shown = {
+        "summary": state.summary,
+        "working_memory": working_memory.to_plain(state.notes, latest=conversation.last_speaker),
     }
-    if force or state != _last_shown(npc):
+    if force or shown != _last_shown(npc):
         with transaction.atomic(savepoint=False):
-            for name, value in state.items():
+            for name, value in shown.items():
                 if _stored(npc, name) != value:
                     npc.attributes.add(name, value)
-            npc.attributes.add(value=state, **_SHOWN)
+            npc.attributes.add(value=shown, **_SHOWN)
+    npc.ndb.timmy_revision = (conversation.pk, conversation.revision)
 
 
-def adopt_edits(ctx: ConversationContext) -> None:
-    """Call before reading or changing a conversation's state."""
-    if ctx.npc is not None and _edits(ctx.npc):
-        is_shared = ctx.conversation.kind == _SHARED
-        _adopt(
-            ctx.npc,
-            ctx.conversation if is_shared else conversation_for(ctx.memory, _SHARED, None),
-        )
+def sync(ctx: ConversationContext) -> None:
+    """Take in edits, and show what another process changed. Call it before using the entries."""
+    npc, conversation = ctx.npc, ctx.conversation
+    if npc is None:
+        return
+    is_shared = conversation.kind == _SHARED
+    if _edits(npc):
+        saved = is_shared and conversation.pk
+        _adopt(npc, conversation if saved else conversation_for(ctx.memory, _SHARED, None))
+    elif is_shared and npc.ndb.timmy_revision != (conversation.pk, conversation.revision):
+        show(npc, conversation)
 
 
-@transaction.atomic
-def _adopt(npc: Any, shared: Conversation) -> None:
-    unedited = (shared.summary, shared.notes)
-    for fault in overlay_edits(npc, shared):
-        staff.report(npc, fault)
-    if (shared.summary, shared.notes) != unedited:
-        checkpoints.commit(shared, Checkpoint.Reason.EDIT)
-    show(npc, shared, force=True)
-
-
-def overlay_edits(npc: Any, shared: Conversation) -> list[str]:
-    """Put edits on `shared` without saving it, and return what was wrong with the others."""
-    faults = []
-    for name, value in _edits(npc).items():
-        try:
-            _overlay(shared, name, value, seen=_last_shown(npc).get(name))
-        except ValueError as error:
-            faults.append(f"db.{name} was put back, because {error} It had been set to {value!r}")
-    return faults
+def current_context(conversation_id: int) -> ConversationContext:
+    ctx = context_in(conversation_id)
+    sync(ctx)
+    return ctx
 
 
 def refresh(npc: Any) -> None:
     """Show the memory that the NPC has now, which a new `db.memory_key` may have changed."""
-    memory = memory_of(npc)
+    _refresh(npc, memory_of(npc))
+
+
+def take_edits(npc: Any) -> None:
+    """As `refresh`, but it writes nothing unless an Attribute has been edited."""
     if _edits(npc):
-        _adopt(npc, conversation_for(memory, _SHARED, None))
-    else:
-        show(npc, conversation_for(memory, _SHARED, None, create=False))
+        refresh(npc)
+
+
+def show_changes(conversations: Collection[int]) -> None:
+    """Entries of these have been withdrawn, brought back or erased."""
+    if not conversations:
+        return
+    rows = Conversation.objects.filter(pk__in=list(conversations))
+    rows.update(revision=F("revision") + 1, due_at=timezone.now())
+    for shared in rows.filter(kind=_SHARED, memory__deleted=False).select_related("memory"):
+        for npc in npcs_of(shared.memory):
+            _refresh(npc, shared.memory)
 
 
 def refresh_copy(original: Any, copy: Any) -> None:
@@ -82,15 +88,38 @@ def refresh_copy(original: Any, copy: Any) -> None:
     show(copy, conversation_for(memory, _SHARED, None, create=False), force=True)
 
 
-def _overlay(shared: Conversation, name: str, value: Any, *, seen: Any) -> None:
+def _refresh(npc: Any, memory: Memory) -> None:
+    if _edits(npc):
+        _adopt(npc, conversation_for(memory, _SHARED, None))
+    else:
+        show(npc, conversation_for(memory, _SHARED, None, create=False))
+
+
+@transaction.atomic
+def _adopt(npc: Any, shared: Conversation) -> None:
+    edit, seen = Edit(shared), _last_shown(npc)
+    for name, value in _edits(npc).items():
+        try:
+            _apply(edit, name, value, seen=seen.get(name))
+        except ValueError as error:
+            staff.report(
+                npc, f"db.{name} was put back, because {error} It had been set to {value!r}"
+            )
+    if edit.refused:
+        staff.report(npc, "An edit reworded what has since ended or been erased, and is left out.")
+    edit.commit()
+    show(npc, shared, force=True)
+    show_changes(edit.changed)
+    shared.revision += shared.pk in edit.changed
+
+
+def _apply(edit: Edit, name: str, value: Any, *, seen: Any) -> None:
     if name == "working_memory":
-        previous = working_memory.load(shared.notes)
-        edited = {} if value is None else value
-        notes = note_edits.from_plain(edited, previous=previous, seen=seen or {})
-        shared.notes = working_memory.dump(notes)
+        wanted, before = map(edits.checked_notes, ({} if value is None else value, seen or {}))
+        for kind in {**wanted, **before}:
+            edit.notes(kind, wanted.get(kind, ()), seen=before.get(kind, ()))
     elif value is None or isinstance(value, str):
-        edited = summary_edits.rebased(value or "", seen=seen or "", now=shared.summary)
-        checkpoints.set_summary(shared, edited)
+        edit.summary(value or "", seen=seen or "")
     else:
         raise ValueError("it must be text.")
 

@@ -7,15 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q
 from evennia.objects.models import ObjectDB
 from evennia.utils.ansi import strip_ansi
 
 from .. import conf
 from ..agent.config import NpcConfig
-from ..models import Conversation, Memory, Profile, Speaker, prepared
+from ..models import Conversation, Memory, Profile, Speaker
 from ..text.text import one_line
-from . import copies
 
 NAME_CHARS = 80
 
@@ -101,7 +100,7 @@ def is_timmy(thing: Any) -> bool:
 def memory_of(npc: Any, *, create: bool = True) -> Memory:
     key = _key_of(npc)
     # An NPC's own memory goes with it to a key that nobody has used.
-    [memory] = (key and _keyed_memory(key)) or _own_memory(npc.pk or 0) or [Memory()]
+    memory = (key and _first(Memory, key=key)) or _first(Memory, owner=npc.pk or 0) or Memory()
     wanted = {
         "key": key or None,
         "owner_id": None if key else npc.pk,
@@ -110,14 +109,14 @@ def memory_of(npc: Any, *, create: bool = True) -> Memory:
     }
     if create and any(getattr(memory, name) != value for name, value in wanted.items()):
         # A respawned NPC got a memory of its own just before it got its key.
-        unused = Memory.objects.filter(owner_id=npc.pk, conversations=None, facts=None)
+        unused = Memory.objects.filter(owner_id=npc.pk, conversations=None, entries=None, lore=None)
         unused.exclude(pk=memory.pk).delete()
         # Or upkeep would show the memory of an earlier key on this NPC, and give it its edits.
         Memory.objects.filter(npc_id=npc.pk, owner=None).exclude(pk=memory.pk).update(npc=None)
         for name, value in wanted.items():
             setattr(memory, name, value)
         memory.save()
-    copies.inherit_profile(npc, memory, save=create)
+    _inherit_profile(npc, memory, save=create)
     return memory
 
 
@@ -126,10 +125,10 @@ def profile_of(memory: Memory, npc: Any) -> Profile | None:
 
     One that is defined in code, and that staff have not tuned, comes back unsaved.
     """
-    if memory.profile_id and (assigned := _profile(memory.profile_id)):
-        return assigned[0]
+    if memory.profile_id and (assigned := _first(Profile, pk=memory.profile_id)):
+        return assigned
     named = str((npc and npc.db.timmy_profile) or "")
-    either = _named_and_default_profiles(named)
+    either = Profile.objects.filter(Q(name=named) | Q(is_default=True))
     in_code = [Profile(name=named)] if named in conf.profiles() else []
     return min([*either, *in_code], key=lambda profile: profile.name != named, default=None)
 
@@ -155,20 +154,29 @@ def _speaker_for(
     name = plain_name(character.get_display_name(npc))
     # rpsystem's `mask` keeps the true description there.
     disguise = name if disguises and character.db.unmasked_sdesc else ""
-    known = _speakers(memory.pk or 0, character.pk)
+    known = list(Speaker.objects.filter(memory=memory.pk or 0, character=character.pk))
     speaker = next((each for each in known if each.disguise == disguise), None) or Speaker(
         memory=memory, disguise=disguise, muted=any(each.muted for each in known)
     )
     speaker.character = character  # or reading it would take a query
-    if speaker.name != name and not speaker.name.startswith(f"{name} ("):
-        # Namesakes get a number, or the model would take them for one person.
-        alike = Speaker.objects.filter(memory_id=memory.pk or 0, name__startswith=name)
-        taken = {plain_name(npc.key), *alike.values_list("name", flat=True)}
-        choices = (name if nth == 1 else f"{name} ({nth})" for nth in count(1))
-        speaker.name = next(choice for choice in choices if choice not in taken)
-        if create:
-            speaker.save()
+    speaker.memory = memory
+    name_speaker(speaker, name, save=create)
     return speaker
+
+
+def name_speaker(speaker: Speaker, name: str, *, save: bool) -> None:
+    name = plain_name(name)
+    if speaker.name == name or speaker.name.startswith(f"{name} ("):
+        return
+    # Namesakes get a number, or the model would take them for one person.
+    alike = Speaker.objects.filter(memory=speaker.memory.pk or 0, name__startswith=name)
+    taken = {speaker.memory.name, *alike.values_list("name", flat=True)}
+    choices = (name if nth == 1 else f"{name} ({nth})" for nth in count(1))
+    speaker.name = next(choice for choice in choices if choice not in taken)
+    if save and speaker.pk:  # The Attributes show the old name.
+        speaker.memory.conversations.filter(speaker=None).update(revision=F("revision") + 1)
+    if save:
+        speaker.save()
 
 
 def conversation_for(
@@ -178,8 +186,8 @@ def conversation_for(
     if owner is None and kind != Conversation.Kind.SHARED:
         raise ValueError("This conversation is private, so it needs a character.")
     owner_id = owner and (owner.pk or 0)
-    if found := _conversation(memory.pk or 0, owner_id, kind=kind):
-        return found[0]
+    if found := _first(Conversation, memory=memory.pk or 0, kind=kind, speaker=owner_id):
+        return found
     if create:
         return Conversation.objects.get_or_create(memory=memory, kind=kind, speaker=owner)[0]
     return Conversation(memory=memory, kind=kind, speaker=owner)
@@ -189,32 +197,22 @@ def plain_name(name: str) -> str:
     return one_line(strip_ansi(name))[:NAME_CHARS] or "someone"
 
 
-@prepared.select
-def _keyed_memory(key: str) -> QuerySet:
-    return Memory.objects.filter(key=key).order_by("pk")[:1]
+def _first(model: Any, **lookups: Any) -> Any:
+    return next(iter(model.objects.filter(**lookups)), None)
 
 
-@prepared.select
-def _own_memory(npc_id: int) -> QuerySet:
-    return Memory.objects.filter(owner_id=npc_id).order_by("pk")[:1]
+def _inherit_profile(npc: Any, memory: Memory, *, save: bool) -> None:
+    """Evennia's `copy` command calls no hook, but it copies Attributes.
 
-
-@prepared.select
-def _profile(profile_id: int) -> QuerySet:
-    return Profile.objects.filter(pk=profile_id)
-
-
-@prepared.select
-def _named_and_default_profiles(name: str) -> QuerySet:
-    return Profile.objects.filter(Q(name=name) | Q(is_default=True))
-
-
-@prepared.select
-def _speakers(memory_id: int, character_id: int) -> QuerySet:
-    return Speaker.objects.filter(memory_id=memory_id, character_id=character_id)
-
-
-@prepared.select
-def _conversation(memory_id: int, speaker_id: int | None, *, kind: str) -> QuerySet:
-    rows = Conversation.objects.filter(memory_id=memory_id, kind=kind, speaker_id=speaker_id)
-    return rows.order_by("pk")[:1]
+    So each NPC keeps its own id in one, and an NPC that holds another's id is a copy.
+    """
+    marked = npc.attributes.get("own_id", category="timmy")
+    if marked == npc.pk:
+        return
+    if isinstance(marked, int) and not (memory.key or memory.profile_id):
+        original = Memory.objects.filter(owner_id=marked)
+        memory.profile_id = original.values_list("profile_id", flat=True).first()
+        if save:
+            memory.save(update_fields=["profile"])
+    if save:
+        npc.attributes.add("own_id", npc.pk, category="timmy")

@@ -1,94 +1,138 @@
-"""What staff can do to a conversation's state. Call these on the reactor thread."""
+"""An edit of a conversation's summary and working memory, by staff or by game code."""
 
-from django.db import transaction
-from django.utils import timezone
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from ..agent import summary_edits, working_memory
-from ..agent.notes import Notes
-from ..models import ArchivedLine, Checkpoint, Conversation, Speaker
-from . import archive, attributes, checkpoints
-from .context import ConversationContext, context_in
+from django.db.models import QuerySet
 
+from ..agent import edits
+from ..agent.guardian import wording
+from ..agent.notes import GOAL
+from ..models import Checkpoint, Conversation, Entry, Part, Status
+from ..text.text import one_line
+from . import checkpoints, corrections, entries
 
-def current_context(conversation_id: int) -> ConversationContext:
-    ctx = context_in(conversation_id)
-    attributes.adopt_edits(ctx)
-    return ctx
-
-
-@transaction.atomic
-def edit(conversation_id: int, *, summary: str, notes: Notes) -> Checkpoint:
-    ctx = current_context(conversation_id)
-    ctx.conversation.notes = working_memory.dump(notes)
-    checkpoints.set_summary(ctx.conversation, summary)
-    return _commit(ctx, Checkpoint.Reason.EDIT)
+ANYONE: Any = object()
+SHELVED_SENTENCES = 200  # the newest, in case a compression has dropped one since it was shown
 
 
-def roll_back(checkpoint: Checkpoint, *, to_before: bool, seen: int | None = None) -> Checkpoint:
-    """Return to the state that a checkpoint made, or to the one that it replaced.
+class Edit:
+    """Each step changes only what differs from what the editor had `seen`, so news since stays.
 
-    `seen` is the latest checkpoint that the caller was shown. `ValueError` says why it refuses.
+    Use it inside a transaction, and end with `commit`. A rewording keeps the sources of what it
+    rewords, and so is erased with them.
     """
-    ctx = current_context(checkpoint.conversation_id)
-    conversation = ctx.conversation
-    if to_before and checkpoint.reason == Checkpoint.Reason.ERASURE:
-        raise ValueError("An erasure cannot be taken back.")
-    by_staff = conversation.checkpoints.exclude(reason=Checkpoint.Reason.COMPRESSION)
-    if seen is not None and by_staff.filter(pk__gt=seen).exists():
-        raise ValueError("Someone has changed it since you loaded the page. Look at that first.")
-    was = _in_prompts(conversation)
-    checkpoints.restore(conversation, checkpoints.before(checkpoint) if to_before else checkpoint)
-    if _in_prompts(conversation) == was:
-        raise ValueError("The summary and working memory are in that state already.")
-    with transaction.atomic():
-        # Finishing a backlog would undo the rollback.
-        Conversation.objects.filter(pk=conversation.pk).update(compress_requested=False)
-        return _commit(ctx, Checkpoint.Reason.ROLLBACK)
+
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+        self.changed: set[int] = set()  # conversations
+        self.refused: list[str] = []  # rewordings of what has been erased or has ended since
+        self._withdrawn: list[int] = []
+        self._written: list[int] = []
+        self._held = list(self._rows().filter(shelved=False).order_by("position", "pk"))
+
+    def summary(self, edited: str, *, seen: str) -> None:
+        shelved = self._rows().filter(shelved=True, part=Part.SUMMARY).order_by("-pk")
+        held = _by_text([*reversed(shelved[:SHELVED_SENTENCES]), *self._held], Part.SUMMARY)
+        shown = {text: rows[-1] for text, rows in held.items() if not rows[-1].shelved}
+        before = [each.text for each in edits.sentences_in(seen, known=held)]
+        after = edits.sentences_in(edited, known={*before, *shown})
+        places = {
+            each.text: {"kind": each.section, "position": at, "details": {"lead": each.lead}}
+            for at, each in enumerate(after)
+        }
+        self._move({shown[text]: places[text] for text in places.keys() & shown.keys()})
+        removed = [text for text in before if text not in places]
+        unchanged = {*before, *shown}
+        added = {text: place for text, place in places.items() if text not in unchanged}
+        self._replace(Part.SUMMARY, held, added, removed, edits.rewordings(removed, list(added)))
+
+    def notes(
+        self, kind: str, wanted: Sequence[str], *, seen: Sequence[str], owner: Any = ANYONE
+    ) -> None:
+        """`owner` is a speaker, or None for everyone. With `ANYONE`, new notes are for all."""
+        rows = [e for e in self._held if e.kind == kind and owner in (ANYONE, e.about_id)]
+        held, seen = _by_text(rows, Part.NOTE), list(map(one_line, seen))
+        removed = [text for text in seen if text not in wanted]
+        about = None if owner is ANYONE else owner
+        standing = {text for text, same in held.items() if any(e.about_id == about for e in same)}
+        added = [text for text in wanted if text not in seen and text not in standing]
+        reworded = edits.rewordings(removed, added)
+        if kind == GOAL and owner is ANYONE:
+            # One goal was shown, so a player whose goal reads the same keeps theirs.
+            latest = self.conversation.last_speaker
+            held = {
+                t: [max(same[::-1], key=lambda e: e.about_id == latest)] for t, same in held.items()
+            }
+            removed += [text for text in standing if added and text not in removed]
+        elif kind == GOAL and removed:
+            reworded = dict.fromkeys(added, removed)
+        fields = {text: {"kind": kind, "about_id": about} for text in added}
+        self._replace(Part.NOTE, held, fields, removed, reworded)
+
+    def commit(self) -> Checkpoint | None:
+        """None if nothing has changed."""
+        if self.conversation.pk not in self.changed:
+            return None
+        reason = Checkpoint.Reason.EDIT
+        return checkpoints.commit(self.conversation, reason, withdrawn=self._withdrawn)
+
+    def _replace(
+        self,
+        part: str,
+        held: Mapping[str, Sequence[Entry]],
+        added: Mapping[str, dict[str, Any]],
+        removed: Sequence[str],
+        reworded: Mapping[str, Sequence[str]],
+    ) -> None:
+        drafts = {}
+        for text, fields in added.items():
+            if not held.keys() >= set(reworded.get(text, ())):
+                self.refused.append(text)
+                continue
+            old = [held[each][-1] for each in reworded.get(text, ())]
+            sources = list({line for entry in old for line in entry.sources.plain()})
+            own = {"about_id": old[0].about_id} if len(old) == 1 else {}
+            given = {**fields, **own, "text": text, "staff_edited": True}
+            drafts[text] = entries.draft(self.conversation, part, sources, **given)
+        written = dict(zip(drafts, entries.add(list(drafts.values())), strict=True))
+        self._written += [entry.pk for entry in written.values()]
+        for text in removed:
+            successors = [written[new] for new in written if text in reworded.get(new, ())]
+            for entry in held.get(text, ()):
+                self._withdraw(entry, successors)
+        if written:
+            self.changed.add(self.conversation.pk)
+
+    def _withdraw(self, entry: Entry, successors: Sequence[Entry]) -> None:
+        self._withdrawn.append(entry.pk)
+        self.changed.add(self.conversation.pk)
+        if not successors:
+            self.changed |= corrections.remove(entry)
+            return
+        new_text = " ".join(each.rendered for each in successors)
+        if wording(new_text) != wording(entry.rendered):
+            self.changed |= corrections.correct(entry, new_text=new_text, sparing=self._written)
+        this = Entry.objects.filter(pk=entry.pk)
+        this.update(status=Status.REWORDED, replaced_by=successors[0])
+
+    def _move(self, places: Mapping[Entry, Mapping[str, Any]]) -> None:
+        moved = []
+        for entry, place in places.items():
+            was = (entry.kind, entry.position, entry.details.get("lead", ""))
+            entry.kind, entry.position = place["kind"], place["position"]
+            entry.details |= place["details"]
+            if (entry.kind, entry.position, entry.details["lead"]) != was:
+                moved.append(entry)
+                self.changed.add(self.conversation.pk)
+        Entry.with_hidden.bulk_update(moved, ["kind", "position", "details"], batch_size=100)
+
+    def _rows(self) -> QuerySet:
+        return self.conversation.entries.filter(status=Status.CURRENT).named()
 
 
-def rollback_caveat(rollback: Checkpoint) -> str:
-    """What staff should know about a rollback that has just been made, if anything."""
-    previous = checkpoints.before(rollback)
-    if previous and (
-        summary_edits.removed(rollback.staff_summary, seen=previous.staff_summary)
-        or any(not note["lines"] and note not in rollback.notes for note in previous.notes)
-    ):
-        return f"That took out what staff had written. Checkpoint {previous.pk} still has it."
-    return ""
-
-
-@transaction.atomic
-def set_muted(speaker: Speaker, *, muted: bool) -> bool:
-    """Whether that changed anything. Lines that wait for an answer get none."""
-    changed = speaker.in_any_disguise().exclude(muted=muted).update(muted=muted)
-    if muted:
-        lines = ArchivedLine.objects.filter(speaker__in=speaker.in_any_disguise())
-        for row in lines.filter(awaiting_reply=True):
-            archive.stop_waiting(row)
-    return bool(changed)
-
-
-def request_compression(conversation_id: int) -> int:
-    """How many lines it will take. `ValueError` says why there is nothing to do."""
-    ctx = current_context(conversation_id)
-    config = ctx.config
-    if config.strategy != "summarize":
-        raise ValueError(f"Its strategy is {config.strategy}, which uses no summary.")
-    older: int = ctx.conversation.uncompressed().count() - config.recent_messages
-    if older < 1:
-        raise ValueError(f"Nothing to compress: the last {config.recent_messages} lines stay.")
-    this = Conversation.objects.filter(pk=conversation_id)
-    this.update(compress_requested=True, due_at=timezone.now())
-    return older
-
-
-def _in_prompts(conversation: Conversation) -> tuple[object, ...]:
-    return conversation.prompt_summary, conversation.covered_through, conversation.notes
-
-
-def _commit(ctx: ConversationContext, reason: str) -> Checkpoint:
-    checkpoint = checkpoints.commit(ctx.conversation, reason)
-    attributes.show(ctx.npc, ctx.conversation)
-    # So that the Script measures its pressure again.
-    Conversation.objects.filter(pk=ctx.conversation.pk).update(due_at=timezone.now())
-    return checkpoint
+def _by_text(rows: Iterable[Entry], part: str) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for entry in (each for each in rows if each.part == part):
+        found.setdefault(one_line(entry.rendered), []).append(entry)
+    return found

@@ -6,17 +6,12 @@ A copy of the lines would sit in the asker's exchange, where erasing their speak
 import re
 from collections.abc import Sequence
 
-from django.db.models import Q
-
-from .. import search
-from ..agent.lines import FAILED, Line, Role
+from ..agent.lines import Line, Role
 from ..models import ArchivedLine
-from ..models.purging import in_batches
 
 TOOL = "search_memory"
 NOTHING = "Nothing found."
 _FOUND = "Found lines "
-_ERASED = "The result was erased."
 _REFERENCE = re.compile(r"(whispered )?([0-9]{1,9})")
 
 
@@ -41,21 +36,8 @@ def read(
         ]
         for result in results
     }
-    numbers = list({number for places in wanted.values() for _, number in places})
+    numbers = {number for places in wanted.values() for _, number in places}
     rows = ArchivedLine.objects.filter(conversation__in=[spoken or 0, whispers or 0])
-    left = {
-        (line.conversation, line.number): line
-        for batch in in_batches(numbers)
-        for line in rows.filter(number__in=batch).plain()
-    }
+    found = rows.shown().filter(number__in=numbers).plain()
+    left = {(line.conversation, line.number): line for line in found}
     return {pk: [left[at] for at in places if at in left] for pk, places in wanted.items()}
-
-
-def erase_copies(memory_id: int) -> None:
-    """Results archived by the first release, or imported from it, hold the lines' own text."""
-    harmless = Q(text__startswith=_FOUND) | Q(text__startswith=FAILED)
-    results = ArchivedLine.objects.filter(tool=TOOL, conversation__memory_id=memory_id)
-    copies = results.exclude(harmless | Q(text__in=(NOTHING, _ERASED)))
-    if ids := list(copies.values_list("pk", flat=True)):
-        search.unindex(ids)
-        copies.update(text=_ERASED)

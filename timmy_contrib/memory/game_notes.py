@@ -1,15 +1,16 @@
 """The game's own notes on a player, such as a tab, a ban or a quest's stage."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
 from django.db.models import QuerySet
 
+from ..agent.facts import Audience
 from ..agent.lines import speech
-from ..agent.wording import fill
-from ..models import GameNote, Speaker
-from ..models.purging import purge
+from ..agent.wording import Wording, fill
+from ..models import Author, Entry, Part, Speaker
 from ..text.text import one_line
-from . import visibility
-from .context import ConversationContext
+from . import entries
 
 KEY_CHARS = 80
 NOTE_CHARS = 500
@@ -24,30 +25,29 @@ def keep(speaker: Speaker, text: str, *, key: str, whispered: bool) -> None:
         raise ValueError(f"A note can have {NOTE_CHARS} characters, not {len(text)}.")
     if len(key) > KEY_CHARS or not key.isprintable():
         raise ValueError(f"A key can have up to {KEY_CHARS} printable characters.")
-    notes = GameNote.objects.filter(speaker=speaker)
-    new = {"key": key, "text": text, "whispered": whispered}
-    if notes.filter(**new).exists():
+    notes = Entry.objects.filter(about=speaker, part=Part.GAME_NOTE)
+    new = {"key": key, "audience": Audience.WHISPER if whispered else Audience.SPEAKER}
+    if any(note.rendered == text for note in notes.filter(**new).named()):
         return  # and keeps its place, so that the prompt holds still
     if key:
         remove(speaker, key=key)
     if notes.count() >= MOST_NOTES:
         raise ValueError(f"A player can have {MOST_NOTES} notes. Replace or remove one by its key.")
-    GameNote.objects.create(speaker=speaker, **new)
+    own = {"memory_id": speaker.memory_id, "about": speaker, "author": Author.GAME}
+    entries.add([(Entry(part=Part.GAME_NOTE, text=text, **own, **new), ())])
 
 
 def remove(speaker: Speaker, *, key: str) -> None:
-    purge(GameNote.objects.filter(speaker=speaker.pk or 0, key=key))
+    Entry.objects.filter(about=speaker.pk or 0, part=Part.GAME_NOTE, key=key).delete()
 
 
 def about(speaker_id: int, *, whispered: bool) -> QuerySet:
+    """The newest first."""
+    notes = Entry.objects.visible_to(speaker_id, aloud=not whispered).filter(about=speaker_id)
+    return notes.filter(part=Part.GAME_NOTE).named().order_by("-said_at", "-pk")
+
+
+def for_prompt(notes: Iterable[Entry], words: Wording) -> str:
     """The newest first, since a prompt cuts long notes at their end."""
-    notes = visibility.own_rows(GameNote.objects.all(), speaker_id, whispered=whispered)
-    return notes.order_by("-at", "-pk")
-
-
-def for_prompt(ctx: ConversationContext, speaker: Speaker | None) -> str:
-    if not (speaker and speaker.pk):
-        return ""
-    texts = about(speaker.pk, whispered=ctx.conversation.whispered).values_list("text", flat=True)
-    row = ctx.config.words.game_note
-    return "\n".join(speech(fill(row, name=speaker.name, note=text)) for text in texts)
+    newest = sorted(notes, key=lambda note: (note.said_at, note.pk), reverse=True)
+    return "\n".join(speech(fill(words.game_note, name=n.name, note=n.rendered)) for n in newest)

@@ -5,16 +5,17 @@ Nothing is copied: each prompt reads the others' own rows, so what they forget i
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from evennia.objects.models import ObjectDB
 
+from ..agent import names as links
 from ..agent.lines import Line, Role, speech
 from ..agent.recall.query import Query
 from ..agent.regard import phrase
 from ..agent.wording import fill
-from ..engine.names import names_in
-from ..models import Memory, Speaker
+from ..engine.objects import names_in
+from ..models import ArchivedLine, Memory, Speaker
 from ..text.asides import in_character
 from ..text.sentences import only_asks, passages
 from ..text.terms import terms
@@ -30,9 +31,14 @@ LINE_CHARS = 240
 
 
 @dataclass(frozen=True)
-class Source:
+class Informant:
     npc: Any
     memory: Memory
+
+
+class Hearsay(NamedTuple):
+    text: str
+    lines: Sequence[Line] = ()  # in which it was said
 
 
 @dataclass(frozen=True)
@@ -40,11 +46,11 @@ class Inquiry:
     """A search of what was said aloud to one source."""
 
     source: str
-    conversation: int
+    sizes: dict[int, int]  # its conversation, with the number of the last line
     query: Query
 
 
-def sources_of(ctx: ConversationContext) -> list[Source]:
+def sources_of(ctx: ConversationContext) -> list[Informant]:
     others = _others_in_circles([ctx.npc]) if ctx.npc and ctx.config.hearsay_tokens else []
     return [each for each in others if each.memory.pk != ctx.memory.pk][:MOST_SOURCES]
 
@@ -55,36 +61,40 @@ def listeners_of(memory_id: int) -> list[int]:
     return [each.memory.pk for each in _others_in_circles(npcs_of(memory) if memory else [])]
 
 
-def _others_in_circles(npcs: Sequence[Any]) -> list[Source]:
+def _others_in_circles(npcs: Sequence[Any]) -> list[Informant]:
     circles = {name for npc in npcs for name in names_in(npc.db.gossip_circles)}
-    found: dict[int, Source] = {}
+    found: dict[int, Informant] = {}
     for other in ObjectDB.objects.get_by_attribute(key="gossip_circles") if circles else ():
         is_in = circles.intersection(names_in(other.db.gossip_circles))
         is_mate = is_in and is_timmy(other) and other not in npcs
         if is_mate and (memory := memory_of(other, create=False)).pk:
-            found.setdefault(memory.pk, Source(other, memory))
+            found.setdefault(memory.pk, Informant(other, memory))
     return [found[pk] for pk in sorted(found)]
 
 
 def about_speaker(
     ctx: ConversationContext,
-    sources: Sequence[Source],
+    sources: Sequence[Informant],
     *,
     name_of: Callable[[Any], str] | None = None,
-) -> list[str]:
+) -> list[Hearsay]:
     """What they did, and then what they said of themselves. `name_of` names a source's NPC."""
     if not (ctx.speaker and (selves := _as_others_know(ctx, sources))):
         return []
     names = {each.memory.pk: name_of(each.npc) if name_of else each.memory.name for each in sources}
     renamed = [_copy_named(each, ctx.speaker.name) for each in selves]
     facts = visibility.facts_in_public(selves).order_by("-confirmed_at", "pk")[:MOST_FACTS]
-    return _deeds(ctx, renamed, names) + [
-        _quoted(ctx, names[memory], ctx.speaker.name, text)
-        for memory, text in facts.values_list("memory", "text")
-    ]
+    rows = _deeds(ctx, renamed, names)
+    for fact in facts:
+        text = links.render(fact.text, {fact.about_id: ctx.speaker.name})
+        lines = list(ArchivedLine.objects.filter(entries=fact).order_by("-pk")[:MOST_LINES].plain())
+        rows.append(Hearsay(_quoted(ctx, names[fact.memory_id], ctx.speaker.name, text), lines))
+    return rows
 
 
-def about_others(ctx: ConversationContext, sources: Sequence[Source], line: Line) -> list[str]:
+def about_others(
+    ctx: ConversationContext, sources: Sequence[Informant], line: Line
+) -> list[Hearsay]:
     """The deeds of the players that the line names, or else those done to a source it names."""
     if not sources:
         return []
@@ -97,7 +107,9 @@ def about_others(ctx: ConversationContext, sources: Sequence[Source], line: Line
     return _deeds(ctx, named, names) if named else []
 
 
-def inquiries(ctx: ConversationContext, sources: Sequence[Source], query: Query) -> list[Inquiry]:
+def inquiries(
+    ctx: ConversationContext, sources: Sequence[Informant], query: Query
+) -> list[Inquiry]:
     """Sources that the line names come first, then those who have met the speaker."""
     if not sources:
         return []
@@ -105,17 +117,17 @@ def inquiries(ctx: ConversationContext, sources: Sequence[Source], query: Query)
     selves = {each.memory_id: each.pk for each in _as_others_know(ctx, sources)}
     talks = visibility.conversations_in_public(names).order_by("-last_at")
     found = []
-    for memory, conversation in sorted(
-        talks.values_list("memory", "pk"),
+    for memory, conversation, size in sorted(
+        talks.values_list("memory", "pk", "last_number"),
         key=lambda talk: (not _is_named(names[talk[0]], said), talk[0] not in selves),
     )[:SEARCHED_SOURCES]:
         players = dict(Speaker.objects.filter(memory=memory).values_list("pk", "name"))
         there = replace(query, speaker=selves.get(memory), previous=(), shown=(), names=players)
-        found.append(Inquiry(names[memory], conversation, there))
+        found.append(Inquiry(names[memory], {conversation: size}, there))
     return found
 
 
-def told(ctx: ConversationContext, found: Iterable[tuple[Inquiry, Line]]) -> list[str]:
+def told(ctx: ConversationContext, found: Iterable[tuple[Inquiry, Line]]) -> list[Hearsay]:
     """The best of the lines that inquiries found, less those that tell nothing true."""
     rows = []
     for inquiry, line in found:
@@ -123,16 +135,20 @@ def told(ctx: ConversationContext, found: Iterable[tuple[Inquiry, Line]]) -> lis
         is_current = not (line.corrected or line.outdated_by)
         if line.role is Role.PLAYER and is_current and not only_asks(text):
             is_own = ctx.speaker and line.speaker == inquiry.query.speaker
-            name = ctx.speaker.name if ctx.speaker and is_own else line.name
-            rows.append(_quoted(ctx, inquiry.source, name, text))
+            name = (
+                ctx.speaker.name
+                if ctx.speaker and is_own
+                else inquiry.query.names.get(line.speaker or 0, line.name)
+            )
+            rows.append(Hearsay(_quoted(ctx, inquiry.source, name, text), [line]))
     return rows[:MOST_LINES]
 
 
-def _names_of(sources: Sequence[Source]) -> dict[int, str]:
+def _names_of(sources: Sequence[Informant]) -> dict[int, str]:
     return {each.memory.pk: each.memory.name for each in sources}
 
 
-def _as_others_know(ctx: ConversationContext, sources: Sequence[Source]) -> list[Speaker]:
+def _as_others_know(ctx: ConversationContext, sources: Sequence[Informant]) -> list[Speaker]:
     if not (sources and ctx.speaker and ctx.speaker.character_id):
         return []
     same = {"character": ctx.speaker.character_id, "disguise": ctx.speaker.disguise}
@@ -148,12 +164,14 @@ def _is_named(name: str, said: set[str]) -> bool:
     return bool(parts) and parts <= said
 
 
-def _deeds(ctx: ConversationContext, doers: list[Speaker], names: dict[int, str]) -> list[str]:
+def _deeds(ctx: ConversationContext, doers: list[Speaker], names: dict[int, str]) -> list[Hearsay]:
     words, rows = ctx.config.words, []
     for doer, reason in regard.seen_aloud(doers)[:MOST_DEEDS]:
         source = names[doer.memory_id]
         deed = phrase(reason, words, whom=source)
-        rows.append(speech(fill(words.heard_deed, source=source, name=doer.name, deed=deed)))
+        rows.append(
+            Hearsay(speech(fill(words.heard_deed, source=source, name=doer.name, deed=deed)))
+        )
     return rows
 
 

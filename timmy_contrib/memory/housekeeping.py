@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 
 from django.db import transaction
 
+from ..engine.runtime import runtime
 from ..engine.threads import on_reactor, reactor, start_job
 from ..search import reindexing
 from .sweeping import sweep
@@ -16,8 +17,6 @@ Job = Callable[[], Iterable[object]]
 
 # Leaves the game's thread, and SQLite's one write lock, free for others between batches.
 PAUSE_SECONDS = 0.02
-
-_running: dict[Job, bool] = {}  # whether it was asked for again while it ran
 
 
 def start(job: Job) -> None:
@@ -42,16 +41,12 @@ def finish(job: Job) -> None:
             time.sleep(PAUSE_SECONDS)
 
 
-def reindex() -> Iterable[int]:
-    return reindexing.rebuild(on_reactor=on_reactor)
-
-
-RESUMED: tuple[Job, ...] = (sweep, reindex)  # whenever they have work left
+RESUMED: tuple[Job, ...] = (sweep, reindexing.rebuild)  # whenever they have work left
 
 
 def _start(job: Job) -> None:
-    was_running = job in _running
-    _running[job] = was_running
+    was_running = job in runtime.jobs
+    runtime.jobs[job] = was_running
     if not was_running:
         start_job(_run, job)
 
@@ -64,5 +59,5 @@ def _run(job: Job) -> None:
 
 
 def _ended(job: Job) -> None:
-    if _running.pop(job):
+    if runtime.jobs.pop(job):
         _start(job)

@@ -1,7 +1,4 @@
-"""Keeping what players did to an NPC, and reading its regard from that.
-
-A deed refers to its line, so whatever erases or redacts the line takes the deed with it.
-"""
+"""Keeping what players did to an NPC, and reading its regard from that."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,8 +10,7 @@ from django.utils import timezone
 from ..agent import regard
 from ..agent.lines import Line, Role
 from ..agent.regard import PlainDeed, Reason, Regard
-from ..models import ArchivedLine, Deed, Speaker, prepared
-from ..models.purging import purge
+from ..models import ArchivedLine, Deed, Speaker
 from ..text.text import one_line
 from . import visibility
 from .context import ConversationContext
@@ -31,11 +27,12 @@ def note(ctx: ConversationContext, line: ArchivedLine | Line, kind: str) -> None
         return
     # Whispers have a count of their own, or they would keep a spoken deed from counting.
     alike = {"speaker_id": line.speaker, "kind": kind, "whispered": ctx.conversation.whispered}
-    same_day = Deed.objects.current().filter(at__range=_day_of(line.at), **alike)
+    same_day = Deed.objects.filter(at__range=_day_of(line.at), **alike)
     counted = list(same_day.values_list("line", flat=True))
     if line.id not in counted and len(counted) < regard.DAILY[kind]:
-        Deed.objects.create(line_id=line.id, at=line.at, weight=regard.WEIGHTS[kind], **alike)
-        purge(Deed.objects.filter(speaker=line.speaker, at__lt=_horizon()))
+        deed = {"at": line.at, "weight": regard.WEIGHTS[kind], **alike}
+        Deed.objects.create(line_id=line.id, private=bool(ctx.conversation.speaker_id), **deed)
+        Deed.objects.filter(speaker=line.speaker, at__lt=_horizon()).delete()
 
 
 def report(speaker: Speaker, change: int, reason: str, *, whispered: bool, at: datetime) -> None:
@@ -48,12 +45,12 @@ def report(speaker: Speaker, change: int, reason: str, *, whispered: bool, at: d
     alike = {"speaker": speaker, "kind": Deed.Kind.REPORTED, "whispered": whispered}
     Deed.objects.create(weight=change, reason=reason, at=at, **alike)
     kept = Deed.objects.filter(**alike).order_by("-at", "-pk").values_list("pk", flat=True)
-    purge(Deed.objects.filter(**alike).exclude(pk__in=list(kept[:MOST_REPORTED])))
+    Deed.objects.filter(**alike).exclude(pk__in=list(kept[:MOST_REPORTED])).delete()
 
 
 def pardon(speaker: Speaker, *, whispered: bool) -> None:
     """Drop the deeds, and keep the lines. With `whispered`, the whispered deeds go too."""
-    purge(visibility.own_rows(Deed.objects.all(), speaker.pk, whispered=whispered))
+    visibility.own_rows(Deed.objects.all(), speaker.pk, whispered=whispered).delete()
 
 
 def toward(speaker_id: int, *, whispered: bool) -> Regard:
@@ -67,17 +64,17 @@ def toward(speaker_id: int, *, whispered: bool) -> Regard:
     return Regard(reasons, regard.familiarity(days=len(set(days)), lines=len(days)))
 
 
-def for_prompt(ctx: ConversationContext, speaker: Speaker | None) -> str:
-    if not (ctx.config.regard and speaker and speaker.pk):
+def for_prompt(ctx: ConversationContext, speaker_id: int, *, name: str) -> str:
+    if not (ctx.config.regard and speaker_id):
         return ""
-    standing = toward(speaker.pk, whispered=ctx.conversation.whispered)
-    return regard.in_words(standing, ctx.config.words, name=speaker.name)
+    standing = toward(speaker_id, whispered=ctx.conversation.whispered)
+    return regard.in_words(standing, ctx.config.words, name=name)
 
 
 def seen_aloud(speakers: Iterable[Speaker]) -> list[tuple[Speaker, Reason]]:
     """What these speakers did that their NPCs may pass on, the weightiest first."""
     by_id = {speaker.pk: speaker for speaker in speakers}
-    rows = visibility.deeds_in_public(_since(_horizon()).filter(speaker__in=by_id))
+    rows = _since(_horizon()).filter(speaker__in=by_id, whispered=False, private=False)
     deeds = defaultdict(list)
     for speaker_id, *row in rows.values_list("speaker", *_COLUMNS):
         deeds[speaker_id].append(PlainDeed(*row))
@@ -86,12 +83,10 @@ def seen_aloud(speakers: Iterable[Speaker]) -> list[tuple[Speaker, Reason]]:
     return sorted(found, key=lambda pair: (-abs(pair[1].weight), pair[1].at))
 
 
-@prepared.select
 def _deeds_since(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
     return visibility.own_rows(_since(at), speaker_id, whispered=whispered).values_list(*_COLUMNS)
 
 
-@prepared.select
 def _times_before(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
     lines = ArchivedLine.objects.filter(role=Role.PLAYER, redacted=False, at__lt=at)
     lines = visibility.own_rows(lines, speaker_id, whispered=whispered)
@@ -99,7 +94,7 @@ def _times_before(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet
 
 
 def _since(at: datetime) -> QuerySet:
-    return Deed.objects.current().filter(at__gte=at)
+    return Deed.objects.filter(at__gte=at)
 
 
 def _horizon() -> datetime:

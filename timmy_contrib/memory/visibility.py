@@ -1,7 +1,7 @@
-"""Who may do what with an NPC, and who may read which lines and facts.
+"""Who may read which conversations, lines and lore. For entries, see `Entry.objects.visible_to`.
 
-Privacy is kept by what is selected here, never by asking the model. Prompts, commands, admin
-pages and fact files all take their rules from this module.
+Privacy is kept by what is selected, never by asking the model. Prompts, commands, admin pages and
+files all take their rules from these two places.
 """
 
 from collections.abc import Iterable
@@ -13,17 +13,7 @@ from evennia.utils import logger
 from ..agent.facts import Audience, Kind
 from ..agent.lore import LoreEntry
 from ..engine.locks import may
-from ..models import (
-    ArchivedLine,
-    AuditEntry,
-    Checkpoint,
-    Conversation,
-    Deed,
-    Fact,
-    GameNote,
-    RecentConversation,
-    Speaker,
-)
+from ..models import ArchivedLine, AuditEntry, Checkpoint, Conversation, Deed, Entry, Part, Speaker
 from .context import ConversationContext, conversation_for
 
 _WHISPER = Conversation.Kind.WHISPER
@@ -31,16 +21,15 @@ _IN_A_WHISPER = Q(conversation__kind=_WHISPER)
 _spoke_aloud = ArchivedLine.objects.filter(speaker=OuterRef("pk")).exclude(_IN_A_WHISPER)
 _ONLY_WHISPERED = (
     ~Exists(_spoke_aloud),
-    *(~Exists(m.objects.filter(speaker=OuterRef("pk"), whispered=False)) for m in (Deed, GameNote)),
+    ~Exists(Deed.objects.filter(speaker=OuterRef("pk"), whispered=False)),
+    ~Exists(Entry.objects.filter(about=OuterRef("pk")).exclude(audience=Audience.WHISPER)),
 )
 _WHISPERED: dict[Any, Q] = {
     Conversation: Q(kind=_WHISPER),
     ArchivedLine: _IN_A_WHISPER,
     Checkpoint: _IN_A_WHISPER,
-    RecentConversation: _IN_A_WHISPER,
-    Fact: Q(audience=Audience.WHISPER),
+    Entry: Q(audience=Audience.WHISPER),
     Deed: Q(whispered=True),
-    GameNote: Q(whispered=True),
     AuditEntry: Q(audience=Audience.WHISPER) | Q(line__conversation__kind=_WHISPER),
     Speaker: Q(*_ONLY_WHISPERED, muted=False),  # or a list would tell who has whispered
 }
@@ -61,27 +50,9 @@ def spoken_conversation(ctx: ConversationContext) -> Conversation | None:
     return conversation_for(ctx.memory, ctx.config.scope, ctx.speaker, create=False)
 
 
-def conversations_for_prompt(ctx: ConversationContext) -> list[int]:
-    """The ids of the conversations that recall and the search tool may quote from."""
-    both = (ctx.conversation, spoken_conversation(ctx))
-    return [conversation.pk for conversation in both if conversation and conversation.pk]
-
-
-def facts_for_prompt(
-    memory_id: int, speaker_id: int, *, whispered: bool, per_player: bool
-) -> QuerySet:
-    """The speaker's own facts, and public ones that are not about another player.
-
-    With a conversation for each player, other players' claims are left out too. Lore, which can
-    be locked, is never among them.
-    """
-    own = Q(speaker_id=speaker_id)
-    private = own if whispered else own & ~_WHISPERED[Fact]
-    common = Q(audience=Audience.EVERYONE) & ~Q(kind=Kind.USER)
-    if per_player:
-        common &= Q(trusted=True)
-    learned = [kind for kind in Kind if kind is not Kind.LORE]
-    return Fact.objects.current().filter(common | private, memory_id=memory_id, kind__in=learned)
+def conversations_for_prompt(ctx: ConversationContext) -> list[Conversation]:
+    """Those that recall and the search tool may quote from."""
+    return [each for each in (ctx.conversation, spoken_conversation(ctx)) if each and each.pk]
 
 
 def lore_shut_to(ctx: ConversationContext, locked: Iterable[LoreEntry]) -> set[LoreEntry]:
@@ -102,13 +73,8 @@ def lore_shut_to(ctx: ConversationContext, locked: Iterable[LoreEntry]) -> set[L
     }
 
 
-def sittings_for_prompt(speaker_id: int, *, whispered: bool) -> QuerySet:
-    rows = RecentConversation.objects.filter(speaker_id=speaker_id)
-    return rows if whispered else without_whispers(rows)
-
-
 def own_rows(rows: QuerySet, speaker_id: int, *, whispered: bool) -> QuerySet:
-    """One player's lines, deeds or game notes. Only their whispers get the whispered ones."""
+    """One player's lines or deeds. Only their whispers get the whispered ones."""
     rows = rows.filter(speaker_id=speaker_id)
     return rows if whispered else without_whispers(rows)
 
@@ -123,16 +89,10 @@ def conversations_in_public(memories: Iterable[int]) -> QuerySet:
 def facts_in_public(speakers: Iterable[Speaker]) -> QuerySet:
     """What they said of themselves in a shared conversation."""
     in_public = ArchivedLine.objects.filter(
-        facts=OuterRef("pk"), conversation__kind=Conversation.Kind.SHARED
+        entries=OuterRef("pk"), conversation__kind=Conversation.Kind.SHARED
     )
-    own = Fact.objects.current().filter(speaker__in=list(speakers), kind=Kind.USER)
+    own = Entry.objects.current().filter(about__in=list(speakers), part=Part.FACT, kind=Kind.USER)
     return own.filter(Exists(in_public), audience=Audience.EVERYONE)
-
-
-def deeds_in_public(deeds: QuerySet) -> QuerySet:
-    """Those from the shared conversation, or reported by the game."""
-    in_public = Q(line=None) | Q(line__conversation__kind=Conversation.Kind.SHARED)
-    return without_whispers(deeds).filter(in_public)
 
 
 # What a player's commands may show. `ctx` is the shared conversation or one of the reader's own.
@@ -150,7 +110,7 @@ def sees_archive(reader: Any, ctx: ConversationContext) -> bool:
 
 def lines_for_player(reader: Any, ctx: ConversationContext) -> QuerySet:
     conversation = ctx.conversation
-    lines = ArchivedLine.objects.filter(conversation_id=conversation.pk or 0, redacted=False)
+    lines = ArchivedLine.objects.filter(conversation_id=conversation.pk or 0).shown()
     if sees_archive(reader, ctx):
         return lines
     allowed = Q(speaker_id=ctx.speaker_id)
@@ -170,4 +130,5 @@ def rows_for_staff(reader: Any, npc: Any, rows: QuerySet) -> QuerySet:
     """Conversations or facts, less others' whispers unless the reader has that right."""
     if may(reader, npc, "whispers"):
         return rows
-    return rows.exclude(_WHISPERED[rows.model] & ~Q(speaker__character=reader.pk))
+    own = Q(about__character=reader.pk) if rows.model is Entry else Q(speaker__character=reader.pk)
+    return rows.exclude(_WHISPERED[rows.model] & ~own)

@@ -1,30 +1,33 @@
-from .activity import SavedPrompt, Usage
-from .archive import ArchivedLine, Checkpoint, Conversation, Memory, Speaker
+from .activity import Deed, SavedPrompt, Usage
+from .archive import ArchivedLine, Conversation, Memory, Speaker
+from .entries import Author, Checkpoint, Echo, Entry, Part, Status
 from .erasure import Erasure
-from .facts import AuditEntry, Consolidation, Fact, RecentConversation, ReflectionCursor
+from .facts import AuditEntry, Consolidation
+from .lore import Lore, LoreVector
 from .profile import Profile
-from .search import FactVector, IndexedLine, IndexProgress, LineVector
-from .standing import Deed, GameNote
+from .search import IndexedLine, IndexProgress, LineVector
 
 __all__ = [
     "ArchivedLine",
     "AuditEntry",
+    "Author",
     "Checkpoint",
     "Consolidation",
     "Conversation",
     "Deed",
+    "Echo",
+    "Entry",
     "Erasure",
-    "Fact",
-    "FactVector",
-    "GameNote",
     "IndexProgress",
     "IndexedLine",
     "LineVector",
+    "Lore",
+    "LoreVector",
     "Memory",
+    "Part",
     "Profile",
-    "RecentConversation",
-    "ReflectionCursor",
     "SavedPrompt",
     "Speaker",
+    "Status",
     "Usage",
 ]

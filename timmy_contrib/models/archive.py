@@ -1,15 +1,15 @@
-"""Who said what: one NPC's memory, its conversations, their lines and checkpoints."""
+"""Who said what: one NPC's memory, its conversations and their lines."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
-from ..agent import summary_edits
+from ..agent.facts import Audience
 from ..agent.lines import Line, Role
-from .erasure import NotErased
+from ..agent.snapshot import State
+from .erasure import LINE_NOT_ERASED
 
 
 class _UndeletedMemories(models.Manager):
@@ -95,13 +95,13 @@ class Conversation(models.Model):
     last_number = models.PositiveIntegerField(default=0)
     last_at = models.DateTimeField(null=True, blank=True)  # when a line was last added
 
-    # The latest checkpoint, with the notes brought up to date by the lines after it.
-    summary = models.TextField(blank=True)
-    staff_summary = models.TextField(blank=True)  # the sentences of `summary` that staff wrote
+    last_speaker = models.BigIntegerField(null=True, blank=True)  # whose goal the Attribute shows
+
+    # The last line that has been summarised, that the model has read, and in a finished sitting.
     covered_through = models.PositiveIntegerField(default=0)
-    notes = models.JSONField(default=list, blank=True)
-    noted_through = models.PositiveIntegerField(default=0)  # the last line the model has noted
-    # Rises with every checkpoint and erasure, which voids background work begun before it.
+    noted_through = models.PositiveIntegerField(default=0)
+    closed_through = models.PositiveIntegerField(default=0)
+    # Rises with every checkpoint, correction and erasure, and so voids a compression in flight.
     revision = models.PositiveIntegerField(default=0)
 
     # When the Script should next look; null while there is nothing to do.
@@ -138,9 +138,15 @@ class Conversation(models.Model):
         return self.kind == self.Kind.WHISPER
 
     @property
-    def prompt_summary(self) -> str:
-        """Staff's sentences first, since a prompt cuts a long summary at its end."""
-        return summary_edits.staff_first(self.summary, self.staff_summary)
+    def audience(self) -> Audience:
+        """Who may be told what was said in it."""
+        if self.kind == self.Kind.SHARED:
+            return Audience.EVERYONE
+        return Audience.WHISPER if self.whispered else Audience.SPEAKER
+
+    def state(self) -> State:
+        """Each call is a query."""
+        return self.entries.current().state() if self.pk else State()
 
     @property
     def trouble(self) -> str:
@@ -159,32 +165,28 @@ class Conversation(models.Model):
 
 
 LINE_COLUMNS = (
-    *("redacted", "number", "role", "name", "text", "at"),
-    *("speaker_id", "conversation_id", "id", "tool", "arguments", "corrected"),
-    "outdated_by",
+    *("number", "role", "name", "text", "at", "speaker_id", "conversation_id", "id"),
+    *("tool", "arguments", "corrected", "outdated_by"),
 )
 
 
 def plain_lines(rows: Iterable[Sequence[Any]]) -> Iterator[Line]:
-    """Rows of `LINE_COLUMNS` as the core takes them. Redacted ones never get that far."""
-    return (
-        Line(number, Role(role), *rest) for redacted, number, role, *rest in rows if not redacted
-    )
+    """Rows of `LINE_COLUMNS` as the core takes them."""
+    return (Line(number, Role(role), *rest) for number, role, *rest in rows)
 
 
 class LineQuerySet(models.QuerySet):
+    def shown(self) -> "LineQuerySet":
+        """Those that a prompt or a player may be shown."""
+        return self.filter(redacted=False, corrected=False)
+
     def plain(self) -> Iterator[Line]:
         return plain_lines(self.values_list(*LINE_COLUMNS))
-
-    def after(self, conversation_id: int, number: int) -> models.QuerySet:
-        """Rows for `plain_lines`."""
-        rows = self.filter(conversation_id=conversation_id, number__gt=number, redacted=False)
-        return rows.values_list(*LINE_COLUMNS)
 
 
 class _UnerasedLines(models.Manager):
     def get_queryset(self) -> models.QuerySet:
-        return super().get_queryset().filter(NotErased())
+        return super().get_queryset().filter(LINE_NOT_ERASED)
 
 
 class ArchivedLine(models.Model):
@@ -226,13 +228,13 @@ class ArchivedLine(models.Model):
             models.Index(
                 fields=["at"], condition=models.Q(awaiting_reply=True), name="timmy_line_waiting"
             ),
-            # With these three, an erasure finds its lines without reading them.
+            # With these two, an erasure finds its lines without reading them.
             models.Index(fields=["speaker", "conversation", "number"], name="timmy_line_speaker"),
             models.Index(fields=["conversation", "at", "number"], name="timmy_line_age"),
             models.Index(
-                fields=["conversation"],
-                condition=models.Q(tool="search_memory"),
-                name="timmy_line_searches",
+                fields=["conversation", "outdated_by"],
+                condition=models.Q(outdated_by__isnull=False),
+                name="timmy_line_outdated",
             ),
         )
 
@@ -240,39 +242,14 @@ class ArchivedLine(models.Model):
         return f"line {self.number}"
 
     def plain(self) -> Line:
-        _, number, role, *rest = (getattr(self, column) for column in LINE_COLUMNS)
-        return replace(Line(number, Role(role), *rest), id=self.pk or 0)
+        return next(plain_lines([[getattr(self, column) for column in LINE_COLUMNS]]))
 
 
 def lines_between(
     conversation_id: int, after: int, through: int, *, most: int | None = None
 ) -> list[Line]:
     """Oldest first."""
-    rows = ArchivedLine.objects.after(conversation_id, after).filter(number__lte=through)
-    return list(plain_lines(rows.order_by("number")[:most]))
-
-
-class Checkpoint(models.Model):
-    """Only ever appended: a rollback is a new checkpoint that copies an old one."""
-
-    class Reason(models.TextChoices):
-        COMPRESSION = "compression"
-        EDIT = "edit"
-        ROLLBACK = "rollback"
-        ERASURE = "erasure"
-
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="checkpoints")
-    reason = models.CharField(max_length=12, choices=Reason.choices)
-    at = models.DateTimeField(default=timezone.now)
-    last_number = models.PositiveIntegerField()  # the newest line when this was made
-    summary = models.TextField(blank=True)
-    staff_summary = models.TextField(blank=True)
-    covered_through = models.PositiveIntegerField()
-    notes = models.JSONField(default=list, blank=True)
-    noted_through = models.PositiveIntegerField()
-    tokens_before = models.PositiveIntegerField(default=0)  # the prompt that set it off
-    verdict = models.CharField(max_length=20, blank=True)
-    problems = models.JSONField(default=list, blank=True)
-
-    def __str__(self) -> str:
-        return f"checkpoint {self.pk}"
+    rows = ArchivedLine.objects.filter(
+        conversation=conversation_id, number__gt=after, number__lte=through, redacted=False
+    )
+    return list(rows.order_by("number")[:most].plain())

@@ -1,4 +1,4 @@
-"""Lines that have been erased but not yet deleted. Deleting many takes long; hiding does not."""
+"""What has been erased but not yet deleted. Deleting much takes long; hiding it does not."""
 
 from typing import Any
 
@@ -6,43 +6,46 @@ from django.db import models
 
 
 class Erasure(models.Model):
-    """Hides a conversation's lines up to `through`, until no trace of them is left."""
+    """Hides one conversation, or all of one speaker's words, until no trace is left.
 
+    With neither, it only has the traces of deleted or redacted lines cleared up.
+    """
+
+    memory = models.ForeignKey("Memory", models.SET_NULL, null=True, related_name="+")
     conversation = models.ForeignKey("Conversation", models.SET_NULL, null=True, related_name="+")
-    through = models.PositiveIntegerField()
-    only_speaker = models.BigIntegerField(null=True)
-    only_before = models.DateTimeField(null=True)
+    speaker = models.ForeignKey("Speaker", models.SET_NULL, null=True, related_name="+")
+    # The newest ids when it was ordered. What comes later is not erased.
+    last_line = models.BigIntegerField(default=0)
+    last_entry = models.BigIntegerField(default=0)
+    last_checkpoint = models.BigIntegerField(default=0)
     ends_conversation = models.BooleanField(default=False)  # unless it has new lines by then
 
     def __str__(self) -> str:
         return f"erasure {self.pk}"
 
-    def covers(self) -> models.Q:
-        """Its lines. `NotErased` states the same in SQL."""
-        lines = models.Q(conversation=self.conversation_id or 0, number__lte=self.through)
-        if self.only_speaker is not None:
-            lines &= models.Q(speaker=self.only_speaker)
-        if self.only_before is not None:
-            lines &= models.Q(at__lt=self.only_before)
-        return lines
+
+# Every read of lines and entries has one of these. As `Exists`, they would take the ORM longer to
+# build than the database takes to find that there is no erasure.
+_LINE = """{0} <= erasure.last_line AND (
+    {1} = erasure.conversation_id OR {2} = erasure.speaker_id OR EXISTS (
+        SELECT 1 FROM timmy_contrib_echo echo WHERE echo.reply_id = {0} AND (
+            echo.conversation = erasure.conversation_id OR echo.speaker = erasure.speaker_id)))"""
+_ENTRY = f"""{{0}} <= erasure.last_entry AND {{3}} <> 'game_note' AND (
+    {{1}} = erasure.conversation_id OR {{2}} = erasure.speaker_id OR EXISTS (
+        SELECT 1 FROM timmy_contrib_entry_sources link
+        JOIN timmy_contrib_archivedline said ON said.id = link.archivedline_id
+        WHERE link.entry_id = {{0}}
+        AND {_LINE.format("said.id", "said.conversation_id", "said.speaker_id")}))"""
 
 
-class NotErased(models.Func):
-    """True of a line that no erasure covers. An `Exists` would take longer to build than to run."""
-
+class _NotErased(models.Func):
     output_field = models.BooleanField()
 
-    def __init__(self) -> None:
-        super().__init__("conversation_id", "number", "speaker_id", "at")
-
     def as_sql(self, compiler: Any, connection: Any, **extra: Any) -> tuple[str, tuple[()]]:
-        conversation, number, speaker, at = (
-            compiler.compile(column)[0] for column in self.get_source_expressions()
-        )
-        sql = (
-            f"NOT EXISTS (SELECT 1 FROM {Erasure._meta.db_table} erasure"
-            f" WHERE erasure.conversation_id = {conversation} AND {number} <= erasure.through"
-            f" AND (erasure.only_speaker IS NULL OR erasure.only_speaker = {speaker})"
-            f" AND (erasure.only_before IS NULL OR {at} < erasure.only_before))"
-        )
-        return sql, ()
+        columns = (compiler.compile(column)[0] for column in self.get_source_expressions())
+        covers = self.extra["covers"].format(*columns)
+        return f"NOT EXISTS (SELECT 1 FROM timmy_contrib_erasure erasure WHERE {covers})", ()
+
+
+LINE_NOT_ERASED = _NotErased("id", "conversation_id", "speaker_id", covers=_LINE)
+ENTRY_NOT_ERASED = _NotErased("id", "conversation_id", "about_id", "part", covers=_ENTRY)

@@ -3,7 +3,6 @@
 from django.db import models
 
 from .archive import ArchivedLine
-from .facts import Fact
 
 
 class IndexedLine(models.Model):
@@ -51,14 +50,3 @@ class LineVector(models.Model):
 
     def __str__(self) -> str:
         return f"embedding of line {self.number}"
-
-
-class FactVector(models.Model):
-    fact = models.OneToOneField(Fact, models.CASCADE, primary_key=True, related_name="vector")
-    model = models.CharField(max_length=255)
-    changed_at = models.DateTimeField()  # the fact's, when it was embedded
-    passages = models.PositiveIntegerField()
-    values = models.BinaryField()  # one vector for each passage, end to end
-
-    def __str__(self) -> str:
-        return f"embedding of fact {self.pk}"

@@ -1,6 +1,6 @@
-"""Finding archived lines. What takes `on_reactor` can run on a worker; the rest cannot."""
+"""Finding archived lines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from ..agent.lines import Line
 from ..agent.recall.nicknames import with_known_names
@@ -10,7 +10,7 @@ from ..agent.recall.render import Found
 from .backends import backend_name
 from .indexing import index, index_many, scrub, scrub_in_steps, unindex
 from .reranking import relevance
-from .stored import OnReactor, StoredIndex, directly
+from .stored import StoredIndex
 
 __all__ = [
     "backend_name",
@@ -27,29 +27,26 @@ __all__ = [
 
 def find(
     query: Query,
-    conversations: Sequence[int],
+    conversations: Collection[int],
     *,
     max_tokens: int,
     cutoff: float = 0.0,
     similar: Mapping[int, float] | None = None,
-    on_reactor: OnReactor = directly,
 ) -> list[Found]:
     """The lines of these conversations that the query needs, best first."""
-    stored = StoredIndex(conversations, on_reactor=on_reactor)
+    stored = StoredIndex(conversations)
     return rank(
         query, stored, max_tokens=max_tokens, cutoff=cutoff, similar=similar, relevance=relevance
     )
 
 
-def without_nicknames(
-    query: Query, conversations: Sequence[int], *, on_reactor: OnReactor = directly
-) -> Query:
+def without_nicknames(query: Query, conversations: Collection[int]) -> Query:
     """The query, with players under the names that the game knows them by."""
-    return with_known_names(query, StoredIndex(conversations, on_reactor=on_reactor))
+    return with_known_names(query, StoredIndex(conversations))
 
 
 def matches(
-    text: str, conversations: Sequence[int], *, only_speaker: int | None = None, limit: int = 20
+    text: str, conversations: Collection[int], *, only_speaker: int | None = None, limit: int = 20
 ) -> list[Line]:
     """The lines that hold the words: those with the most and rarest first, then the newest."""
     return lines_matching(text, StoredIndex(conversations, only_speaker=only_speaker), limit=limit)

@@ -9,6 +9,7 @@ from itertools import islice
 from evennia.utils import logger
 
 from .. import conf
+from ..engine.runtime import runtime
 from ..llm.embeddings import LOCAL_REPOSITORY, Embedder, EmbeddingError, embedder_for
 from .calibration import SAMPLE_TEXTS, Scale, measure
 from .vectors import pack, signs
@@ -31,7 +32,6 @@ class SignCache:
         self._held: dict[int, tuple[VectorRow | None, dict[int, int]]] = {}
 
     def current(self, conversation: int, page: Callable[..., list[VectorRow]]) -> dict[int, int]:
-        # No lock is held while `page` waits for the reactor, which may itself be in here.
         with self._lock:
             last, known = self._held.get(conversation, (None, {}))
         known = dict(known)
@@ -96,18 +96,17 @@ class EmbeddingService:
         return [vectors[key] for key in keys]
 
 
-_services: dict[str, EmbeddingService] = {}
-
-
 def current_service() -> EmbeddingService | None:
     """None when embeddings are off, and for a while after they failed."""
     setting = conf.get("EMBEDDINGS")
     if not setting:
         return None
-    service = _services.get(repr(setting))
+    service = runtime.embedding_services.get(repr(setting))
     if service is None:
-        _services.clear()
-        service = _services.setdefault(repr(setting), EmbeddingService(embedder_for(setting)))
+        runtime.embedding_services.clear()
+        service = runtime.embedding_services.setdefault(
+            repr(setting), EmbeddingService(embedder_for(setting))
+        )
     return None if service.resting else service
 
 

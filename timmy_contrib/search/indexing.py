@@ -7,10 +7,10 @@ from django.db import OperationalError, connection, transaction
 from evennia.utils import logger
 
 from ..agent.recall.index import keys_of
+from ..engine.threads import on_reactor
 from ..models import ArchivedLine
 from ..models.search import IndexedLine, LineVector
 from .backends import FTS_TABLE, backend_name
-from .stored import OnReactor, directly
 from .tokens import tokens
 
 _BATCH = 500
@@ -56,7 +56,7 @@ def scrub() -> None:
         pass
 
 
-def scrub_in_steps(*, on_reactor: OnReactor = directly) -> Iterator[None]:
+def scrub_in_steps() -> Iterator[None]:
     if connection.vendor != "sqlite":
         return
     # Until its segments are merged, FTS5 only notes a deletion beside the old entry.

@@ -9,22 +9,22 @@ from collections.abc import Iterator
 from django.db import transaction
 
 from ..agent.recall.index import INDEX_VERSION
-from ..models import ArchivedLine, Fact, IndexedLine, IndexProgress
+from ..engine.threads import on_reactor
+from ..models import ArchivedLine, Entry, IndexedLine, IndexProgress
 from .indexing import entry_for
-from .stored import OnReactor, directly
 
 BATCH_LINES = 100
 BATCH_CHARS = 20_000
 BATCH_FACTS = 25
 
 
-def rebuild(*, on_reactor: OnReactor = directly) -> Iterator[int]:
+def rebuild() -> Iterator[int]:
     """Does what is left to do, and yields the number of rows in each batch."""
     progress = on_reactor(_progress)
     while progress.next_fact:
         yield on_reactor(_redo_facts, progress)
     while progress.next_line:
-        rows = on_reactor(_next_lines, progress)
+        rows = _next_lines(progress)
         on_reactor(_replace, progress, [entry_for(row) for row in rows])
         yield len(rows)
 
@@ -33,7 +33,7 @@ def start_over() -> IndexProgress:
     """Rows added from now on get the current keys as they are saved."""
     newest = {
         name: model.objects.order_by("pk").values_list("pk", flat=True).last() or 0
-        for name, model in (("next_line", ArchivedLine), ("next_fact", Fact))
+        for name, model in (("next_line", ArchivedLine), ("next_fact", Entry))
     }
     progress = IndexProgress(pk=1, version=INDEX_VERSION, **newest)
     progress.save()
@@ -45,13 +45,15 @@ def _progress() -> IndexProgress:
 
 
 def _redo_facts(progress: IndexProgress) -> int:
-    facts = list(Fact.objects.filter(pk__lte=progress.next_fact).order_by("-pk")[:BATCH_FACTS])
+    facts = list(
+        Entry.objects.facts().filter(pk__lte=progress.next_fact).order_by("-pk")[:BATCH_FACTS]
+    )
     progress.next_fact = facts[-1].pk - 1 if facts else 0
     with transaction.atomic():
         progress.save(update_fields=["next_fact"])
         for fact in facts:
             if (terms := fact.current_terms()) != fact.terms:
-                Fact.objects.filter(pk=fact.pk, terms=fact.terms).update(terms=terms)
+                Entry.objects.filter(pk=fact.pk, terms=fact.terms).update(terms=terms)
     return len(facts)
 
 

@@ -1,9 +1,8 @@
 """The archive as ranking sees it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 from django.db.models import QuerySet
 
@@ -14,37 +13,30 @@ from ..models.archive import LINE_COLUMNS, plain_lines
 from .backends import BACKENDS, Lookup, backend_name
 from .tokens import token, tokens
 
-# The most of each in one visit to the database.
-_BATCH = 400
-_LOOKUPS = 24
-
-# Runs a function, with its arguments, on the thread that owns the database.
-OnReactor = Callable[..., Any]
-
-
-def directly(step: Callable[..., Any], *args: Any) -> Any:
-    """The `OnReactor` of a caller that is on that thread already."""
-    return step(*args)
+_BATCH = 400  # lines in one query
 
 
 class StoredIndex:
-    """Every line leaves through `_with_tokens`, which is what keeps other conversations out."""
+    """Every line leaves through `_with_tokens`, which is what keeps other conversations out.
+
+    `conversations` are ids. A mapping of each to the number of its last line spares a query.
+    """
 
     def __init__(
         self,
-        conversations: Collection[int],
+        conversations: Collection[int] | Mapping[int, int],
         *,
         only_speaker: int | None = None,
-        on_reactor: OnReactor = directly,
     ) -> None:
-        self._conversations = list(conversations)
+        self._conversations = conversations
         self._only_speaker = only_speaker
-        self._on_reactor = on_reactor
 
     @cached_property
     def sizes(self) -> dict[int, int]:
+        if isinstance(self._conversations, Mapping):
+            return dict(sorted(self._conversations.items()))
         known = Conversation.objects.filter(pk__in=self._conversations).order_by("pk")
-        return dict(self._fetch(known.values_list("pk", "last_number")))
+        return dict(known.values_list("pk", "last_number"))
 
     def newest(self, probes: Sequence[Probe], *, limit: int) -> list[list[Place]]:
         required = () if self._only_speaker is None else (exchange_with(self._only_speaker),)
@@ -53,11 +45,7 @@ class StoredIndex:
             for probe in probes
             for conversation, size in self.sizes.items()
         ]
-        numbers = (
-            found
-            for start in range(0, len(lookups), _LOOKUPS)
-            for found in self._on_reactor(_look_up, lookups[start : start + _LOOKUPS], limit)
-        )
+        numbers = iter(BACKENDS[backend_name()](lookups, limit) if lookups else ())
         return [
             [place_of(conversation, n) for conversation in self.sizes for n in next(numbers)]
             for _ in probes
@@ -79,7 +67,7 @@ class StoredIndex:
         if not line_ids:
             return {}
         lines = ArchivedLine.objects.filter(pk__in=list(line_ids))
-        rows = self._fetch(lines.values_list("pk", "conversation", "number"))
+        rows = list(lines.values_list("pk", "conversation", "number"))
         return {
             line_id: place_of(conversation, number)
             for line_id, conversation, number in rows
@@ -89,16 +77,9 @@ class StoredIndex:
     def _with_tokens(self, conversation: int, numbers: list[int]) -> Iterator[tuple[Line, str]]:
         for start in range(0, len(numbers) if conversation in self.sizes else 0, _BATCH):
             batch = numbers[start : start + _BATCH]
-            rows = self._fetch(_indexed(conversation, batch, self._only_speaker))
+            rows = list(_indexed(conversation, batch, self._only_speaker))
             lines = plain_lines(row[1:] for row in rows)
             yield from zip(lines, (row[0] for row in rows), strict=True)
-
-    def _fetch(self, rows: QuerySet) -> list[Any]:
-        return list(self._on_reactor(list, rows))
-
-
-def _look_up(lookups: Sequence[Lookup], limit: int) -> list[list[int]]:
-    return BACKENDS[backend_name()](lookups, limit)
 
 
 def _indexed(conversation: int, numbers: list[int], only_speaker: int | None) -> QuerySet:

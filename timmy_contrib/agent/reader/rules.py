@@ -33,7 +33,7 @@ def observe(notes: Notes, line: Line) -> Notes:
     notes = _with_errors(notes, line, said)
     if line.role is not Role.PLAYER:
         return notes
-    return _with_goal_last(_with_plain_goal(notes, line, said), line.speaker)
+    return _with_plain_goal(notes, line, said)
 
 
 def _with_plain_goal(notes: Notes, line: Line, said: list[str]) -> Notes:
@@ -73,10 +73,3 @@ def _add_error(notes: Notes, new: Note, *, asked: bool) -> Notes:
         if note.text in new.text or (name and name[0] in note.text and ": " not in note.text)
     ]
     return add(without(notes, vaguer), new)
-
-
-def _with_goal_last(notes: Notes, speaker: int | None) -> Notes:
-    """The last goal is the latest speaker's, which is the one that the conversation shows."""
-    goals = [note for note in notes if note.kind == GOAL]
-    own = held_by(notes, speaker, GOAL)
-    return (*without(notes, own), *own) if own and own != goals[-1:] else notes

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, zip_longest
 
@@ -24,9 +25,7 @@ from .sections import (
     PROGRESS,
     SummaryEntry,
     fit,
-    parse,
     quotation,
-    write,
 )
 
 # The model's sentences that passed, each with the lines that bear it out.
@@ -42,19 +41,20 @@ _COPIES = {
     kinds.DECISIONS: (DECISIONS, "{}", "Everyone"),
     kinds.PLANS: (NEXT_STEPS, "{}", "Everyone"),
     kinds.ERRORS: (CONTEXT, "Open error", "Open error"),
-    kinds.INSTRUCTIONS: (CONTEXT, "Request of {}", "Rule for all"),
+    kinds.INSTRUCTIONS: (CONTEXT, "Request of {}", "Request of a player"),
     kinds.PROMISES: (CONTEXT, "Promised to {}", "Promised"),
 }
-# Earlier versions wrote a player's request as "Rule for Ana only".
-_COPY_LABEL = re.compile(r"(?:Open error|Promised): |(?:Request of|Rule for|Promised to) ")
+_COPY_LABEL = re.compile(r"(?:Open error|Promised): |(?:Request of|Promised to) ")
 
 
-def carried_over(summary: str, *, max_tokens: int, count: Counter) -> list[SummaryEntry]:
-    """The previous summary without its copies of working memory, which may be out of date."""
-    # Staff may have written more than fits, or one sentence that would leave no room for news.
+def carried_over(
+    summary: Sequence[SummaryEntry], *, max_tokens: int, count: Counter
+) -> list[SummaryEntry]:
+    """The previous summary without its retellings of working memory, which are made anew."""
+    # The budget may have shrunk, and one sentence must not leave the others no room.
     return [
-        SummaryEntry(entry.section, clip(entry.text, max_tokens=max_tokens // 2, count=count))
-        for entry in parse(summary)[: max(100, max_tokens // _SHORTEST_ENTRY_TOKENS)]
+        replace(entry, text=clip(entry.text, max_tokens=max_tokens // 2, count=count))
+        for entry in summary[: max(100, max_tokens // _SHORTEST_ENTRY_TOKENS)]
         if not _copies_a_note(entry)
     ]
 
@@ -67,10 +67,11 @@ def merge(
     *,
     max_tokens: int,
     count: Counter,
-) -> str:
+) -> list[SummaryEntry]:
     """What neither a note nor the model's sentences hold is quoted, as far as there is room."""
     short = partial(clip, max_tokens=max(max_tokens // 4, 12), count=count)
-    copies = {n: _copy(n, short(n.text)) for n in notes if n.kind in (*_COPIES, kinds.FILES)}
+    learned = (note for note in notes if not note.by_staff)
+    copies = {n: _copy(n, short(n.text)) for n in learned if n.kind in (*_COPIES, kinds.FILES)}
     noted = [copies[note] for note in by_importance(tuple(copies))]
 
     # Working memory drops a goal, decision or error once it is over. A retelling would stay.
@@ -97,7 +98,7 @@ def merge(
     earlier = sorted(old, key=retention_priority)[::-1]
     story = filter(None, chain.from_iterable(zip_longest(new, exact if new else quoted, earlier)))
     wanted = [*first, *standing, *story, *noted, *quoted]
-    return write(fit(wanted, order=order, max_tokens=max_tokens, count=count))
+    return fit(wanted, order=order, max_tokens=max_tokens, count=count)
 
 
 def retention_priority(entry: SummaryEntry) -> tuple[bool, ...]:
@@ -113,11 +114,10 @@ def retention_priority(entry: SummaryEntry) -> tuple[bool, ...]:
 
 def _copy(note: Note, text: str) -> SummaryEntry:
     if note.kind == kinds.FILES:
-        return SummaryEntry(FILES, speech(note.text))
+        return SummaryEntry(FILES, speech(note.text), note.lines)
     section, named, unnamed = _COPIES[note.kind]
-    is_a_players = note.name or (note.kind == kinds.INSTRUCTIONS and note.speaker is not None)
-    label = named.format(note.name[:60] or "a player") if is_a_players else unnamed
-    return quotation(section, label, text)
+    label = named.format(note.name[:60]) if note.name else unnamed
+    return quotation(section, label, text, note.lines)
 
 
 def _copies_a_note(entry: SummaryEntry) -> bool:
@@ -128,9 +128,10 @@ def _copies_a_note(entry: SummaryEntry) -> bool:
 def _attributed(entry: SummaryEntry, sources: Sequence[Line]) -> SummaryEntry:
     """What a player says is testimony, so it never stands without their name."""
     players = dict.fromkeys(line.name for line in sources if line.role is Role.PLAYER)
+    entry = replace(entry, lines=tuple(line.number for line in sources))
     if all(holds(entry.text, name) for name in players):
         return entry
-    return SummaryEntry(entry.section, f"{speech(' and '.join(players))} said: {entry.text}")
+    return replace(entry, text=f"{speech(' and '.join(players))} said: {entry.text}")
 
 
 def _is_held(sentence: str, line: Line, held: Mapping[str, Sequence[int]]) -> bool:
@@ -168,5 +169,6 @@ def _quotations(
             is_event, exact = line.role is Role.EVENT, bool(references(stated) - people)
             is_own = exact and bool(FIRST_PERSON.search(stated))
             signs = (is_event, find_paths(stated), is_own, amounts(stated), exact, stated)
-            entry = quotation(CONTEXT if exact or is_event else PROGRESS, label, passage)
+            section = CONTEXT if exact or is_event else PROGRESS
+            entry = quotation(section, label, passage, (line.number,))
             yield entry, (*map(bool, signs), line.number)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...text.sentences import sentences
 from ...text.text import Counter
@@ -29,18 +29,24 @@ _EMPTY = re.compile(
 
 @dataclass(frozen=True)
 class SummaryEntry:
-    section: str
+    """A sentence of a summary. Two that read the same, under one heading, are the same."""
+
+    section: str  # empty for one that staff wrote under no heading
     text: str
+    lines: tuple[int, ...] = field(default=(), compare=False)  # numbers of the source lines
+    lead: str = field(default="", compare=False)  # what parts it from the one before, if unheaded
+    by_staff: bool = field(default=False, compare=False)
+    id: int = field(default=0, compare=False)
 
     @property
     def is_quotation(self) -> bool:
         return bool(_QUOTATION.fullmatch(self.text))
 
 
-def quotation(section: str, label: str, text: str) -> SummaryEntry:
+def quotation(section: str, label: str, text: str, lines: tuple[int, ...]) -> SummaryEntry:
     """Someone's own words, which cannot close the quotation and go on as the summary's."""
     label, text = (speech(part).replace('"', "'") for part in (label[:100], text))
-    return SummaryEntry(section, f'{label}: "{text}"')
+    return SummaryEntry(section, f'{label}: "{text}"', lines)
 
 
 def parse(summary: str, *, section: str = CONTEXT) -> list[SummaryEntry]:
@@ -62,15 +68,25 @@ def parse(summary: str, *, section: str = CONTEXT) -> list[SummaryEntry]:
 
 def write(entries: Iterable[SummaryEntry]) -> str:
     sections: dict[str, list[str]] = {section: [] for section in SECTIONS}
+    unheaded = ""
     for entry in dict.fromkeys(entries):
-        sections[entry.section].append(entry.text)
+        if entry.section:
+            sections[entry.section].append(entry.text)
+        else:
+            unheaded += entry.lead + entry.text
     rows = []
     for section, texts in sections.items():
         if len(texts) == 1 or (texts and section == FILES):
             rows.append(f"{section}: {', '.join(texts)}")
         elif texts:
             rows += [f"{section}:", *(f"- {text}" for text in texts)]
-    return "\n".join(rows)
+    return "\n\n".join(filter(None, (unheaded.strip(), "\n".join(rows))))
+
+
+def staff_first(entries: Sequence[SummaryEntry]) -> str:
+    """For a prompt, which cuts a long summary at its end."""
+    parts = (write(each for each in entries if each.by_staff is wanted) for wanted in (True, False))
+    return "\n\n".join(filter(None, parts))
 
 
 def fit(

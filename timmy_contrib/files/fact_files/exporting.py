@@ -8,8 +8,8 @@ from django.utils.crypto import salted_hmac
 
 from ...agent.facts import Kind
 from ...memory.visibility import without_whispers
+from ...models import Entry, Part
 from ...models.archive import Memory
-from ...models.facts import Fact, RecentConversation
 from ..file_kinds import HISTORY_FILE
 from ..textfiles import FileProblem, check_writable, write_text
 from . import lore, markdown
@@ -25,8 +25,8 @@ def export_files(
     overwrite: bool = False,
 ) -> list[Path]:
     """Write a file for each kind of fact, and one of the recent conversations."""
-    facts = Fact.objects.current().filter(memory=memory).order_by("id")
-    rows = RecentConversation.objects.filter(conversation__memory=memory)
+    facts = Entry.objects.current().facts().filter(memory=memory).order_by("id")
+    rows = Entry.objects.current().filter(memory=memory, part=Part.SITTING).named()
     if not whispers:
         facts, rows = without_whispers(facts), without_whispers(rows)
     texts = {
@@ -37,7 +37,7 @@ def export_files(
         if kind is not Kind.LORE
     }
     texts[markdown.file_name(Kind.LORE)] = lore.write(memory, stamp=stamp(memory))
-    table = [_COLUMNS, ["---"] * len(_COLUMNS), *map(_cells, rows)]
+    table = [_COLUMNS, ["---"] * len(_COLUMNS), *map(_cells, rows.order_by("-said_at", "-pk"))]
     texts[HISTORY_FILE] = "# Recent conversations\n\n" + "".join(
         f"| {' | '.join(cells)} |\n" for cells in table
     )
@@ -58,12 +58,12 @@ def stamp(memory: Memory) -> int:
     return int(salted_hmac("timmy.files", str(memory.pk), algorithm="sha256").hexdigest()[:10], 16)
 
 
-def _cells(row: RecentConversation) -> list[str]:
+def _cells(row: Entry) -> list[str]:
     return [
         str(row.pk),
         row.key,
-        markdown.escape(", ".join(row.tags)),
-        markdown.escape(row.summary),
-        "yes" if row.updated else "no",
-        f"{row.last_at.astimezone(UTC):%Y-%m-%d %H:%M}",
+        markdown.escape(", ".join(row.details["tags"])),
+        markdown.escape(row.rendered),
+        "yes" if row.details["updated"] else "no",
+        f"{row.said_at.astimezone(UTC):%Y-%m-%d %H:%M}",
     ]

@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import F
 
 from ...agent.facts import Audience, Kind
-from ...memory.facts.editing import add_fact, checked, edit_fact
+from ...memory import facts
+from ...models import Author, Entry
 from ...models.archive import Memory
-from ...models.facts import Fact
 from ...text.text import one_line
 from ..file_kinds import FileKind, recognise
 from ..lore import import_lore
@@ -90,8 +90,11 @@ class _Planner:
         # Ids mean nothing in a file that came from another NPC.
         self.is_own = self.document.memory == stamp(memory)
         self.unseen = set(self.document.exported if self.is_own else ())
-        self.current = Fact.objects.current().filter(memory=memory, kind=kind).in_bulk()
-        self.by_content = {self._content(vars(fact)): pk for pk, fact in self.current.items()}
+        self.current = memory.entries.current().facts().filter(kind=kind).named().in_bulk()
+        self.by_content = {
+            self._content(vars(fact) | {"text": fact.rendered}): pk
+            for pk, fact in self.current.items()
+        }
         self.steps: list[Callable[[], object]] = []
         self.by = f"import of {path.name}"
 
@@ -102,8 +105,8 @@ class _Planner:
             except ValueError as error:
                 raise FileProblem(f"{self.path}, line {entry.line}: {error}") from error
         for pk in sorted(self.unseen & self.current.keys()):
-            self.steps.append(partial(edit_fact, self.current[pk], retire=True, by=self.by))
-            self.report.retired.append(self.current[pk].text)
+            self.steps.append(partial(facts.edit, self.current[pk], retire=True, by=self.by))
+            self.report.retired.append(self.current[pk].rendered)
         return self.steps
 
     def _read(self, entry: markdown.FileEntry) -> None:
@@ -113,32 +116,36 @@ class _Planner:
             self._change(self.current[entry.id], entry)
         else:
             for text in markdown.pieces(entry.text):
-                self._add({"text": checked(text), **self._placement(entry)})
+                self._add({"text": facts.checked(text), **self._placement(entry)})
 
-    def _change(self, fact: Fact, entry: markdown.FileEntry) -> None:
+    def _change(self, fact: Entry, entry: markdown.FileEntry) -> None:
         placement = self._placement(entry)
-        if (placement["speaker_id"], placement["audience"]) != (fact.speaker_id, fact.audience):
+        if (placement["about_id"], placement["audience"]) != (fact.about_id, fact.audience):
             raise ValueError(
                 "this fact has moved to another speaker or audience. Move it back, "
                 "or delete the comment after it to make it a new fact."
             )
         self.unseen.remove(fact.pk)
-        if entry.text != one_line(fact.text):
-            self.steps.append(partial(edit_fact, fact, text=checked(entry.text), by=self.by))
+        if entry.text != one_line(fact.rendered):
+            self.steps.append(partial(facts.edit, fact, text=facts.checked(entry.text), by=self.by))
             self.report.changed.append(entry.text)
 
     def _add(self, fields: dict[str, Any]) -> None:
         if (same := self.by_content.get(self._content(fields))) is not None:
             self.unseen.discard(same)  # an editor may have dropped its comment
             return
-        is_claim = self.kind is Kind.MEMORY and fields["speaker_id"] is not None
-        details = {**fields, "kind": self.kind, "trusted": not is_claim}
-        self.steps.append(partial(add_fact, self.memory, by=self.by, **details))
+        is_claim = self.kind is Kind.MEMORY and fields["about_id"] is not None
+        details = {
+            **fields,
+            "kind": self.kind,
+            "author": Author.PLAYER if is_claim else Author.STAFF,
+        }
+        self.steps.append(partial(facts.add, self.memory, by=self.by, **details))
         self.by_content[self._content(fields)] = 0  # It has no id yet.
         self.report.added.append(fields["text"])
 
     def _content(self, fields: dict[str, Any]) -> tuple[object, ...]:
-        return fields["text"], fields["speaker_id"], str(fields["audience"])
+        return fields["text"], fields["about_id"], str(fields["audience"])
 
     def _placement(self, entry: markdown.FileEntry) -> dict[str, Any]:
         """Whose fact it is and who may hear it, going by the heading above it."""
@@ -158,4 +165,4 @@ class _Planner:
                 "put this under a heading such as '## Ana' that names one player whom the NPC "
                 f"has met. It knows {len(found)} by the name '{name}'."
             )
-        return {"speaker_id": found[0] if len(found) == 1 else None, "audience": audience}
+        return {"about_id": found[0] if len(found) == 1 else None, "audience": audience}

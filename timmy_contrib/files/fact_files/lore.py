@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...agent.facts import Kind
+from ...agent.facts import Kind, StoredFact
 from ...agent.lore import LoreEntry
 from ...memory import lore
-from ...models import Fact, Memory
+from ...models import Lore, Memory
 from .. import marks
 from ..lore import described
 from ..report import ImportReport
@@ -18,7 +18,8 @@ from . import markdown
 def write(memory: Memory, *, stamp: int) -> str:
     rows = lore.stored(memory).current().order_by("pk")
     comments = {row.pk: marks.as_comment(row.entry()) for row in rows}
-    return markdown.write(Kind.LORE, rows.plain(), memory=stamp, comments=comments)
+    bullets = (StoredFact(id=r.pk, kind=Kind.LORE, text=r.text, topic=r.subject) for r in rows)
+    return markdown.write(Kind.LORE, bullets, memory=stamp, comments=comments)
 
 
 def plan(
@@ -27,8 +28,8 @@ def plan(
     """The steps that apply the file's edits. Raises `LineProblem`."""
     document = markdown.read(text)
     exported = document.exported if document.memory == stamp else frozenset()
-    current: dict[int, Fact] = lore.stored(memory).current().in_bulk()
-    by_content = {(row.topic, row.text): pk for pk, row in current.items()}
+    current: dict[int, Lore] = lore.stored(memory).current().in_bulk()
+    by_content = {(row.subject, row.text): pk for pk, row in current.items()}
     unseen, steps, by = set(exported), list[Callable[[], object]](), "import of LORE.md"
     for written, given in _with_marks(document, text):
         if written.id in exported and written.id not in current:

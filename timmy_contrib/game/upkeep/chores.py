@@ -12,13 +12,14 @@ from ... import conf
 from ...agent.chat import ModelError, WindowShrank
 from ...agent.prompt import Prompt
 from ...engine import staff
+from ...engine.runtime import runtime
 from ...engine.threads import on_reactor
-from ...memory import facts
-from ...memory.context import ConversationContext
-from ...memory.editing import current_context
-from ...models import Conversation
+from ...memory import saved_prompts, sittings
+from ...memory.attributes import current_context
+from ...models import Conversation, SavedPrompt
 from ...search import semantic
 from ..metering import budget_spent, client_for, count_usage
+from ..scene import Scene, capture
 from . import compression, note_taking, pressure
 from .read_ahead import ReadAhead
 
@@ -28,13 +29,11 @@ LONGEST_RETRY = timedelta(minutes=10)
 
 @dataclass(frozen=True)
 class RetryState:
+    """Each chore backs off alone, so that one which keeps failing does not hold up the others."""
+
     failures: int
     retry_at: datetime
     unquoted: str  # the error; this outlives an erasure
-
-
-# Each chore backs off alone, so that one which keeps failing does not hold up the others.
-_setbacks: dict[int, dict[str, RetryState]] = {}
 
 
 def run(conversation_id: int) -> None:
@@ -44,26 +43,27 @@ def run(conversation_id: int) -> None:
         upkeep.work()
         on_reactor(upkeep.finish)
     except Conversation.DoesNotExist:
-        _setbacks.pop(conversation_id, None)
+        runtime.retries.pop(conversation_id, None)
 
 
 def catch_up(conversation_id: int) -> bool:
     """Do everything now, as if the sitting had ended. False if something failed, and waits."""
-    _setbacks.pop(conversation_id, None)
+    runtime.retries.pop(conversation_id, None)
     while True:
         upkeep = on_reactor(_Upkeep, conversation_id, now=True)
         upkeep.work()
         on_reactor(upkeep.finish)
         if not any(at <= timezone.now() for at in upkeep.wanted):
-            return upkeep.may_spend and not upkeep.setbacks
+            return upkeep.may_spend and not upkeep.retries
 
 
 class _Upkeep:
     def __init__(self, conversation_id: int, *, now: bool = False) -> None:
         self.id, self.now = conversation_id, now
         self.ctx = current_context(conversation_id)
+        self.scene = capture(self.ctx)
         self.began_due_at = self.ctx.conversation.due_at
-        self.setbacks = _setbacks.pop(conversation_id, {})
+        self.retries = runtime.retries.pop(conversation_id, {})
         self.wanted: list[datetime] = []
         self.erasures = self.ctx.memory.erasures
         self.errors: dict[str, ModelError] = {}  # of this run, by chore
@@ -73,9 +73,11 @@ class _Upkeep:
         # Saved together at the end, since the game waits for the disk at each commit.
         self.pressure = self.ctx.conversation.pressure
         self.read = note_taking.Progress()
+        self.old_prompts: list[int] = []
 
     def work(self) -> None:
-        prompt = self._measure(self.ctx)
+        prompt = self._measure(self.scene)
+        self.old_prompts = saved_prompts.surplus(self.id)
         if not self.may_spend:
             self.wanted.append(timezone.now() + LONGEST_RETRY)
             return
@@ -91,21 +93,23 @@ class _Upkeep:
             self._try("Listing recent conversations", self._close_sittings)
 
     def finish(self) -> None:
-        if self.setbacks:
-            _setbacks[self.id] = self.setbacks
+        if self.retries:
+            runtime.retries[self.id] = self.retries
         due_at = min(
-            [*self.wanted, *(each.retry_at for each in self.setbacks.values())], default=None
+            [*self.wanted, *(each.retry_at for each in self.retries.values())], default=None
         )
-        worst = max(self.setbacks, key=lambda name: self.setbacks[name].failures, default=None)
+        worst = max(self.retries, key=lambda name: self.retries[name].failures, default=None)
         this = Conversation.objects.filter(pk=self.id)
         with transaction.atomic():
             # If `due_at` has moved, lines came in meanwhile, and the Script has to look again.
             this.filter(due_at=self.began_due_at).update(due_at=due_at)
             this.update(pressure=self.pressure)
             self.read.save()
+            if self.old_prompts:
+                SavedPrompt.objects.filter(pk__in=self.old_prompts).delete()
             if worst and self.errors:
                 this.update(
-                    failures=self.setbacks[worst].failures,
+                    failures=self.retries[worst].failures,
                     last_error=self._problem(worst),
                     failed_at=timezone.now(),
                 )
@@ -116,8 +120,8 @@ class _Upkeep:
                 tokens = self.worker.spent_tokens
                 count_usage(self.ctx.memory.pk, tokens=tokens, failures=len(self.errors))
 
-    def _measure(self, ctx: ConversationContext) -> Prompt:
-        prompt = pressure.measure(ctx, model=self.talker)
+    def _measure(self, scene: Scene) -> Prompt:
+        prompt = pressure.measure(scene, model=self.talker)
         self.pressure = prompt.pressure
         return prompt
 
@@ -127,24 +131,24 @@ class _Upkeep:
 
     def _compress(self, prompt: Prompt) -> None:
         if compression.compress_if_due(self.ctx, prompt, model=self.worker):
-            self._measure(on_reactor(current_context, self.id))
+            self._measure(on_reactor(lambda: capture(current_context(self.id))))
 
     def _embed(self) -> None:
-        if semantic.embed_pending(self.id, on_reactor=on_reactor):
+        if semantic.embed_pending(self.id):
             self.wanted.append(timezone.now())
 
     def _close_sittings(self) -> None:
-        self._again_at(facts.close_sittings(self.ctx.conversation, now=self.now))
+        self._again_at(sittings.close_sittings(self.ctx.conversation, now=self.now))
 
     def _again_at(self, at: datetime | None) -> None:
         if at:
             self.wanted.append(at)
 
     def _try(self, name: str, chore: Callable[[], None]) -> None:
-        setback = self.setbacks.get(name)
-        if setback and setback.retry_at > timezone.now():
+        retry = self.retries.get(name)
+        if retry and retry.retry_at > timezone.now():
             return
-        self.setbacks.pop(name, None)
+        self.retries.pop(name, None)
         try:
             chore()
             return
@@ -159,13 +163,13 @@ class _Upkeep:
             logger.log_trace(f"Timmy: {name} failed.")
             cause = f"{type(error).__name__}; the server log has the traceback."
             self.errors[name] = ModelError(cause)
-        earlier = setback.failures if setback else 0
+        earlier = retry.failures if retry else 0
         wait = min(FIRST_RETRY * 2 ** min(earlier, 10), LONGEST_RETRY)
         unquoted = self.errors[name].unquoted
-        self.setbacks[name] = RetryState(earlier + 1, timezone.now() + wait, unquoted)
+        self.retries[name] = RetryState(earlier + 1, timezone.now() + wait, unquoted)
         on_reactor(lambda: staff.report_once(self.ctx.npc, self._problem(name)))
 
     def _problem(self, name: str) -> str:
-        error = self.errors.get(name) or ModelError(self.setbacks[name].unquoted)
+        error = self.errors.get(name) or ModelError(self.retries[name].unquoted)
         cause = staff.cause_of(error, self.ctx.conversation, erasures=self.erasures)
         return f"{name} failed, and is tried again later: {cause}"

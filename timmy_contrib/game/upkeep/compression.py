@@ -5,17 +5,18 @@ from dataclasses import replace
 from django.db import transaction
 from django.utils import timezone
 
-from ...agent import summary_edits, working_memory
 from ...agent.budget import plan_budget
 from ...agent.chat import ChatModel
-from ...agent.context_compressor import Compression, compress, find_cut, should_compress
+from ...agent.context_compressor import Compression, causes, compress, find_cut, should_compress
 from ...agent.lines import Line
 from ...agent.prompt import Prompt
+from ...agent.snapshot import State
+from ...agent.summary.sections import SummaryEntry
 from ...engine import staff
 from ...engine.threads import on_reactor
-from ...memory import attributes, checkpoints
+from ...memory import attributes, checkpoints, corrections, entries
+from ...memory.attributes import current_context
 from ...memory.context import ConversationContext
-from ...memory.editing import current_context
 from ...models import Checkpoint, Conversation
 
 PIECE_LINES = 500
@@ -23,7 +24,7 @@ JOINING_TOKENS = 2
 # When compressing cannot bring the pressure down, it waits for this many lines to take.
 SMALLEST_FUTILE_BATCH = 10
 
-Piece = tuple[ConversationContext, list[Line]]
+Piece = tuple[ConversationContext, int]  # with the number of the last line to cover
 
 
 def compress_if_due(ctx: ConversationContext, prompt: Prompt, *, model: ChatModel) -> bool:
@@ -33,46 +34,53 @@ def compress_if_due(ctx: ConversationContext, prompt: Prompt, *, model: ChatMode
     at_most = conversation.last_number - conversation.covered_through
     if not (conversation.compress_requested or _is_due(ctx, prompt, at_most)):
         return False
-    cut, piece = on_reactor(_plan, conversation.pk, prompt)
+    piece = on_reactor(_plan, conversation.pk, prompt)
     if piece is None:
         return False
     while piece is not None:
-        ctx, lines = piece
-        piece = on_reactor(_commit, ctx, _compress(ctx, lines, model), cut, prompt.demand)
+        ctx, cut = piece
+        state = ctx.conversation.state()
+        learned = [sentence for sentence in state.sentences if not sentence.by_staff]
+        rows = ctx.conversation.uncompressed().filter(number__lte=cut).order_by("number")
+        if not (lines := list(rows[:PIECE_LINES].plain())):  # They have just been erased.
+            break
+        result = _compress(ctx, state, lines, model)
+        piece = on_reactor(_commit, ctx, learned, result, cut, prompt.demand)
     return True
 
 
-def _compress(ctx: ConversationContext, lines: list[Line], model: ChatModel) -> Compression:
+def _compress(
+    ctx: ConversationContext, state: State, lines: list[Line], model: ChatModel
+) -> Compression:
     """The compressor never sees what staff wrote or corrected, and gets the room that is left."""
-    conversation, written = ctx.conversation, ctx.conversation.staff_summary
+    written = state.staff_summary
     budget = plan_budget(ctx.config, window=model.window)
     room = budget.summary - (model.count(written) + JOINING_TOKENS if written else 0)
     if room < (least := budget.summary // 4):
         problem = "What staff wrote leaves the summary little room. Shorten it, or raise "
         on_reactor(staff.report_once, ctx.npc, f"{problem}SUMMARY_TOKENS.")
-    result = compress(
-        summary_edits.learned_part(conversation.summary, written),
+    return compress(
+        [sentence for sentence in state.sentences if not sentence.by_staff],
         [replace(line, text="") if line.corrected else line for line in lines],
-        working_memory.load(conversation.notes),
+        state.notes,
         model=model,
         budget=replace(budget, summary=max(room, least)),
         wording=ctx.config.words,
     )
-    return replace(result, summary=summary_edits.joined(written, result.summary))
 
 
-def _plan(conversation_id: int, prompt: Prompt) -> tuple[int, Piece | None]:
-    """The number of the last line to cover, and the first piece if it is time."""
+def _plan(conversation_id: int, prompt: Prompt) -> Piece | None:
+    """None unless it is time."""
     ctx = current_context(conversation_id)
     conversation, recent = ctx.conversation, ctx.config.recent_messages
     uncovered = conversation.uncompressed()
     is_due = _is_due(ctx, prompt, uncovered.count()) and not _just_rolled_back(conversation)
     if not (is_due or conversation.compress_requested):
-        return 0, None
+        return None
     newest = list(uncovered.order_by("-number")[: recent + 2].plain())[::-1]
     taken = find_cut(newest, recent_messages=recent)
     cut = newest[taken - 1].number if taken else 0
-    return cut, _next_piece(ctx, cut)
+    return _next_piece(ctx, cut)
 
 
 def _is_due(ctx: ConversationContext, prompt: Prompt, uncovered: int) -> bool:
@@ -91,15 +99,18 @@ def _just_rolled_back(conversation: Conversation) -> bool:
 
 def _next_piece(ctx: ConversationContext, cut: int) -> Piece | None:
     conversation = ctx.conversation
-    rows = conversation.uncompressed().filter(number__lte=cut)
-    lines = list(rows.order_by("number")[:PIECE_LINES].plain())
+    is_left = conversation.uncompressed().filter(number__lte=cut).exists()
     # Remembered, so that a backlog is finished after a failure or a restart.
-    Conversation.objects.filter(pk=conversation.pk).update(compress_requested=bool(lines))
-    return (ctx, lines) if lines else None
+    Conversation.objects.filter(pk=conversation.pk).update(compress_requested=is_left)
+    return (ctx, cut) if is_left else None
 
 
 def _commit(
-    began: ConversationContext, result: Compression, cut: int, tokens_before: int
+    began: ConversationContext,
+    before: list[SummaryEntry],
+    result: Compression,
+    cut: int,
+    tokens_before: int,
 ) -> Piece | None:
     with transaction.atomic():
         ctx = current_context(began.conversation.pk)
@@ -108,12 +119,13 @@ def _commit(
             # An edit, a rollback or an erasure has made the result stale, so start over.
             Conversation.objects.filter(pk=conversation.pk).update(due_at=timezone.now())
             return None
-        conversation.summary, conversation.covered_through = result.summary, result.through
+        corrections.catch_up(entries.save_summary(conversation, before, result.sentences))
+        conversation.covered_through = result.through
         checkpoint = checkpoints.commit(
             conversation,
             Checkpoint.Reason.COMPRESSION,
             verdict=result.verdict,
-            problems=list(result.problems),
+            problems=causes(result.problems),
             tokens_before=tokens_before,
         )
         attributes.show(ctx.npc, conversation)

@@ -1,6 +1,6 @@
 """Having the model read new lines, and storing what each one means.
 
-The reading and judging happen on the worker; the game's thread only loads and saves.
+The reading and judging happen on the worker; the game's thread only saves.
 """
 
 from collections.abc import Callable
@@ -23,13 +23,11 @@ from ...agent.reader import Reading, labels, read, weigh
 from ...engine import staff
 from ...engine.locks import may
 from ...engine.threads import on_reactor
-from ...memory import attributes, regard
+from ...memory import attributes, audit, corrections, learning, regard
+from ...memory.attributes import current_context
 from ...memory.context import ConversationContext
-from ...memory.editing import current_context
-from ...memory.facts import audit, learning
 from ...models import ArchivedLine, Conversation
 from ...models.archive import lines_between
-from .cursors import Cursors
 
 CONTEXT_LINES = 8
 # How long lines wait for others to share a call with, on a server that bills for each.
@@ -57,7 +55,7 @@ class _Judgement:
 
 
 class _Overtaken(Exception):
-    """A rollback, an erasure or another reader has overtaken this one."""
+    """An erasure or another reader has overtaken this one."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +68,8 @@ class Progress:
 def take_notes(ctx: ConversationContext, *, model: ChatModel, now: bool) -> Progress:
     """Read one batch. With `now`, it neither waits for a full one nor skips a long backlog."""
     conversation, size = ctx.conversation, conf.get("GATE_WINDOW")
-    cursors = on_reactor(Cursors.of, ctx)
-    unread = conversation.last_number - cursors.start
+    start = conversation.noted_through
+    unread = conversation.last_number - start
     if unread <= 0:
         return Progress()
     if model.billed and not now and unread < size and conversation.last_at:
@@ -80,57 +78,57 @@ def take_notes(ctx: ConversationContext, *, model: ChatModel, now: bool) -> Prog
             return Progress(due_at)
     try:
         if not now and unread > conf.get("GATE_BACKLOG"):
-            cursors = on_reactor(_skip, ctx, cursors, unread - conf.get("GATE_BACKLOG"))
-        return _read_batch(ctx, cursors, size, model)
+            start = on_reactor(_skip, ctx, start, unread - conf.get("GATE_BACKLOG"))
+        return _read_batch(ctx, start, size, model)
     except _Overtaken:
         return Progress(timezone.now())
     except ModelError:
-        if cursors.learned is not None:
+        if ctx.config.long_term_memory:
             # A server's error can quote the prompt, so it is left out.
             reason = "no usable answer; the lines wait for another try"
-            on_reactor(learning.log_failure, ctx.memory.pk, reason)
+            on_reactor(audit.log_failure, ctx.memory.pk, reason)
         raise
 
 
-def _read_batch(
-    ctx: ConversationContext, cursors: Cursors, size: int, model: ChatModel
-) -> Progress:
-    conversation, start = ctx.conversation, cursors.start
+def _read_batch(ctx: ConversationContext, start: int, size: int, model: ChatModel) -> Progress:
+    conversation = ctx.conversation
     # Only as far as the conversation had got, so that steady talk cannot hold up compression.
     last = conversation.last_number
-    talk = on_reactor(
-        lines_between, conversation.pk, start - CONTEXT_LINES, last, most=size + CONTEXT_LINES
-    )
-    earlier = [line for line in talk if line.number <= start]
-    lines = talk[len(earlier) :][:size]
+    talk = lines_between(conversation.pk, start - CONTEXT_LINES, last, most=size + CONTEXT_LINES)
+    earlier = [line for line in talk if line.number <= start and not line.corrected]
+    lines = [line for line in talk if line.number > start][:size]
     budget = plan_budget(ctx.config, window=model.window)
     for reading in read(lines, earlier=earlier, config=ctx.config, model=model, budget=budget):
-        judgement = _judge(ctx, reading, cursors, model)
-        found = reading.entries or judgement.ended or _is_deed(reading)
-        if found or _is_unsettled(conversation, reading):
-            cursors = on_reactor(_commit, conversation.pk, cursors, judgement)
+        judgement = _judge(ctx, reading, model)
+        found = reading.entries or judgement.ended or _is_deed(reading) or _is_unsettled(reading)
+        if found and not reading.line.corrected:
+            start = on_reactor(_commit, conversation.pk, start, judgement)
     through = lines[-1].number if len(lines) == size else last
-    return Progress(timezone.now() if through < last else None, partial(cursors.move, through))
+    save = partial(_move_cursor, conversation.pk, start, through)
+    return Progress(timezone.now() if through < last else None, save)
+
+
+def _move_cursor(conversation_id: int, start: int, through: int) -> bool:
+    """False if something else has moved it meanwhile."""
+    this = Conversation.objects.filter(pk=conversation_id, noted_through=start)
+    return bool(this.update(noted_through=through))
 
 
 def _is_deed(reading: Reading) -> bool:
     return reading.line.role is Role.PLAYER and reading.label in labels.CONDUCT
 
 
-def _is_unsettled(conversation: Conversation, reading: Reading) -> bool:
+def _is_unsettled(reading: Reading) -> bool:
     """Whether a reading that found nothing has a cue to withdraw, or a failure to log."""
-    guessed = any(note["lines"] == [reading.line.number] for note in conversation.notes)
-    return guessed or not reading.understood
+    return bool(working_memory.observe((), reading.line)) or not reading.understood
 
 
-def _judge(
-    ctx: ConversationContext, reading: Reading, cursors: Cursors, model: ChatModel
-) -> _Judgement:
+def _judge(ctx: ConversationContext, reading: Reading, model: ChatModel) -> _Judgement:
     line = reading.line
-    if not reading.is_earnest:
+    if line.corrected or not reading.is_earnest:
         return _Judgement(reading)
-    learns = cursors.learned is not None and line.number > cursors.learned
-    standing = on_reactor(_standing, ctx, line, with_facts=learns and line.role is Role.PLAYER)
+    learns = ctx.config.long_term_memory
+    standing = _standing(ctx, line, with_facts=learns and line.role is Role.PLAYER)
     if standing is None:
         return _Judgement(replace(reading, entries=()))
     author = standing.author
@@ -165,17 +163,17 @@ def _unnoted_line(reading: Reading, held: Notes) -> Notes:
 
 def _standing(ctx: ConversationContext, line: Line, *, with_facts: bool) -> _Standing | None:
     """None if the line is gone, or its speaker has been deleted."""
-    conversation = Conversation.objects.get(pk=ctx.conversation.pk)
+    conversation = ctx.conversation
     row = conversation.lines.filter(pk=line.id).select_related("speaker").first()
     if row is None or (row.speaker and row.speaker.deleted):
         return None
     shapes = _had_right(ctx, row, "shape", row.may_shape, otherwise=False)
     return _Standing(
-        Author(line.speaker, learning.AUDIENCES[conversation.kind], staff=shapes),
+        Author(line.speaker, conversation.audience, staff=shapes),
         row.speaker.name if row.speaker else "",
         ctx.config.take_instructions
         and _had_right(ctx, row, "instruct", row.may_instruct, otherwise=True),
-        working_memory.load(conversation.notes),
+        conversation.state().notes,
         learning.peers(conversation, line) if with_facts else {},
     )
 
@@ -186,43 +184,42 @@ def _had_right(
     """An imported line does not say what rights its speaker had, so today's count."""
     if had is not None:
         return had
-    character = row.speaker and row.speaker.character
-    return may(character, ctx.npc, right) if character and ctx.npc else otherwise
+    if not (row.speaker and row.speaker.character_id and ctx.npc):
+        return otherwise
+    return on_reactor(lambda: may(row.speaker.character, ctx.npc, right))
 
 
 @transaction.atomic
-def _skip(ctx: ConversationContext, cursors: Cursors, lines: int) -> Cursors:
-    if not (moved := cursors.move(cursors.start + lines)):
+def _skip(ctx: ConversationContext, start: int, lines: int) -> int:
+    if not _move_cursor(ctx.conversation.pk, start, start + lines):
         raise _Overtaken
     audit.log(ctx.memory.pk, Outcome.SKIPPED, f"{lines} lines were older than the backlog allows")
-    return moved
+    return start + lines
 
 
-def _commit(conversation_id: int, cursors: Cursors, judgement: _Judgement) -> Cursors:
-    reading, number = judgement.reading, judgement.reading.line.number
+def _commit(conversation_id: int, start: int, judgement: _Judgement) -> int:
+    reading, line = judgement.reading, judgement.reading.line
     ctx = current_context(conversation_id)
-    conversation, learned = ctx.conversation, []
+    conversation, learned = ctx.conversation, list[StoredFact]()
     with transaction.atomic():
-        # Lines may have been forgotten or redacted while the model was at work.
-        sources = {number}.union(*(entry.lines for entry in reading.entries))
-        left = conversation.lines.filter(number__in=sources, redacted=False)
-        if left.count() < len(sources) or not (moved := cursors.move(number)):
+        # Lines may have been erased, redacted or corrected while the model was at work.
+        sources = {line.number}.union(*(entry.lines for entry in reading.entries))
+        left = conversation.lines.shown().filter(number__in=sources).count()
+        if left < len(sources) or not _move_cursor(conversation_id, start, line.number):
             raise _Overtaken
-        if number > cursors.noted:
-            notes = working_memory.load(conversation.notes)
-            kinds = ctx.config.extra_kinds
-            notes = working_memory.apply(notes, reading, judgement.ended, extra_kinds=kinds)
-            conversation.notes = working_memory.dump(notes)
-            conversation.save(update_fields=["notes"])
-            attributes.show(ctx.npc, conversation)
-        conversation.lines.filter(number__in=judgement.outdated).update(outdated_by=number)
-        # A rollback has lines read again, which must not bring back what staff pardoned.
-        if _is_deed(reading) and not cursors.has_read(number):
-            regard.note(ctx, reading.line, reading.label)
+        changed = learning.write_notes(ctx, reading, judgement.ended)
         if judgement.author:
-            learned = learning.write(conversation, judgement.verdicts, judgement.author)
+            learned, ended = learning.write_facts(
+                conversation, judgement.verdicts, judgement.author
+            )
+            changed |= ended
+        changed |= corrections.outdate(conversation, judgement.outdated, by=line)
+        attributes.show_changes(changed)
+        attributes.show(ctx.npc, conversation)
+        if _is_deed(reading):
+            regard.note(ctx, line, reading.label)
         if not reading.understood:
-            learning.log_failure(ctx.memory.pk, "the model's reading of a line made no sense")
+            audit.log_failure(ctx.memory.pk, "the model's reading of a line made no sense")
     for fact in learned:
         staff.call_hook(ctx.npc, "at_fact_learned", fact)
-    return moved
+    return line.number

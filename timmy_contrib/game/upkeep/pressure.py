@@ -8,7 +8,8 @@ from ...engine import staff
 from ...engine.threads import on_reactor
 from ...memory.context import ConversationContext
 from ...models import Conversation
-from ..scene import unsent_prompt
+from ..scene import Scene
+from ..snapshot import prompt_for
 
 LEVELS = {60: "filling", 75: "high", 85: "very high", 95: "critical"}
 
@@ -18,9 +19,9 @@ def level_of(pressure: float) -> int:
     return max((level for level in LEVELS if pressure * 100 >= level), default=0)
 
 
-def measure(ctx: ConversationContext, *, model: ChatModel) -> Prompt:
+def measure(scene: Scene, *, model: ChatModel) -> Prompt:
     """The pressure is saved only with a new level. Otherwise that is left to the caller."""
-    prompt = unsent_prompt(ctx, None, model=model)
+    ctx, prompt = scene.ctx, prompt_for(scene, model=model)
     pressure, warned = prompt.pressure, ctx.conversation.warned_level
     # Pressure wobbles from turn to turn; a level counts as left only well below it.
     level = max(level_of(pressure), min(warned, level_of(pressure + 0.05)))

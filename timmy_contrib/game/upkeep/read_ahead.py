@@ -8,10 +8,11 @@ from ...agent.chat import Message
 from ...agent.lines import Role
 from ...engine.threads import on_reactor
 from ...llm import FallbackClient
-from ...memory.context import ConversationContext, context_in
+from ...memory.context import context_in
 from ...models import ArchivedLine
 from .. import queue
-from ..scene import unsent_prompt
+from ..scene import Scene, capture
+from ..snapshot import prompt_for
 
 # After so long a silence, no next line is expected.
 TALK_ENDS_AFTER = timedelta(minutes=5)
@@ -25,18 +26,18 @@ class ReadAhead:
         self._sent: list[Message] = []
 
     def __call__(self) -> None:
-        if self._model.reads_ahead and (ctx := on_reactor(self._likely_next)):
-            prompt = unsent_prompt(ctx, None, model=self._model)
+        if self._model.reads_ahead and (scene := on_reactor(self._likely_next)):
+            prompt = prompt_for(scene, model=self._model)
             if prompt.messages != self._sent:
                 self._sent = prompt.messages
                 self._model.read_ahead(prompt.messages, prompt.tools)
 
-    def _likely_next(self) -> ConversationContext | None:
-        """The context of whoever was just answered, unless another line is waiting already."""
+    def _likely_next(self) -> Scene | None:
+        """The scene for whoever was just answered, unless another line is waiting already."""
         lines = ArchivedLine.objects.filter(conversation_id=self._conversation_id)
         last = lines.select_related("speaker").order_by("-number").first()
         if last is None or last.role != Role.NPC or last.answers is None:
             return None
         ctx = context_in(self._conversation_id, speaker=last.speaker)
         is_over = timezone.now() - last.at > TALK_ENDS_AFTER
-        return None if is_over or not ctx.npc or ctx.npc.pk in queue.busy_npcs() else ctx
+        return None if is_over or not ctx.npc or ctx.npc.pk in queue.busy_npcs() else capture(ctx)

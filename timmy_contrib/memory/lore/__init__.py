@@ -1,7 +1,7 @@
 """Lore: what builders teach one NPC, or put in a book that many NPCs read."""
 
 from .editing import add, checked, edit
-from .lookup import editions, embed_all, for_prompt
+from .lookup import embed_all, for_prompt, owners_for
 from .owners import Owner, book_name, books_of, stored
 from .syncing import Changes, sync
 
@@ -13,9 +13,9 @@ __all__ = [
     "books_of",
     "checked",
     "edit",
-    "editions",
     "embed_all",
     "for_prompt",
+    "owners_for",
     "stored",
     "sync",
 ]

@@ -7,11 +7,11 @@ from typing import Any
 from django.db import transaction
 from evennia.locks.lockhandler import get_all_lockfuncs
 
-from ...agent.facts import Kind, Outcome
+from ...agent.facts import Outcome
 from ...agent.lore import LoreEntry
-from ...models import Fact
+from ...models import Lore
 from ...text.text import one_line
-from ..facts import audit
+from .. import audit
 from .owners import Owner, columns_of, stored
 
 _ACCESS_TYPE = re.compile(r"^\w+ ?: ?")
@@ -45,36 +45,35 @@ def _checked_lock(lock: str) -> str:
     return functions
 
 
-def new_row(owner: Owner, entry: LoreEntry) -> Fact:
-    row = Fact(kind=Kind.LORE, trusted=True, staff_edited=True, **columns_of(owner))
+def new_row(owner: Owner, entry: LoreEntry) -> Lore:
+    row = Lore(**columns_of(owner))
     row.set_entry(entry)
     return row
 
 
 @transaction.atomic
-def add(owner: Owner, entry: LoreEntry | str, *, by: str = "staff") -> Fact:
+def add(owner: Owner, entry: LoreEntry | str, *, by: str = "staff") -> Lore:
     """Raises `ValueError`. Adding what is there already gives that row the entry's options."""
     entry = checked(LoreEntry(text=entry) if isinstance(entry, str) else entry)
     same = stored(owner).current().filter(text=entry.text)
-    if row := (same.filter(topic=entry.subject) if entry.subject else same).first():
+    if row := (same.filter(subject=entry.subject) if entry.subject else same).first():
         return edit(row, by=by, **{name: value for name, value in vars(entry).items() if value})
     row = new_row(owner, entry)
     row.save()
-    audit.log_fact(row, Outcome.WRITTEN, f"by {by}")
+    audit.log_lore(row, Outcome.WRITTEN, f"by {by}")
     return row
 
 
 @transaction.atomic
-def edit(row: Fact, *, retire: bool | None = None, by: str = "staff", **changes: Any) -> Fact:
+def edit(row: Lore, *, retire: bool | None = None, by: str = "staff", **changes: Any) -> Lore:
     """`changes` are fields of `LoreEntry`. `retire=False` brings it back. Raises `ValueError`."""
-    row = Fact.objects.get(pk=row.pk)
+    row = Lore.objects.get(pk=row.pk)
     if changes and (entry := checked(replace(row.entry(), **changes))) != row.entry():
         row.set_entry(entry)
         row.save()
-        audit.log_fact(row, Outcome.EDITED, f"by {by}")
-    if retire is not None and retire == (row.status == Fact.Status.CURRENT):
-        row.status = Fact.Status.RETIRED if retire else Fact.Status.CURRENT
-        row.replaced_by = row.consolidation = None
+        audit.log_lore(row, Outcome.EDITED, f"by {by}")
+    if retire is not None and retire != row.retired:
+        row.retired, row.dropped = retire, False
         row.save()
-        audit.log_fact(row, Outcome.RETIRED if retire else Outcome.RESTORED, f"by {by}")
+        audit.log_lore(row, Outcome.RETIRED if retire else Outcome.RESTORED, f"by {by}")
     return row

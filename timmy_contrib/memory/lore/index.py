@@ -1,6 +1,6 @@
 """Each book, and each NPC's own lore, held in memory and ready to be searched.
 
-A turn only asks the database whether any of it has changed. The rest is for a worker.
+A turn only asks the database whether any of it has changed. All of this is for a worker.
 """
 
 import threading
@@ -14,8 +14,9 @@ from django.db.models import Count, Max, Sum
 
 from ...agent import lore_text
 from ...agent.lore import LoreEntry
+from ...engine.runtime import runtime
 from ...engine.threads import on_reactor, start_job
-from ...models import Fact, FactVector
+from ...models import Lore, LoreVector
 from ...search.embedding_service import current_service
 from ...search.knowledge import Collection
 from .owners import Owner, stored
@@ -27,7 +28,7 @@ MOST_HELD_ENTRIES = 50_000
 
 class LoreVersion(NamedTuple):
     owner: Owner
-    version: tuple[Any, ...]
+    stamp: tuple[Any, ...]
 
 
 def version_of(owner: Owner) -> LoreVersion | None:
@@ -37,13 +38,13 @@ def version_of(owner: Owner) -> LoreVersion | None:
 
 
 class LoreIndex(Collection):
-    def __init__(self, edition: LoreVersion) -> None:
+    def __init__(self, version: LoreVersion) -> None:
         super().__init__()
-        self.edition = edition
+        self.version = version
         self.entries: dict[int, LoreEntry] = {}
         self._changed_at: dict[int, datetime] = {}
         self._model, self._embedding = "", threading.Lock()
-        while page := on_reactor(self._page, after=next(reversed(self.entries), 0)):
+        while page := self._page(after=next(reversed(self.entries), 0)):
             for row in page:
                 entry = self.entries[row.pk] = row.entry()
                 self._changed_at[row.pk] = row.changed_at
@@ -85,16 +86,15 @@ class LoreIndex(Collection):
         finally:
             self._embedding.release()
 
-    def _page(self, *, after: int) -> list[Fact]:
-        rows = stored(self.edition.owner).current().filter(pk__gt=after).defer("terms", "as_read")
+    def _page(self, *, after: int) -> list[Lore]:
+        rows = stored(self.version.owner).current().filter(pk__gt=after).defer("as_read")
         return list(rows.order_by("pk")[:PAGE_ENTRIES])
 
     def _stored_vectors(self, model: str) -> dict[int, list[bytes]]:
         found, ids = {}, list(self.entries)
         for start in range(0, len(ids), PAGE_ENTRIES):
-            rows = FactVector.objects.filter(pk__in=ids[start : start + PAGE_ENTRIES], model=model)
-            page: list[FactVector] = on_reactor(list, rows)
-            for row in page:
+            rows = LoreVector.objects.filter(pk__in=ids[start : start + PAGE_ENTRIES], model=model)
+            for row in rows:
                 values = bytes(row.values)
                 size = len(values) // row.passages
                 if row.changed_at == self._changed_at[row.pk]:
@@ -103,31 +103,32 @@ class LoreIndex(Collection):
 
     @transaction.atomic
     def _store(self, vectors: dict[int, list[bytes]]) -> None:
-        FactVector.objects.filter(pk__in=list(vectors)).delete()
-        FactVector.objects.bulk_create(
-            FactVector(
-                fact_id=pk,
+        LoreVector.objects.filter(pk__in=list(vectors)).delete()
+        LoreVector.objects.bulk_create(
+            LoreVector(
+                lore_id=pk,
                 model=self._model,
                 changed_at=self._changed_at[pk],
                 passages=len(vectors[pk]),
                 values=b"".join(vectors[pk]),
             )
-            for pk in Fact.objects.filter(pk__in=list(vectors)).values_list("pk", flat=True)
+            for pk in Lore.objects.filter(pk__in=list(vectors)).values_list("pk", flat=True)
         )
 
 
-_shelves: dict[Owner, LoreIndex] = {}  # the one used longest ago first
 _lock = threading.Lock()
 
 
-def index_for(edition: LoreVersion) -> LoreIndex:
-    # No lock is held while a shelf is read, since that waits for the reactor.
-    shelf = _shelves.get(edition.owner)
-    if shelf is None or shelf.edition != edition:
-        shelf = LoreIndex(edition)
+def index_for(version: LoreVersion) -> LoreIndex:
+    index = runtime.lore_indexes.get(version.owner)
+    if index is None or index.version != version:
+        index = LoreIndex(version)
     with _lock:
-        _shelves.pop(edition.owner, None)
-        while _shelves and sum(len(each.entries) for each in _shelves.values()) > MOST_HELD_ENTRIES:
-            del _shelves[next(iter(_shelves))]
-        _shelves[edition.owner] = shelf
-    return shelf
+        runtime.lore_indexes.pop(version.owner, None)
+        while (
+            runtime.lore_indexes
+            and sum(len(each.entries) for each in runtime.lore_indexes.values()) > MOST_HELD_ENTRIES
+        ):
+            del runtime.lore_indexes[next(iter(runtime.lore_indexes))]
+        runtime.lore_indexes[version.owner] = index
+    return index

@@ -12,36 +12,39 @@ from ...models import Memory
 from ...search import knowledge
 from .. import visibility
 from ..context import ConversationContext
-from .index import LoreVersion, index_for, version_of
+from .index import LoreIndex, index_for, version_of
 from .owners import Owner, books_of
 
 MOST_FOR_A_QUESTION, MOST_FOR_A_REMARK = 6, 4
 MOST_PINNED = 50
 
 
-def editions(memory: Memory, npc: Any) -> list[LoreVersion]:
-    owners: list[Owner] = [*([memory] if memory.pk else []), *books_of(npc)]
-    return list(filter(None, map(version_of, owners)))
+def owners_for(memory: Memory, npc: Any) -> list[Owner]:
+    return [*([memory] if memory.pk else []), *books_of(npc)]
+
+
+def _indexes(owners: Sequence[Owner]) -> list[LoreIndex]:
+    return [index_for(version) for version in map(version_of, owners) if version]
 
 
 def embed_all(memory: Memory, npc: Any) -> None:
-    for edition in editions(memory, npc):
-        index_for(edition).embed(wait=True)
+    for index in _indexes(owners_for(memory, npc)):
+        index.embed(wait=True)
 
 
 def for_prompt(
-    ctx: ConversationContext, sources: Sequence[LoreVersion], asked: matching.Asked | None
+    ctx: ConversationContext, owners: Sequence[Owner], asked: matching.Asked | None
 ) -> dict[str, Any]:
     """Fields of a `Snapshot`. For a worker."""
-    shelves = list(map(index_for, sources))
-    for shelf in shelves:
-        shelf.embed()
+    indexes = _indexes(owners)
+    for index in indexes:
+        index.embed()
 
     def entry(pk: int) -> LoreEntry:
-        return next(shelf.entries[pk] for shelf in shelves if pk in shelf.entries)
+        return next(index.entries[pk] for index in indexes if pk in index.entries)
 
-    pinned = [entry(pk) for shelf in shelves for pk in shelf.pinned[:MOST_PINNED]]
-    hits = knowledge.find(asked, shelves) if asked else []
+    pinned = [entry(pk) for index in indexes for pk in index.pinned[:MOST_PINNED]]
+    hits = knowledge.find(asked, indexes) if asked else []
     locked = [each for each in (*pinned, *(entry(hit.id) for hit in hits)) if each.lock]
     shut = on_reactor(visibility.lore_shut_to, ctx, locked) if locked else set()
     hits = matching.close_to_best([hit for hit in hits if entry(hit.id) not in shut])

@@ -5,8 +5,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from ...agent.lore import MAX_BOOK_CHARACTERS
-from ...engine.names import as_name, names_in
-from ...models import Fact, Memory
+from ...engine.objects import as_name, names_in
+from ...models import Lore, Memory
 
 MAX_BOOKS = 20  # that one NPC reads
 
@@ -34,5 +34,4 @@ def columns_of(owner: Owner) -> dict[str, Any]:
 
 def stored(owner: Owner) -> QuerySet:
     """Its lore, retired entries included."""
-    rows = Fact.objects.filter(**columns_of(owner))
-    return rows if isinstance(owner, str) else rows.lore()
+    return Lore.objects.filter(**columns_of(owner))

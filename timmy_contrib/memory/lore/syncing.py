@@ -10,18 +10,16 @@ from django.utils import timezone
 
 from ...agent.facts import Outcome
 from ...agent.lore import MAX_ENTRIES, LoreEntry
-from ...models import Fact, Memory
-from ...models.purging import in_batches
+from ...models import Lore, Memory
 from ...text.text import one_line
-from ..facts import audit
+from .. import audit
 from .changes import Held, pair_up
 from .editing import checked, new_row
 from .owners import Owner, stored
 
 _WRITTEN = (
-    *("text", "topic", "keywords", "pinned", "lock", "aloud"),
-    *("source", "as_read", "status", "replaced_by", "consolidation", "changed_at"),
-    "staff_edited",
+    *("text", "subject", "keywords", "pinned", "lock", "aloud"),
+    *("source", "as_read", "retired", "dropped", "changed_at"),
 )
 
 
@@ -85,20 +83,19 @@ def _as_json(entry: LoreEntry) -> dict[str, Any]:
     return {**vars(entry), "keywords": list(entry.keywords)}
 
 
-def _held(row: Fact, source: str) -> Held:
+def _held(row: Lore, source: str) -> Held:
     own, as_read = row.source == source, None
     if own and row.as_read:
         as_read = LoreEntry(**{**row.as_read, "keywords": tuple(row.as_read["keywords"])})
-    current = row.status == Fact.Status.CURRENT
-    # `staff_edited` is true of all lore, except what was retired because its file dropped it.
-    return Held(row.pk, row.entry(), own, current, as_read, row.staff_edited and not current)
+    by_staff = row.retired and not row.dropped
+    return Held(row.pk, row.entry(), own, not row.retired, as_read, by_staff)
 
 
 class _Plan:
     def __init__(self, owner: Owner, source: str, read: list[LoreEntry]) -> None:
         self.owner, self.source, self.changes = owner, source, Changes()
-        self.new: list[Fact] = []
-        self.changed: list[Fact] = []
+        self.new: list[Lore] = []
+        self.changed: list[Lore] = []
         self.retired: list[int] = []
         rows = {row.pk: row for row in stored(owner).order_by("pk")}
         held = [_held(row, source) for row in rows.values()]
@@ -114,12 +111,11 @@ class _Plan:
             if each.own and each.current and each.id not in kept:
                 self._retire(each)
 
-    def _noted(self, row: Fact, read: LoreEntry) -> Fact:
-        row.staff_edited = True
+    def _noted(self, row: Lore, read: LoreEntry) -> Lore:
         row.source, row.as_read, row.changed_at = self.source, _as_json(read), timezone.now()
         return row
 
-    def _update(self, row: Fact, before: Held, read: LoreEntry) -> None:
+    def _update(self, row: Lore, before: Held, read: LoreEntry) -> None:
         entry, returns = before.after(read), not (before.current or before.retired_by_staff)
         if before.retired_by_staff:
             self.changes.warnings.append(f"{_start_of(read)} stays retired, as staff left it.")
@@ -134,7 +130,7 @@ class _Plan:
                 f"{_start_of(entry)} keeps the lock that staff gave it: {entry.lock or 'none'}."
             )
         if returns:
-            row.status, row.replaced_by, row.consolidation = Fact.Status.CURRENT, None, None
+            row.retired = row.dropped = False
         if returns or before.as_read != read:
             row.set_entry(entry)
             self.changed.append(self._noted(row, read))
@@ -149,13 +145,12 @@ class _Plan:
             )
 
     def save(self) -> None:
-        Fact.objects.bulk_create(self.new, batch_size=500)
+        Lore.objects.bulk_create(self.new, batch_size=500)
         for row in self.changed:
-            Fact.objects.filter(pk=row.pk).update(**{name: getattr(row, name) for name in _WRITTEN})
-        for batch in in_batches(self.retired):
-            Fact.objects.filter(pk__in=batch).update(
-                status=Fact.Status.RETIRED, staff_edited=False, changed_at=timezone.now()
-            )
+            Lore.objects.filter(pk=row.pk).update(**{name: getattr(row, name) for name in _WRITTEN})
+        Lore.objects.filter(pk__in=self.retired).update(
+            retired=True, dropped=True, changed_at=timezone.now()
+        )
         if isinstance(self.owner, Memory) and (changes := self.changes).total:
             counts = (
                 f"{len(changes.added)} added, {len(changes.updated)} updated, "

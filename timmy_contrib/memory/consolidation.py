@@ -1,6 +1,6 @@
 """Consolidation: on demand, on a schedule, and undone.
 
-Call these off the game's thread. They plan where they are called, and visit it in batches.
+Call these off the game's thread. They plan where they are called, and write in batches.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,12 +11,12 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
-from ... import conf
-from ...agent.consolidation import plan
-from ...agent.facts import Outcome, StoredFact
-from ...engine.threads import on_reactor
-from ...models.archive import Memory
-from ...models.facts import Consolidation, Fact
+from .. import conf
+from ..agent.consolidation import plan
+from ..agent.facts import Outcome, StoredFact
+from ..engine.threads import on_reactor
+from ..models import Consolidation, Entry, Status
+from ..models.archive import Memory
 from . import audit
 
 READ_AT_ONCE = 500
@@ -26,7 +26,7 @@ CHANGED_AT_ONCE = 20
 def consolidate(memory: Memory, *, now: datetime | None = None) -> Consolidation:
     now = now or timezone.now()
     seen: dict[int, StoredFact] = {}
-    while page := on_reactor(_facts_after, memory, max(seen, default=0)):
+    while page := _facts_after(memory, max(seen, default=0)):
         seen |= {fact.id: fact for fact in page}
     newest_first = sorted(seen.values(), key=lambda f: (f.confirmed_at, f.id), reverse=True)
     planned = plan(newest_first, now=now)
@@ -40,7 +40,7 @@ def consolidate(memory: Memory, *, now: datetime | None = None) -> Consolidation
 def undo_consolidation(memory: Memory) -> Consolidation | None:
     """Undo the latest run that changed anything. Returns it, or None if there is none left."""
     runs = Consolidation.objects.filter(memory=memory, undone=False).exclude(merged=0, retired=0)
-    run: Consolidation | None = on_reactor(runs.order_by("id").last)
+    run: Consolidation | None = runs.order_by("id").last()
     while run and not run.undone:
         on_reactor(_restore_some, run)
     return run
@@ -58,17 +58,15 @@ def run_schedule(now: datetime | None = None) -> Iterator[Consolidation]:
     if due_at is None:
         return
     waiting = Memory.objects.filter(
-        Exists(Fact.objects.filter(memory=OuterRef("pk"))),
+        Exists(Entry.objects.facts().filter(memory=OuterRef("pk"))),
         ~Exists(Consolidation.objects.filter(memory=OuterRef("pk"), at__gte=due_at)),
     )
-    while memory := on_reactor(waiting.first):
+    while memory := waiting.first():
         yield consolidate(memory, now=now)
 
 
 def _facts_after(memory: Memory, last_id: int) -> list[StoredFact]:
-    # Merging lore that has options could drop a lock, and lore from a file is that file's to tidy.
-    plain = {"source": "", "lock": "", "pinned": False, "keywords": []}
-    facts = Fact.objects.current().filter(memory=memory, pk__gt=last_id, **plain)
+    facts = Entry.objects.facts().current().filter(memory=memory, pk__gt=last_id)
     return list(facts.order_by("pk")[:READ_AT_ONCE].plain())
 
 
@@ -89,13 +87,17 @@ def _set_aside(
     this = Consolidation.objects.filter(pk=run.pk or 0, undone=False)
     if not this.exists():
         return
-    rows = Fact.objects.current().filter(pk__in=[pk for pair in changes for pk in pair if pk])
+    rows = (
+        Entry.objects.facts().current().filter(pk__in=[pk for pair in changes for pk in pair if pk])
+    )
     unchanged = {fact.id for fact in rows.plain() if fact == seen[fact.id]}
     facts, counts = rows.in_bulk(), {"merged": 0, "retired": 0}
     for pk, twin in changes:
         if unchanged.issuperset(filter(None, (pk, twin))):
-            status = Fact.Status.MERGED if twin else Fact.Status.RETIRED
-            Fact.objects.filter(pk=pk).update(status=status, replaced_by=twin, consolidation=run)
+            status = Status.MERGED if twin else Status.RETIRED
+            Entry.objects.facts().filter(pk=pk).update(
+                status=status, replaced_by=twin, consolidation=run
+            )
             reason = "a duplicate" if twin else "stale"
             audit.log_fact(facts[pk], Outcome(status), f"consolidation: {reason}")
             counts[status] += 1
@@ -109,11 +111,11 @@ def _restore_some(run: Consolidation) -> None:
     facts = list(run.facts.select_related("replaced_by")[:CHANGED_AT_ONCE])
     for fact in facts:
         twin, fact.consolidation = fact.replaced_by, None
-        if twin and twin.status != Fact.Status.CURRENT:
+        if twin and twin.status != Status.CURRENT:
             # What has since made its twin untrue holds for this one as well.
             fact.status, fact.replaced_by_id = twin.status, twin.replaced_by_id
         else:
-            fact.status, fact.replaced_by = Fact.Status.CURRENT, None
+            fact.status, fact.replaced_by = Status.CURRENT, None
             audit.log_fact(fact, Outcome.RESTORED, "consolidation undone")
         fact.save(update_fields=["status", "replaced_by", "consolidation"])
     if len(facts) < CHANGED_AT_ONCE:

@@ -1,0 +1,104 @@
+"""Which words of one text came from another. No model is asked, so erasing never waits for one."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..text.terms import LIGHT_TERMS, SMALL_TALK_TERMS, terms
+from .lines import Line, Role
+from .names import without_links
+
+UNPROMPTED_LINES = 20  # what a reply that had no prompt is taken to have drawn on
+_EMPTY_TERMS = LIGHT_TERMS | SMALL_TALK_TERMS
+
+
+class Source(NamedTuple):
+    """A line or an entry that a prompt drew on."""
+
+    text: str
+    line: int | None = None
+    entry: int | None = None
+    speaker: int | None = None  # whose words they are
+    conversation: int | None = None
+    by_npc: bool = False
+
+    @classmethod
+    def of(cls, line: Line) -> "Source":
+        if line.role is Role.NPC:  # Its own words are nobody's to forget.
+            return cls(line.text, line.id, by_npc=True)
+        return cls(line.text, line.id, None, line.speaker, line.conversation)
+
+
+def content_words(text: str) -> set[str]:
+    return set(terms(without_links(text))) - _EMPTY_TERMS
+
+
+def lost_words(old: str, new: str = "") -> set[str]:
+    """What gives `old` away, once `new` has taken its place."""
+    words = content_words(old)
+    return words - content_words(new) or words
+
+
+def repeated(
+    reply: str,
+    sources: Sequence[Source],
+    *,
+    asked: Source | None,
+    names: dict[int, str],
+    background: str = "",
+) -> dict[Source, set[str]]:
+    """The sources whose words a reply repeats, each with those words.
+
+    A word is put down to the first of these that has it: the line that was `asked`, its speaker's
+    other words, what builders wrote (`background`), other people's words, the NPC's own replies.
+    Builders' words do not cover for someone whom the exchange names.
+    """
+    speaker = asked and asked.speaker
+    called = {pk: set(terms(name)) for pk, name in names.items()}
+    words = content_words(reply)
+    mentioned = words | content_words(asked.text if asked else "")
+    words = words.difference(*called.values())
+    found: dict[Source, set[str]] = {}
+
+    def take(group: Iterable[Source]) -> None:
+        shared = {source: words.intersection(terms(source.text)) for source in group if words}
+        found.update((source, each) for source, each in shared.items() if each)
+        words.difference_update(*shared.values())
+
+    told = [source for source in sources if not source.by_npc]
+    others = [source for source in told if not speaker or source.speaker != speaker]
+    take([asked] if asked else [])
+    take(source for source in told if speaker and source.speaker == speaker)
+    take(source for source in others if called.get(source.speaker or 0, set()) & mentioned)
+    for row in background.splitlines() if words else ():
+        words.difference_update(terms(row))
+    take(others)
+    take(source for source in sources if source.by_npc)
+    return found
+
+
+def in_transcript(lines: Sequence[Line]) -> Iterator[tuple[Line, Source]]:
+    """Each reply with what it repeats, for a conversation whose prompts are not known."""
+    links: dict[int, Collection[Source]] = {}
+    for at, line in enumerate(lines):
+        if line.role is Role.NPC:
+            before = lines[max(0, at - UNPROMPTED_LINES) : at]
+            found = repeated(line.text, **unprompted(before, line.speaker))
+            earlier = [each for source in found for each in links.get(source.line or 0, ())]
+            links[line.id] = {*found, *passed_on(found, earlier)}
+            yield from ((line, source) for source in links[line.id])
+
+
+def unprompted(before: Sequence[Line], speaker: int | None) -> dict:
+    """The arguments of `repeated` for a reply that follows these lines."""
+    own = [line for line in before if line.role is not Role.NPC and line.speaker == speaker]
+    return {
+        "sources": list(map(Source.of, before)),
+        "asked": Source.of(own[-1]) if own else None,
+        "names": {line.speaker: line.name for line in before if line.role is Role.PLAYER},
+    }
+
+
+def passed_on(found: dict[Source, set[str]], earlier: Iterable[Source]) -> list[Source]:
+    """Of what the NPC's `earlier` replies repeated, that which this reply has through them."""
+    words = set().union(*(each for source, each in found.items() if source.by_npc))
+    return [each for each in earlier if not each.by_npc and words & content_words(each.text)]

@@ -1,0 +1,34 @@
+"""All that the Server process keeps between turns. None of it has to outlast a reload."""
+
+from collections import deque
+from typing import Any
+
+
+class Runtime:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        # Hearing
+        self.partners: dict[int, Any] = {}  # by character: the NPC that they are talking with
+        self.addressed: dict[int, Any] = {}  # by character, while their `talk` runs
+        self.last_heard: dict[int, tuple[Any, int]] = {}  # by memory: NPC, and line's hash
+        self.heard_at: dict[tuple[str, int], deque[float]] = {}  # for the limits a minute
+        self.quiet_until: dict[tuple[int, int], float] = {}  # by NPC and speaker
+        self.gifts: dict[tuple[Any, Any], list[Any]] = {}  # by NPC and giver
+        self.queues: dict[int, deque[Any]] = {}  # by NPC: its turns
+
+        # Background work
+        self.script: Any = None
+        self.upkeep_running: set[int] = set()  # conversations
+        self.upkeep_deferred: dict[int, int] = {}  # by conversation: for how many ticks
+        self.retries: dict[int, dict[str, Any]] = {}  # by conversation and chore
+        self.jobs: dict[Any, bool] = {}  # running; True if asked for again meanwhile
+        self.reported: dict[tuple[int, int], float] = {}  # by hash, as one can quote a player
+
+        # Search
+        self.lore_indexes: dict[Any, Any] = {}  # by owner, the one used longest ago first
+        self.embedding_services: dict[str, Any] = {}
+
+
+runtime = Runtime()

@@ -1,0 +1,259 @@
+"""Adding to a scene all that the NPC remembers. For a worker: it reads only Timmy's tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from .. import search
+from ..agent import working_memory
+from ..agent.budget import MESSAGE_TOKENS, Budget, plan_budget
+from ..agent.chat import ChatModel
+from ..agent.echoes import Source
+from ..agent.facts import StoredFact
+from ..agent.knowledge import Knowledge
+from ..agent.lines import Line, Role, quote
+from ..agent.prompt import BACKGROUND_PARTS, Prompt, build_prompt
+from ..agent.recall.matching import Asked
+from ..agent.recall.query import Query
+from ..agent.recall.render import Found
+from ..agent.reply import Reply
+from ..agent.snapshot import Snapshot
+from ..agent.summary.sections import staff_first
+from ..engine.threads import on_reactor
+from ..memory import facts, found_lines, game_notes, gossip, lore, regard, sittings, visibility
+from ..memory.context import ConversationContext
+from ..models import ArchivedLine, Entry, Part, Speaker
+from ..models.entries import state_of
+from ..search import semantic
+from ..search.knowledge import matching_facts
+from . import dating
+from .scene import Scene, capture
+
+FOLLOW_UP_LINES = 4
+ENTRIES_AT_ONCE = 200  # with more than these, facts get a query of their own
+
+
+def read(scene: Scene, *, window: int) -> Snapshot:
+    return _Reading(scene, plan_budget(scene.ctx.config, window=window)).snapshot()
+
+
+def prompt_for(scene: Scene, *, model: ChatModel) -> Prompt:
+    """What the scene's line would send, or without one, what the conversation takes up now."""
+    window = model.window
+    budget = plan_budget(scene.ctx.config, window=window)
+    snapshot = read(scene, window=window)
+    return build_prompt(snapshot, budget=budget, count=model.count, hints=model.hints)
+
+
+def resting_prompt(ctx: ConversationContext, *, model: ChatModel) -> Prompt:
+    return prompt_for(on_reactor(capture, ctx), model=model)
+
+
+def drawn_on(reply: Reply) -> dict[str, Any]:
+    """The arguments of `echoes.repeated` for this reply."""
+    snapshot = reply.snapshot
+    said = (
+        line for line in (*reply.prompt.turns, *snapshot.steps) if line.tool != found_lines.TOOL
+    )
+    sources = [*map(Source.of, said), *(s for each in snapshot.sources.values() for s in each)]
+    speakers = {snapshot.speaker, *(source.speaker for source in sources)}
+    background = (part.text for part in reply.prompt.parts if part.name in BACKGROUND_PARTS)
+    return {
+        "sources": sources,
+        "asked": snapshot.line and Source.of(snapshot.line),
+        "names": {pk: name for pk, name in snapshot.names.items() if pk in speakers},
+        "background": "\n".join(background),
+    }
+
+
+class _Reading:
+    def __init__(self, scene: Scene, budget: Budget) -> None:
+        self.scene, self.ctx, self.budget = scene, scene.ctx, budget
+        self.line, self.speaker = scene.snapshot.line, scene.snapshot.speaker
+        self.whispered = self.ctx.conversation.whispered
+        self.conversations = visibility.conversations_for_prompt(self.ctx)
+        self.spoken = next((each for each in self.conversations if not each.whispered), None)
+        known = Speaker.objects.filter(memory=self.ctx.memory.pk or 0)
+        self.names: dict[int, str] = dict(known.values_list("pk", "name"))
+        if self.ctx.speaker:
+            self.names[self.speaker] = self.ctx.speaker.name
+        self.sources: dict[str, list[Source]] = defaultdict(list)
+
+    def snapshot(self) -> Snapshot:
+        ctx, line = self.ctx, self.line
+        turns, steps = self._turns_and_steps()
+        asked = Asked.of(line.text, npc_names=self.scene.npc_names) if line else None
+        query = self._query(line, turns) if line else None
+        remembered, knowledge, summary_at = self._entries(turns, asked)
+        name = self.names.get(self.speaker, "")
+        snapshot = replace(
+            self.scene.snapshot,
+            turns=self._with_found_lines("turns", turns),
+            steps=self._with_found_lines("tool steps", steps),
+            found=self._recalled(query) if query and self.budget.recall else (),
+            regard=regard.for_prompt(ctx, self.speaker, name=name),
+            sources=self.sources,
+            names=self.names,
+            **remembered,
+            **self._hearsay(query),
+            **lore.for_prompt(ctx, self.scene.lore if self.budget.lore else (), asked),
+        )
+        self.sources["new line"] += [Source.of(line)] if line else []
+        self.sources["tool steps"] += (Source.of(s) for s in steps if s.tool != found_lines.TOOL)
+        left_at = dating.left_at(ctx, self.conversations, turns)
+        return dating.with_dates(ctx, snapshot, knowledge, summary_at=summary_at, left_at=left_at)
+
+    def _turns_and_steps(self) -> tuple[list[Line], list[Line]]:
+        conversation, config, line = self.ctx.conversation, self.ctx.config, self.line
+        if conversation.pk is None:
+            return [], []
+        after = conversation.covered_through if config.strategy == "summarize" else 0
+        rows = ArchivedLine.objects.filter(conversation=conversation.pk, number__gt=after).shown()
+        steps: list[Line] = []
+        if line is not None and line.id and conversation.last_number > line.number:
+            later = rows.filter(number__gt=line.number, answers=line.number)
+            steps = list(later.order_by("number").plain())
+        # No prompt has room for more messages than this.
+        most = self.budget.allowance // MESSAGE_TOKENS + 1
+        if config.strategy == "sliding_window":
+            most = config.recent_messages
+        rows = rows if line is None else rows.filter(awaiting_reply=False)
+        newest = rows.order_by("-number")[: most + len(steps)].plain()
+        return [self._named(turn) for turn in newest if turn not in steps][:most][::-1], steps
+
+    def _entries(
+        self, turns: Sequence[Line], asked: Asked | None
+    ) -> tuple[dict[str, Any], Knowledge, Any]:
+        """Fields of the snapshot, the facts, and when the last line of the summary was said."""
+        ctx = self.ctx
+        visible = Entry.objects.filter(memory=ctx.memory.pk or 0).visible_to(
+            self.speaker, aloud=not self.whispered, per_player=ctx.config.scope == "player"
+        )
+        rows = list(visible[:ENTRIES_AT_ONCE])
+        if has_more := len(rows) == ENTRIES_AT_ONCE:
+            rows = list(visible.exclude(part=Part.FACT))
+        parts: dict[tuple[str, int | None], list[Entry]] = defaultdict(list)
+        for entry in sorted(rows, key=lambda entry: (entry.position, entry.pk)):
+            entry.about_name = self.names.get(entry.about_id)
+            is_state = entry.part in (Part.NOTE, Part.SUMMARY)
+            parts[entry.part, entry.conversation_id if is_state else None].append(entry)
+
+        summary = parts[Part.SUMMARY, ctx.conversation.pk or 0]
+        spoken = parts[Part.SUMMARY, self.spoken.pk] if self.whispered and self.spoken else []
+        noted = parts[Part.NOTE, ctx.conversation.pk or 0]
+        notes = state_of(noted).notes
+        shown = {note.id for note in working_memory.seen_by(notes, self.speaker)}
+        self._draws_on("summary", summary)
+        self._draws_on("spoken summary", spoken)
+        self._draws_on("working memory", (entry for entry in noted if entry.pk in shown))
+        if self.line and not self.line.id:  # A preview's line has yet to meet the rules.
+            notes = working_memory.observe(notes, self.line)
+        fields = {
+            "summary": staff_first(state_of(summary).sentences),
+            "spoken_summary": staff_first(state_of(spoken).sentences),
+            "notes": working_memory.of_kinds(notes, ctx.config.extra_kinds),
+            "game_notes": game_notes.for_prompt(parts[Part.GAME_NOTE, None], ctx.config.words),
+        }
+        knowledge = Knowledge()
+        if self.budget.facts:
+            known, found = facts.foremost(parts[Part.FACT, None], self.speaker), list[StoredFact]()
+            if has_more or len(known) > facts.LOADED_FACTS:
+                text = self.line.text if self.line else ""
+                known, found = facts.among_many(visible.facts(), self.speaker, text)
+            knowledge = Knowledge(
+                facts=tuple(known), found=tuple(found), speaker=self.speaker, words=ctx.config.words
+            )
+            knowledge = self._with_facts_chosen(knowledge, asked)
+            knowledge = self._with_last_time(knowledge, parts[Part.SITTING, None], turns)
+        learned = (entry.said_at for entry in summary if not entry.staff_edited)
+        return fields, knowledge, max(learned, default=None)
+
+    def _with_facts_chosen(self, knowledge: Knowledge, asked: Asked | None) -> Knowledge:
+        if asked:
+            knowledge = replace(knowledge, matches=matching_facts(asked, knowledge.searchable()))
+        for part, shown in knowledge.by_part().items():
+            self.sources[part] += (Source(f.text, entry=f.id, speaker=f.speaker) for f in shown)
+        return knowledge
+
+    def _with_last_time(
+        self, knowledge: Knowledge, own: Sequence[Entry], turns: Sequence[Line]
+    ) -> Knowledge:
+        last = max(own, key=lambda entry: (entry.said_at, entry.pk), default=None)
+        if last is None or not sittings.is_last_time(last, turns):
+            return knowledge
+        self._draws_on("facts", [last])
+        return replace(knowledge, left_off=last.rendered, left_off_at=last.said_at)
+
+    def _draws_on(self, part: str, entries: Iterable[Entry]) -> None:
+        self.sources[part] += (
+            Source(entry.text, None, entry.pk, entry.about_id, entry.conversation_id)
+            for entry in entries
+        )
+
+    def _query(self, line: Line, turns: Sequence[Line]) -> Query:
+        config = self.ctx.config
+        return Query(
+            text=line.text,
+            speaker=self.speaker,
+            previous=turns[-FOLLOW_UP_LINES:],
+            # `truncate` takes more turns than it has room to show.
+            shown=turns[-config.recent_messages :] if config.strategy == "truncate" else turns,
+            names=self.names.copy(),
+            npc_name=self.ctx.npc_name,
+            now=line.at,
+        )
+
+    def _recalled(self, query: Query) -> list[Found]:
+        sizes = {each.pk: each.last_number for each in self.conversations}
+        found = [
+            replace(each, line=self._named(each.line), corrects=old and self._named(old))
+            for each in self._search(query, sizes, self.budget.recall)
+            if not (each.line.corrected or ((old := each.corrects) and old.corrected))
+        ]
+        lines = (line for each in found for line in (each.line, each.corrects) if line)
+        self.sources["recalled lines"] += map(Source.of, lines)
+        return found
+
+    def _search(self, query: Query, sizes: Mapping[int, int], max_tokens: int) -> list[Found]:
+        query = search.without_nicknames(query, sizes)
+        similar, cutoff = semantic.similar(query, list(sizes)), self.ctx.config.recall_cutoff
+        return search.find(query, sizes, max_tokens=max_tokens, cutoff=cutoff, similar=similar)
+
+    def _hearsay(self, query: Query | None) -> dict[str, Any]:
+        ctx, informants = self.ctx, self.scene.informants
+        parts = {"hearsay": gossip.about_speaker(ctx, informants), "relevant_hearsay": []}
+        if query and self.line:
+            heard = [
+                (each.score, inquiry, each.line)
+                for inquiry in gossip.inquiries(ctx, informants, query)
+                for each in self._search(inquiry.query, inquiry.sizes, self.budget.hearsay)
+            ]
+            best = (each[1:] for each in sorted(heard, key=lambda each: -each[0]))
+            parts["relevant_hearsay"] += gossip.about_others(ctx, informants, self.line)
+            parts["relevant_hearsay"] += gossip.told(ctx, best)
+        for line in (line for rows in parts.values() for row in rows for line in row.lines):
+            self.sources["hearsay"].append(Source.of(line))
+            self.names.setdefault(line.speaker or 0, line.name)
+        return {name: "\n".join(row.text for row in rows) for name, rows in parts.items()}
+
+    def _with_found_lines(self, part: str, lines: Sequence[Line]) -> Sequence[Line]:
+        """Each result of `search_memory` gets the text of the lines that it refers to."""
+        if not (results := list(filter(found_lines.is_reference, lines))):
+            return lines
+        whispers = self.ctx.conversation.pk if self.whispered else None
+        found = found_lines.read(results, spoken=self.spoken and self.spoken.pk, whispers=whispers)
+        said = [line for each in found.values() for line in each]
+        self.sources[part] += map(Source.of, said)
+        dates = on_reactor(lambda: {x.at: dating.date_label(self.ctx, x.at) for x in said})
+
+        def filled(result: Line) -> Line:
+            rows = (f"{dates[line.at]} {quote(self._named(line))}" for line in found[result.id])
+            return replace(result, text="\n".join(rows) or found_lines.NOTHING)
+
+        return [filled(line) if line.id in found else line for line in lines]
+
+    def _named(self, line: Line) -> Line:
+        """The model has to see that a renamed player's old lines are their own."""
+        name = self.names.get(line.speaker or 0, line.name)
+        return replace(line, name=name) if line.role is Role.PLAYER and name != line.name else line

@@ -1,0 +1,196 @@
+"""Notes, summaries, the game's notes and sittings become entries, and lore moves to its own table.
+
+Facts and lore keep their ids, which exported fact files hold.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+from django.core.management.color import no_style
+from django.db import migrations
+from django.db.models import Q
+
+from timmy_contrib.agent import names, upgrading
+from timmy_contrib.agent.context_compressor import causes
+from timmy_contrib.agent.lines import Line, Role
+
+AUDIENCES = {"shared": "everyone", "player": "speaker", "whisper": "whisper"}
+LINE_COLUMNS = (
+    *("number", "role", "name", "text", "at", "speaker_id", "conversation_id", "id"),
+    *("tool", "arguments", "corrected", "outdated_by"),
+)
+LORE_COLUMNS = (
+    "memory_id",
+    "book",
+    "text",
+    "keywords",
+    "pinned",
+    "lock",
+    "aloud",
+    "source",
+    "as_read",
+)
+# The parts of a saved prompt that hold nobody's words.
+IMPERSONAL = ("persona", "examples", "place", "today", "tools", "pinned lore", "lore", "game state")
+NO_LINE = 0
+BATCH = 200
+
+
+class Tables:
+    def __init__(self, apps: Any) -> None:
+        self.apps = apps
+
+    def __getattr__(self, model: str) -> Any:
+        return self.apps.get_model("timmy_contrib", model)._base_manager
+
+
+def finish_erasures(db: Tables) -> None:
+    """Their rows stay, so that the game clears up the index."""
+    for erasure in db.Erasure.exclude(conversation=None):
+        lines = db.ArchivedLine.filter(
+            conversation=erasure.conversation_id, number__lte=erasure.through
+        )
+        if erasure.only_speaker is not None:
+            lines = lines.filter(speaker=erasure.only_speaker)
+        if erasure.only_before is not None:
+            lines = lines.filter(at__lt=erasure.only_before)
+        db.Deed.filter(line__in=lines).delete()
+        while batch := list(lines.values_list("pk", flat=True)[:BATCH]):
+            db.ArchivedLine.filter(pk__in=batch).delete()
+
+
+def move_lore(db: Tables, connection: Any) -> None:
+    facts = db.Entry.filter(kind="lore")
+    for fact in facts.order_by("pk"):
+        lore = db.Lore.create(
+            pk=fact.pk,
+            subject=fact.key,
+            retired=fact.status != "current",
+            added_at=fact.said_at,
+            **{name: getattr(fact, name) for name in LORE_COLUMNS},
+        )
+        vectors = db.FactVector.filter(pk=fact.pk, changed_at=fact.changed_at)
+        for vector in vectors.values("model", "passages", "values"):
+            db.LoreVector.create(lore=lore, changed_at=lore.changed_at, **vector)
+        db.AuditEntry.filter(fact=fact.pk).update(fact=None, lore=lore)
+    if db.Memory.exists() or facts.exists():
+        # New lore must not get an id that a file may have for something since deleted.
+        unused = db.Entry.create(kind="lore")
+        db.Lore.create(pk=unused.pk)
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), [db.Lore.model]):
+                cursor.execute(statement)
+        db.Lore.filter(pk=unused.pk).delete()
+    while batch := list(facts.values_list("pk", flat=True)[:BATCH]):
+        db.Entry.filter(pk__in=batch).delete()
+
+
+def convert_memory(db: Tables, memory: Any) -> None:
+    people = dict(db.Speaker.filter(memory=memory).values_list("pk", "name"))
+    said: dict[int, list[Line]] = defaultdict(list)
+    rows = db.ArchivedLine.filter(conversation__memory=memory, redacted=False).order_by("number")
+    for number, role, *rest in rows.values_list(*LINE_COLUMNS):
+        line = Line(number, Role(role), *rest)
+        said[line.conversation].append(line)
+    name_facts(db, memory, {line.id: line for lines in said.values() for line in lines}, people)
+    for conversation in db.Conversation.filter(memory=memory):
+        convert_conversation(db, conversation, said[conversation.pk], people)
+    for note in db.GameNote.filter(speaker__memory=memory).order_by("pk"):
+        db.Entry.create(
+            memory=memory,
+            part="game_note",
+            author="game",
+            about_id=note.speaker_id,
+            audience="whisper" if note.whispered else "speaker",
+            key=note.key,
+            text=names.link(note.text, {people[note.speaker_id]: note.speaker_id}),
+            said_at=note.at,
+            confirmed_at=note.at,
+        )
+    echoes = (
+        db.Echo.model(
+            reply_id=reply.id, line_id=s.line, speaker=s.speaker, conversation=s.conversation
+        )
+        for reply, s in upgrading.repeats(list(said.values()))
+    )
+    db.Echo.bulk_create(echoes, batch_size=BATCH)
+
+
+def name_facts(db: Tables, memory: Any, lines: dict[int, Line], people: dict[int, str]) -> None:
+    sources: dict[int, list[Line]] = defaultdict(list)
+    links = db.Entry.model.sources.through._base_manager.filter(entry__memory=memory)
+    for fact_id, line_id in links.values_list("entry", "archivedline"):
+        sources[fact_id] += [lines[line_id]] if line_id in lines else []
+    for fact in db.Entry.filter(memory=memory).exclude(about=None):
+        text = names.in_entry(fact.text, sources[fact.pk], {people[fact.about_id]: fact.about_id})
+        db.Entry.filter(pk=fact.pk).update(text=text)
+
+
+def convert_conversation(
+    db: Tables, conversation: Any, lines: list[Line], people: dict[int, str]
+) -> None:
+    checkpoints = list(db.Checkpoint.filter(conversation=conversation).order_by("pk"))
+    sittings = db.RecentConversation.filter(conversation=conversation).order_by("pk")
+    made = upgrading.history(
+        [vars(each) for each in (*checkpoints, conversation)],
+        [vars(row) | {"speaker": row.speaker_id} for row in sittings],
+        lines,
+        people,
+    )
+    own = {"memory_id": conversation.memory_id, "audience": AUDIENCES[conversation.kind]}
+    ids = {
+        x: db.Entry.create(conversation=conversation, **own, **x.fields).pk for x in made.entries
+    }
+    link = db.Entry.model.sources.through
+    links = (link(entry_id=ids[x], archivedline_id=line.id) for x in ids for line in set(x.sources))
+    link._base_manager.bulk_create(links, batch_size=BATCH)
+    for checkpoint, (held, removed) in zip(checkpoints, made.states, strict=False):
+        db.Checkpoint.filter(pk=checkpoint.pk).update(
+            entries=[ids[each] for each in held],
+            withdrawn=[ids[each] for each in removed],
+            problems=causes(checkpoint.problems),
+        )
+    cursor = db.ReflectionCursor.filter(pk=conversation.pk).first()
+    spoke = (line.speaker for line in reversed(lines) if line.role is Role.PLAYER)
+    db.Conversation.filter(pk=conversation.pk).update(
+        closed_through=cursor.closed_through if cursor else 0, last_speaker=next(spoke, None)
+    )
+
+
+def mark_saved_prompts(db: Tables) -> None:
+    """What they drew on is not known, so the NPC's next erasure blanks all that may be personal."""
+    for pk in list(db.SavedPrompt.values_list("pk", flat=True)):
+        this = db.SavedPrompt.filter(pk=pk)
+        parts = this.get().parts
+        this.update(
+            parts=[p if p["name"] in IMPERSONAL else p | {"lines": [NO_LINE]} for p in parts]
+        )
+
+
+def mark_npcs(apps: Any, db: Tables) -> None:
+    """Each NPC keeps its own id in an Attribute, by which a copy of it is known."""
+    mark = {"db_key": "own_id", "db_category": "timmy"}
+    for memory in db.Memory.exclude(owner=None).select_related("owner"):
+        if not memory.owner.db_attributes.filter(**mark).exists():
+            attributes = apps.get_model("typeclasses", "Attribute")._base_manager
+            own_id = attributes.create(db_model="objectdb", db_value=memory.owner_id, **mark)
+            memory.owner.db_attributes.add(own_id)
+
+
+def convert(apps: Any, schema_editor: Any) -> None:
+    db = Tables(apps)
+    finish_erasures(db)
+    move_lore(db, schema_editor.connection)
+    db.Entry.filter(trusted=True).update(author="staff")
+    db.Deed.filter(line__redacted=True).delete()  # These had stopped counting.
+    db.Deed.filter(~Q(line__conversation__kind="shared"), line__isnull=False).update(private=True)
+    for memory in db.Memory.all():
+        convert_memory(db, memory)
+    mark_saved_prompts(db)
+    mark_npcs(apps, db)
+
+
+class Migration(migrations.Migration):
+    dependencies = (("timmy_contrib", "0015_entry_tables"),)
+
+    operations = (migrations.RunPython(convert),)
