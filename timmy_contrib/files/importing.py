@@ -8,9 +8,10 @@ from django.db.models import F, Q
 
 from .. import search
 from ..agent.echoes import Source
-from ..memory import attributes
+from ..memory import attributes, housekeeping
 from ..memory.archive import echo_of
 from ..memory.context import conversation_for, memory_of, scope_of
+from ..memory.sweeping import sweep
 from ..models import (
     ArchivedLine,
     AuditEntry,
@@ -48,6 +49,8 @@ def import_memory(
         characters = attach(contents.all(records.Speaker), speakers or {})
     except ValueError as error:
         raise ImportRefused(str(error)) from error
+    # An erasure that is under way may yet have to reach other NPCs, through the rows replaced here.
+    housekeeping.finish(sweep)
     attributes.refresh(npc)
     with transaction.atomic():
         memory = memory_of(npc)

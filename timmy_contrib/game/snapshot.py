@@ -186,10 +186,7 @@ class _Reading:
         return replace(knowledge, left_off=last.rendered, left_off_at=last.said_at)
 
     def _draws_on(self, part: str, entries: Iterable[Entry]) -> None:
-        self.sources[part] += (
-            Source(entry.text, None, entry.pk, entry.about_id, entry.conversation_id)
-            for entry in entries
-        )
+        self.sources[part] += (entry.as_source() for entry in entries)
 
     def _query(self, line: Line, turns: Sequence[Line]) -> Query:
         config = self.ctx.config

@@ -1,10 +1,10 @@
 """Adding lines to a conversation. Each step is one transaction."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from .. import search
@@ -12,7 +12,7 @@ from ..agent import echoes, working_memory
 from ..agent.echoes import Source
 from ..agent.lines import Role
 from ..engine.locks import may
-from ..models import ArchivedLine, Conversation, Echo
+from ..models import ArchivedLine, Conversation, Echo, Entry
 from ..text.text import printable
 from . import attributes, entries
 from .context import ConversationContext
@@ -126,7 +126,10 @@ def _link_echoes(reply: ArchivedLine, drawn_on: Mapping[str, Any] | None) -> Non
         before = list(rows[: echoes.UNPROMPTED_LINES].plain())[::-1]
         drawn_on = echoes.unprompted(before, reply.speaker_id)
     found = echoes.repeated(reply.text, **drawn_on)
-    sources = [*found, *echoes.passed_on(found, _echoed_by(s.line for s in found if s.by_npc))]
+    earlier = _echoed_by([source for source in found if source.by_npc])
+    # What retells the NPC's own words only passes on where they came from.
+    direct = (source for source in found if source.line or not source.by_npc)
+    sources = [*direct, *echoes.passed_on(found, earlier)]
     places = {(each.line, each.entry): each for each in sources}
     Echo.objects.bulk_create(echo_of(reply.pk, source) for source in places.values())
 
@@ -141,9 +144,16 @@ def echo_of(reply_id: int, source: Source) -> Echo:
     )
 
 
-def _echoed_by(replies: Iterable[int | None]) -> list[Source]:
-    if not (replies := list(replies)):
+def _echoed_by(own: Sequence[Source]) -> list[Source]:
+    """What these replies, and those behind these entries, had repeated."""
+    replies = [source.line for source in own if source.line]
+    if retold := [source.entry for source in own if source.entry]:
+        links = Entry.sources.through.objects.filter(entry__in=retold)
+        replies += links.values_list("archivedline", flat=True)
+    if not replies:
         return []
-    rows = Echo.objects.filter(reply__in=replies).exclude(speaker=None, conversation=None)
+    rows = Echo.objects.filter(
+        Q(entry__isnull=False) | Q(conversation__isnull=False), reply__in=replies
+    )
     columns = ("line__text", "entry__text", "line", "entry", "speaker", "conversation")
     return [Source(line or entry or "", *rest) for line, entry, *rest in rows.values_list(*columns)]

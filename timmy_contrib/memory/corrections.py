@@ -29,12 +29,15 @@ def end(entry: Entry, *, by: Line, successor: Entry | None) -> set[int]:
 
 
 def outdate(conversation: Conversation, numbers: Collection[int], *, by: Line) -> set[int]:
-    """Nothing that these lines said holds any longer."""
-    rows, changed = conversation.lines.filter(number__in=numbers), set[int]()
-    for line in rows.plain() if numbers else ():
-        retellings = _retellings([line.id], lost_words(line.text, by.text))
-        changed |= _mark(retellings, status=Status.SUPERSEDED, ended_by=by.id)
-    rows.update(outdated_by=by.number)
+    """Nothing that these lines said holds any longer, nor do the replies that repeat it."""
+    changed = set[int]()
+    for line in conversation.lines.filter(number__in=numbers).plain() if numbers else ():
+        words = lost_words(line.text, by.text)
+        made = list(_resting_on([line.id]).values_list("pk", flat=True))
+        lines = {line.id, *_echoes([line.id], made, words)}
+        changed |= _mark(_retellings(lines, words), status=Status.SUPERSEDED, ended_by=by.id)
+        unmarked = conversation.lines.filter(pk__in=lines, outdated_by=None)
+        unmarked.update(outdated_by=by.number)
     return changed
 
 
@@ -85,9 +88,7 @@ def correct(entry: Entry, *, new_text: str = "", sparing: Collection[int] = ()) 
         others = _resting_on(new_lines).filter(status__in=(Status.CURRENT, *_ENDED))
         others = others.exclude(pk__in=[entry.pk, *sparing, *gone])
         found = {each.pk: each for each in others if _repeats(each, words)}
-        echoes = Echo.objects.filter(Q(line__in=new_lines) | Q(entry__in=[*new_entries, *found]))
-        replies = echoes.values_list("reply", "reply__text")
-        new_lines = {pk for pk, text in replies if words & content_words(text)} - lines
+        new_lines = _echoes(new_lines, [*new_entries, *found], words) - lines
         lines, gone, new_entries = lines | new_lines, gone | found, []
     for fact in (each for each in gone.values() if each.part == Part.FACT):
         audit.log_fact(fact, Outcome.RETIRED, "it repeats what staff corrected")
@@ -178,6 +179,13 @@ def _retellings(
 def _resting_on(lines: Collection[int]) -> QuerySet:
     links = Entry.sources.through.objects.filter(archivedline__in=lines)
     return Entry.objects.filter(pk__in=links.values("entry"))
+
+
+def _echoes(lines: Collection[int], entries: Collection[int], words: set[str]) -> set[int]:
+    """The replies that took any of these words from there."""
+    echoes = Echo.objects.filter(Q(line__in=lines) | Q(entry__in=entries))
+    replies = echoes.values_list("reply", "reply__text")
+    return {pk for pk, text in replies if words & content_words(text)}
 
 
 def _answers_to(lines: Iterable[Line]) -> set[int]:

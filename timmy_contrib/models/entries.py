@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ..agent import names
+from ..agent.echoes import Source
 from ..agent.facts import Audience, Kind, StoredFact
 from ..agent.notes import Note
 from ..agent.snapshot import State
@@ -184,6 +185,11 @@ class Entry(models.Model):
             return names.render(self.text, {self.about_id: self.name})
         people = Speaker.objects.filter(pk__in=ids).values_list("pk", "name")
         return names.render(self.text, dict(people))
+
+    def as_source(self) -> Source:
+        if self.author == Author.NPC and not self.staff_edited:
+            return Source(self.text, entry=self.pk, by_npc=True)
+        return Source(self.text, None, self.pk, self.about_id, self.conversation_id)
 
     def as_note(self) -> Note:
         lines = tuple(self.details.get("lines", ()))
