@@ -13,7 +13,7 @@ from timmy_contrib import search
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.memory import lore
 from timmy_contrib.memory.context import context_for
-from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, ReflectionCursor, Usage
+from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Usage
 
 LINES_A_SITTING = 30
 queries: list[str] = []
@@ -47,10 +47,7 @@ def fill_archive(npc: Any, character: Any, texts: list[str], *, lines: int, of: 
     search.index_many(rows)
     last = first + lines
     Conversation.objects.filter(pk=ctx.conversation.pk).update(
-        last_number=last, covered_through=last, noted_through=last
-    )
-    ReflectionCursor.objects.update_or_create(
-        conversation=ctx.conversation, defaults={"gated_through": last, "closed_through": last}
+        last_number=last, covered_through=last, noted_through=last, closed_through=last
     )
 
 

@@ -19,7 +19,6 @@ LINES = 100_000
 FACTS = 2000
 PLAYERS = 5
 FILLED_AT_ONCE = 5000
-TARGET_MS = 100
 IN_GAME = "from benchmarks.speed import stalls_in_game as here\n"
 
 READING = ("recall", "history", "history 50", "history/recent", "history/search great time family")
@@ -63,9 +62,10 @@ def _commands(stage: "_Stage", questions: Sequence[str]) -> None:
                 stage.settle()
     with stage.measuring("Rebuilding the index"):
         stage.run("""
+            from timmy_contrib.memory import housekeeping
             from timmy_contrib.search import reindexing
             reindexing.start_over()
-            here.housekeeping.start(here.housekeeping.reindex)
+            housekeeping.start(reindexing.rebuild)
         """)
 
 
@@ -162,6 +162,5 @@ class _Stage:
         yield
         self.settle()
         ms = {name: 1000 * seconds for name, seconds in self.run("here.longest()").items()}
-        verdict = ", **missed**" if ms["cpu"] > TARGET_MS else ""
-        figures = f"{ms['cpu']:.0f} ms{verdict} | {ms['collecting']:.0f} ms | {ms['clock']:.0f} ms"
+        figures = f"{ms['cpu']:.0f} ms | {ms['collecting']:.0f} ms | {ms['clock']:.0f} ms"
         print(f"| {work} | {lines:,} | {facts:,} | {figures} |", flush=True)

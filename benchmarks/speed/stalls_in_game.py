@@ -10,18 +10,19 @@ from django.db import transaction
 from django.utils import timezone
 
 from timmy_contrib import search
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.engine.threads import reactor
-from timmy_contrib.game import queue, script
-from timmy_contrib.memory import housekeeping
+from timmy_contrib.game import queue
+from timmy_contrib.memory import entries
 from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import (
     ArchivedLine,
     AuditEntry,
     Checkpoint,
     Conversation,
+    Echo,
+    Entry,
     Erasure,
-    Fact,
-    ReflectionCursor,
 )
 
 AGE_DAYS = 300  # of the first line; one follows each minute
@@ -67,13 +68,13 @@ def longest() -> dict[str, float]:
 
 def is_idle() -> bool:
     due = Conversation.objects.filter(due_at__lte=timezone.now())
-    sweeping = housekeeping._running or Erasure.objects.exists()
-    busy = queue.busy_npcs() or script._running or due.exists()
+    sweeping = runtime.jobs or Erasure.objects.exists()
+    busy = queue.busy_npcs() or runtime.upkeep_running or due.exists()
     return not (busy or sweeping)
 
 
 def count_rows() -> tuple[int, int]:
-    return ArchivedLine.with_hidden.count(), Fact.objects.count()
+    return ArchivedLine.with_hidden.count(), Entry.with_hidden.facts().count()
 
 
 @transaction.atomic
@@ -95,38 +96,43 @@ def add_lines(npc: Any, characters: list[Any], texts: list[str], *, lines: int) 
         for number in numbers
     )
     search.index_many(rows)
-    summary = " ".join(texts[:20])[:1200]
-    Checkpoint.objects.bulk_create(
-        Checkpoint(
+    # Each reply repeats its line, and one in ten another player's too.
+    Echo.objects.bulk_create(
+        Echo(reply=reply, line=line, speaker=line.speaker_id, conversation=talk.pk)
+        for at, reply in enumerate(rows)
+        for line in (rows[at - 1], rows[at - 3])[: 1 + (at % 22 == 1)]
+        if reply.role == "npc" and at > 3
+    )
+    entries.shelve(talk.entries.current().values_list("pk", flat=True))
+    for start in range(0, len(rows), LINES_A_CHECKPOINT):
+        told = [row.plain() for row in rows[start : start + LINES_A_CHECKPOINT : 12]]
+        fields = {"kind": "Progress", "shelved": start + LINES_A_CHECKPOINT < len(rows)}
+        drafts = [entries.draft(talk, "summary", [x], text=x.text[:150], **fields) for x in told]
+        Checkpoint.objects.create(
             conversation=talk,
             reason="compression",
-            summary=summary,
-            **dict.fromkeys(("last_number", "covered_through", "noted_through"), number),
+            entries=[entry.pk for entry in entries.add(drafts)],
+            **dict.fromkeys(("last_number", "covered_through"), told[-1].number),
         )
-        for number in numbers[::LINES_A_CHECKPOINT]
-    )
-    last = numbers[-1]
-    Conversation.objects.filter(pk=talk.pk).update(
-        last_number=last, covered_through=last, noted_through=last, summary=summary
-    )
-    ReflectionCursor.objects.update_or_create(
-        conversation=talk, defaults={"gated_through": last, "closed_through": last}
-    )
+    cursors = ("last_number", "covered_through", "noted_through", "closed_through")
+    Conversation.objects.filter(pk=talk.pk).update(**dict.fromkeys(cursors, numbers[-1]))
 
 
 @transaction.atomic
 def add_facts(npc: Any, character: Any, *, facts: int) -> None:
     """All about one player and from their oldest lines, so that each erasure takes them all."""
     ctx = context_for(npc, character)
-    lines = list(ArchivedLine.objects.filter(speaker=ctx.speaker).order_by("number")[:facts])
-    own = {"memory": ctx.memory, "speaker": ctx.speaker, "kind": "user"}
-    rows = [Fact(**own, text=line.text[:200], confirmed_at=line.at) for line in lines]
-    for fact in rows:
-        fact.terms = fact.current_terms()
-    pairs = list(zip(Fact.objects.bulk_create(rows), lines, strict=True))
-    source = Fact.sources.through
-    source.objects.bulk_create(source(fact=fact, archivedline=line) for fact, line in pairs)
+    lines = list(
+        ArchivedLine.objects.filter(speaker=ctx.speaker).order_by("number")[:facts].plain()
+    )
+    own = {"memory": ctx.memory, "kind": "user"}
+    rows = entries.add(
+        [
+            (Entry(**own, about=ctx.speaker, text=line.text[:200], confirmed_at=line.at), [line])
+            for line in lines
+        ]
+    )
     AuditEntry.objects.bulk_create(
-        AuditEntry(**own, outcome="written", text=fact.text, fact=fact, line=line)
-        for fact, line in pairs
+        AuditEntry(**own, outcome="written", text=fact.text, fact=fact, line_id=line.id)
+        for fact, line in zip(rows, lines, strict=True)
     )

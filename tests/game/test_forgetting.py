@@ -8,6 +8,7 @@ words in a new table, name it in `FILLED`, so that the test cannot pass by never
 import json
 import random
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -21,19 +22,17 @@ from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from tests.support.traces import globals_holding, tables
 from timmy_contrib.agent.reader.labels import CHAT
-from timmy_contrib.memory import editing, facts, housekeeping
+from timmy_contrib.memory import consolidation, housekeeping, moderation
 from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import Checkpoint, Conversation, LineVector
-from timmy_contrib.search import embedding_service
 
 FEATURES = {
-    "LONG_TERM_MEMORY": True,
     "GATE_WINDOW": 2,
     "SUMMARY_THRESHOLD": 10,
     "RECENT_MESSAGES": 2,
     "TOOLS": ["search_memory", "look"],
 }
-FILLED = {"archivedline", "checkpoint", "conversation", "fact", "recentconversation", "savedprompt"}
+FILLED = {"archivedline", "auditentry", "entry", "savedprompt"}
 SENTENCES = {  # with the label that the reader gives each
     "My horse is called {}.": "fact",
     "My goal is to find the lantern of {}.": "goal",
@@ -167,9 +166,10 @@ def goes_away(session, player):
 
 @action
 def has_staff_tidy_up(session, player):
-    facts.consolidate(memory_of(session.npc))
+    consolidation.consolidate(memory_of(session.npc))
     if checkpoint := Checkpoint.objects.order_by("pk").last():
-        editing.roll_back(checkpoint, to_before=True)
+        with suppress(ValueError):  # It may be in that state already.
+            moderation.roll_back(checkpoint, to_before=True)
 
 
 @pytest.fixture
@@ -179,7 +179,6 @@ def session(seed, npc, make_npc, ana, server, configure, monkeypatch):
     server.respond, server.routes["/v1/embeddings"] = session.respond, embeddings
     server.read = Reader(ends=[("horse", "Actually")])
     configure(**FEATURES, EMBEDDINGS={"base_url": server.base_url, "model": "lengths"})
-    monkeypatch.setattr(embedding_service, "_services", {})
     monkeypatch.setattr(timezone, "now", lambda: session.now)
     return session
 

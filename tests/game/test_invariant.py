@@ -302,7 +302,6 @@ class Town:
 
     # Helpers
 
-
     def _holdings(self):
         """What a withdrawal must leave alone, unless it is what is withdrawn."""
         for npc in self.npcs:

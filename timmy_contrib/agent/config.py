@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 from ..validation import Must, number, one_of, whole
 from .notes import KINDS
-from .wording import Wording, check_wording
+from .wording import DEFAULT_WORDING, Wording, check_wording
 
 DEFAULT_PERSONA = "You are a friendly, practical character in a text game."
 
@@ -79,4 +79,4 @@ class NpcConfig:
     @property
     def words(self) -> Wording:
         """The default wording, with the replacements in `wording`."""
-        return Wording(**self.wording)
+        return Wording(**self.wording) if self.wording else DEFAULT_WORDING

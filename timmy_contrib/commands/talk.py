@@ -1,5 +1,8 @@
 import re
+from copy import copy
 from typing import Any
+
+from evennia.commands.cmdhandler import cmdhandler
 
 from ..engine import markup
 from ..game import attention, hearing, limits
@@ -58,4 +61,10 @@ class CmdTalk(TimmyCommand):
             raise Refusal(refusal)
         speech = markup.escape(one_line(text), caller.location.contents if caller.location else ())
         with hearing.addressing(caller, ctx):
-            caller.execute_cmd(f"{self.say_command} {speech}", session=self.session)
+            # Found among the commands that are merged already, which spares merging them again.
+            say = self.cmdset and self.cmdset.get(self.say_command)
+            if say and say.access(caller, "cmd"):
+                given = {"cmdobj": copy(say), "cmdobj_key": self.say_command}
+                cmdhandler(caller, f" {speech}", callertype="object", session=self.session, **given)
+            else:
+                caller.execute_cmd(f"{self.say_command} {speech}", session=self.session)

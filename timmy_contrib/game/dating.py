@@ -19,6 +19,7 @@ from ..memory.context import ConversationContext
 from ..models import Conversation
 from ..text.dates import Mention, mentions
 
+_MIXIN = f"{__package__}.mixin"
 ABSENCE = timedelta(hours=1)
 REMINDED_LINES = 12  # for so many lines after an absence, the prompt tells of it
 
@@ -30,6 +31,15 @@ def date_label(ctx: ConversationContext, at: datetime) -> str:
 
 def age_label(ctx: ConversationContext, at: datetime) -> str:
     return str(staff.call_hook(ctx.npc, "get_age_label", at) or date_label(ctx, at))
+
+
+def labels(ctx: ConversationContext, dated: Iterable[Any], aged: Iterable[Any]) -> tuple[Any, Any]:
+    """The date and the age of these moments. For a worker."""
+    dated, hooks = list(dated), ("get_date_label", "get_age_label")
+    # Only a game's own hooks have to run on its thread.
+    if dated and any(getattr(ctx.npc, hook).__module__ != _MIXIN for hook in hooks if ctx.npc):
+        return on_reactor(_labels, ctx, dated, aged)
+    return _labels(ctx, dated, aged)
 
 
 def age_in_days(at: datetime) -> str:
@@ -91,8 +101,7 @@ def with_dates(
     summary_at = summary_at if summary_at and snapshot.today and _is_old(summary_at) else None
     absences = set(filter(None, (summary_at, left_at)))
     times, aged = times | absences, (aged & times) | absences
-    # Only the game's hooks can name a day, so an old line costs a visit to its thread.
-    dates, ages = on_reactor(_labels, ctx, times, aged) if times else _labels(ctx, (), ())
+    dates, ages = labels(ctx, times, aged)
     words, today, last_met = ctx.config.words, snapshot.today, ""
     notes = _Notes(words, old, dates, ages)
     if summary_at:

@@ -28,7 +28,7 @@ def enqueue(ctx: ConversationContext, row: ArchivedLine, *, answer: str | None =
         runtime.queues[npc.pk].append(turn)
     else:
         runtime.queues[npc.pk] = deque([turn])
-        turn.begin()
+        turn.begin(has_waited=False)
         start_job(_answer_all, npc.pk, turn)
 
 
@@ -61,16 +61,18 @@ def resume() -> None:
 
 def _answer_all(npc_id: int, turn: Turn | None) -> None:
     while turn is not None:
-        turn = on_reactor(_finish, npc_id, turn, turn.think())
+        is_done = on_reactor(turn.finish, turn.think())
+        # A visit of its own, so that the reply is sent first.
+        turn = on_reactor(_next, npc_id, is_done=is_done)
 
 
-def _finish(npc_id: int, turn: Turn, outcome: Any) -> Turn | None:
+def _next(npc_id: int, *, is_done: bool) -> Turn | None:
     queue = runtime.queues[npc_id]
-    if turn.finish(outcome):
-        queue.popleft()
+    if is_done:
+        queue.popleft().keep_records()
     if not queue:
         del runtime.queues[npc_id]
         return None
     following: Turn = queue[0]
-    following.begin()
+    following.begin(has_waited=True)
     return following

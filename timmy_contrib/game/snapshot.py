@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
+
 from .. import search
 from ..agent import working_memory
 from ..agent.budget import MESSAGE_TOKENS, Budget, plan_budget
@@ -23,7 +25,8 @@ from ..agent.summary.sections import staff_first
 from ..engine.threads import on_reactor
 from ..memory import facts, found_lines, game_notes, gossip, lore, regard, sittings, visibility
 from ..memory.context import ConversationContext
-from ..models import ArchivedLine, Entry, Part, Speaker
+from ..models import ArchivedLine, Entry, Part, Speaker, reusable
+from ..models.archive import LINE_COLUMNS, plain_lines
 from ..models.entries import state_of
 from ..search import semantic
 from ..search.knowledge import matching_facts
@@ -74,8 +77,7 @@ class _Reading:
         self.whispered = self.ctx.conversation.whispered
         self.conversations = visibility.conversations_for_prompt(self.ctx)
         self.spoken = next((each for each in self.conversations if not each.whispered), None)
-        known = Speaker.objects.filter(memory=self.ctx.memory.pk or 0)
-        self.names: dict[int, str] = dict(known.values_list("pk", "name"))
+        self.names: dict[int, str] = dict(_names(self.ctx.memory.pk or 0))
         if self.ctx.speaker:
             self.names[self.speaker] = self.ctx.speaker.name
         self.sources: dict[str, list[Source]] = defaultdict(list)
@@ -109,17 +111,16 @@ class _Reading:
         if conversation.pk is None:
             return [], []
         after = conversation.covered_through if config.strategy == "summarize" else 0
-        rows = ArchivedLine.objects.filter(conversation=conversation.pk, number__gt=after).shown()
         steps: list[Line] = []
         if line is not None and line.id and conversation.last_number > line.number:
-            later = rows.filter(number__gt=line.number, answers=line.number)
-            steps = list(later.order_by("number").plain())
+            later = conversation.lines.shown().filter(number__gt=max(after, line.number))
+            steps = list(later.filter(answers=line.number).order_by("number").plain())
         # No prompt has room for more messages than this.
         most = self.budget.allowance // MESSAGE_TOKENS + 1
         if config.strategy == "sliding_window":
             most = config.recent_messages
-        rows = rows if line is None else rows.filter(awaiting_reply=False)
-        newest = rows.order_by("-number")[: most + len(steps)].plain()
+        rows = _newest(conversation.pk, after, waiting_too=line is None)
+        newest = plain_lines(rows[: most + len(steps)])
         return [self._named(turn) for turn in newest if turn not in steps][:most][::-1], steps
 
     def _entries(
@@ -127,9 +128,8 @@ class _Reading:
     ) -> tuple[dict[str, Any], Knowledge, Any]:
         """Fields of the snapshot, the facts, and when the last line of the summary was said."""
         ctx = self.ctx
-        visible = Entry.objects.filter(memory=ctx.memory.pk or 0).visible_to(
-            self.speaker, aloud=not self.whispered, per_player=ctx.config.scope == "player"
-        )
+        per_player = ctx.config.scope == "player"
+        visible = _visible(ctx.memory.pk or 0, self.speaker, not self.whispered, per_player)
         rows = list(visible[:ENTRIES_AT_ONCE])
         if has_more := len(rows) == ENTRIES_AT_ONCE:
             rows = list(visible.exclude(part=Part.FACT))
@@ -242,7 +242,7 @@ class _Reading:
         found = found_lines.read(results, spoken=self.spoken and self.spoken.pk, whispers=whispers)
         said = [line for each in found.values() for line in each]
         self.sources[part] += map(Source.of, said)
-        dates = on_reactor(lambda: {x.at: dating.date_label(self.ctx, x.at) for x in said})
+        dates, _ = dating.labels(self.ctx, {line.at for line in said}, ())
 
         def filled(result: Line) -> Line:
             rows = (f"{dates[line.at]} {quote(self._named(line))}" for line in found[result.id])
@@ -254,3 +254,21 @@ class _Reading:
         """The model has to see that a renamed player's old lines are their own."""
         name = self.names.get(line.speaker or 0, line.name)
         return replace(line, name=name) if line.role is Role.PLAYER and name != line.name else line
+
+
+@reusable
+def _names(memory_id: int) -> QuerySet:
+    return Speaker.objects.filter(memory=memory_id).values_list("pk", "name")
+
+
+@reusable
+def _newest(conversation_id: int, after: int, *, waiting_too: bool) -> QuerySet:
+    rows = ArchivedLine.objects.filter(conversation=conversation_id, number__gt=after).shown()
+    rows = rows if waiting_too else rows.filter(awaiting_reply=False)
+    return rows.order_by("-number").values_list(*LINE_COLUMNS)
+
+
+@reusable
+def _visible(memory_id: int, speaker_id: int, aloud: bool, per_player: bool) -> QuerySet:
+    rows = Entry.objects.filter(memory=memory_id)
+    return rows.visible_to(speaker_id, aloud=aloud, per_player=per_player)

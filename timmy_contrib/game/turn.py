@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from django.db import transaction
-from django.db.models import F
+from django.db import DatabaseError, transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from evennia.utils import logger
 
@@ -16,7 +16,7 @@ from ..engine import staff, threads
 from ..llm import FallbackClient
 from ..memory import archive, attributes, saved_prompts
 from ..memory.context import ConversationContext
-from ..models import ArchivedLine, Conversation, Memory
+from ..models import ArchivedLine, Conversation, Memory, reusable
 from ..text.text import one_line
 from . import attention, snapshot, speaking, tool_calls
 from .metering import account_of, client_for, count_usage
@@ -48,13 +48,15 @@ class Turn:
         self.rethinks = 0
         self._outcome: Outcome | None = answer  # known without a model
         self._scene: Scene | None = None
+        self._answered: tuple[Reply, ArchivedLine | None, float] | None = None
 
-    def begin(self) -> None:
+    def begin(self, *, has_waited: bool) -> None:
         """Before each `think`. Never raises, since other lines wait behind this one."""
         if self._outcome is not None:
             return
         try:
-            self._capture()
+            attributes.sync(self.ctx)
+            self._scene = capture(self._context() if has_waited else self.ctx, self.row.plain())
         except Exception as error:
             self._outcome = self._as_outcome(error)
 
@@ -95,9 +97,11 @@ class Turn:
 
     def _settle(self, outcome: Outcome) -> bool:
         try:
-            ctx = self._context()
+            is_fresh = isinstance(outcome, Reply) and self._is_unerased()
+            if not (is_fresh and self.npc.pk):
+                self._context()
             # What was made before an erasure or a correction may repeat what is gone.
-            if isinstance(outcome, Reply) and ctx.memory.erasures != self._erasures:
+            if isinstance(outcome, Reply) and not is_fresh:
                 self.rethinks += 1
                 if self.rethinks <= MOST_RETHINKS:
                     return False
@@ -117,6 +121,9 @@ class Turn:
     def _erasures(self) -> int:
         return self._scene.erasures if self._scene else -1
 
+    def _is_unerased(self) -> bool:
+        return list(_erasures_of(self.ctx.memory.pk)) == [self._erasures]
+
     def _context(self) -> ConversationContext:
         waiting = ArchivedLine.objects.filter(pk=self.row.pk, awaiting_reply=True)
         if not (self.npc.pk and (found := list(waiting.values_list(*_STATE)))):
@@ -126,9 +133,6 @@ class Turn:
             setattr(self.ctx.conversation, name, value)
         attributes.sync(self.ctx)
         return self.ctx
-
-    def _capture(self) -> None:
-        self._scene = capture(self._context(), self.row.plain())
 
     def _steps_left(self) -> int:
         if not self.ctx.config.tools:
@@ -146,7 +150,7 @@ class Turn:
     def _act(self, call: ToolCall) -> None:
         def act() -> None:
             tool_calls.run(self._context(), call, answers=self.row.number)
-            self._capture()
+            self._scene = capture(self._context(), self.row.plain())
 
         threads.on_reactor(act)
 
@@ -158,10 +162,8 @@ class Turn:
         with transaction.atomic():
             if not archive.stop_waiting(self.row):
                 raise Withdrawn
-            if reply:
-                self._note_success()
-            if text:
-                self._archive(text, reply)
+            row = self._archive(text, reply) if text else None
+        self._answered = (reply, row, time.monotonic() - self.heard_at) if reply else None
         for warning in reply.prompt.warnings if reply else ():
             staff.report_once(self.npc, warning)
         if text and not whisper:
@@ -169,23 +171,32 @@ class Turn:
         if text:
             speaking.speak(ctx, text)
 
-    def _note_success(self) -> None:
-        conversation = self.ctx.conversation
-        self._count(replies=1, reply_seconds=time.monotonic() - self.heard_at)
-        if conversation.failed_replies or conversation.last_error:
-            this = Conversation.objects.filter(pk=conversation.pk)
-            this.update(failed_replies=0)
-            this.filter(failures=0).update(last_error="")
+    def keep_records(self) -> None:
+        """What only staff need, once the reply is on its way to the players. Never raises."""
+        if not self._answered:
+            return
+        (reply, row, seconds), conversation = self._answered, self.ctx.conversation
+        try:
+            with transaction.atomic():
+                if not (erasures := list(_erasures_of(self.ctx.memory.pk))):
+                    return
+                self._count(replies=1, reply_seconds=seconds)
+                if row and erasures == [self._erasures]:
+                    saved_prompts.save(row, reply)
+                if conversation.failed_replies or conversation.last_error:
+                    this = Conversation.objects.filter(pk=conversation.pk)
+                    this.update(failed_replies=0)
+                    this.filter(failures=0).update(last_error="")
+        except DatabaseError:
+            logger.log_trace("Timmy: a reply could not be counted.")
 
-    def _archive(self, text: str, reply: Reply | None) -> None:
-        row = archive.append(
+    def _archive(self, text: str, reply: Reply | None) -> ArchivedLine:
+        return archive.append(
             *(self.ctx, Role.NPC, text),
             answers=self.row.number,
             prompt_tokens=reply and reply.prompt.tokens,
             drawn_on=reply and snapshot.drawn_on(reply),
         )
-        if reply:
-            saved_prompts.save(row, reply)
 
     def _fail(self, error: ModelError) -> None:
         cause = staff.cause_of(error, self.ctx.conversation, erasures=self._erasures)
@@ -207,3 +218,8 @@ class Turn:
         if self.row.role == Role.PLAYER and speaking.is_near(self.npc, character):
             message = str(self.npc.attributes.get(name) or getattr(self.npc, name))
             character.msg(message.replace("{name}", self.npc.get_display_name(character)))
+
+
+@reusable
+def _erasures_of(memory_id: int) -> QuerySet:
+    return Memory.objects.filter(pk=memory_id).values_list("erasures", flat=True)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from evennia.objects.models import ObjectDB
 from evennia.utils.ansi import strip_ansi
 
 from .. import conf
 from ..agent.config import NpcConfig
-from ..models import Conversation, Memory, Profile, Speaker
+from ..models import Conversation, Memory, Profile, Speaker, reusable
 from ..text.text import one_line
 
 NAME_CHARS = 80
@@ -128,9 +128,10 @@ def profile_of(memory: Memory, npc: Any) -> Profile | None:
     if memory.profile_id and (assigned := _first(Profile, pk=memory.profile_id)):
         return assigned
     named = str((npc and npc.db.timmy_profile) or "")
-    either = Profile.objects.filter(Q(name=named) | Q(is_default=True))
-    in_code = [Profile(name=named)] if named in conf.profiles() else []
-    return min([*either, *in_code], key=lambda profile: profile.name != named, default=None)
+    ids = {name: pk for pk, name in _named_or_default(named)}
+    if named not in ids and named in conf.profiles():
+        return Profile(name=named)
+    return _first(Profile, pk=ids.get(named) or min(ids.values())) if ids else None
 
 
 def config_of(profile: Profile | None, npc: Any) -> NpcConfig:
@@ -154,7 +155,7 @@ def _speaker_for(
     name = plain_name(character.get_display_name(npc))
     # rpsystem's `mask` keeps the true description there.
     disguise = name if disguises and character.db.unmasked_sdesc else ""
-    known = list(Speaker.objects.filter(memory=memory.pk or 0, character=character.pk))
+    known = list(_rows(Speaker, memory=memory.pk or 0, character=character.pk))
     speaker = next((each for each in known if each.disguise == disguise), None) or Speaker(
         memory=memory, disguise=disguise, muted=any(each.muted for each in known)
     )
@@ -198,7 +199,17 @@ def plain_name(name: str) -> str:
 
 
 def _first(model: Any, **lookups: Any) -> Any:
-    return next(iter(model.objects.filter(**lookups)), None)
+    return next(iter(_rows(model, **lookups)), None)
+
+
+@reusable
+def _rows(model: Any, **lookups: Any) -> QuerySet:
+    return model.objects.filter(**lookups)
+
+
+@reusable
+def _named_or_default(name: str) -> QuerySet:
+    return Profile.objects.filter(Q(name=name) | Q(is_default=True)).values_list("pk", "name")
 
 
 def _inherit_profile(npc: Any, memory: Memory, *, save: bool) -> None:

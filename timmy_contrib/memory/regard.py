@@ -10,7 +10,7 @@ from django.utils import timezone
 from ..agent import regard
 from ..agent.lines import Line, Role
 from ..agent.regard import PlainDeed, Reason, Regard
-from ..models import ArchivedLine, Deed, Speaker
+from ..models import ArchivedLine, Deed, Speaker, reusable
 from ..text.text import one_line
 from . import visibility
 from .context import ConversationContext
@@ -83,10 +83,12 @@ def seen_aloud(speakers: Iterable[Speaker]) -> list[tuple[Speaker, Reason]]:
     return sorted(found, key=lambda pair: (-abs(pair[1].weight), pair[1].at))
 
 
+@reusable
 def _deeds_since(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
     return visibility.own_rows(_since(at), speaker_id, whispered=whispered).values_list(*_COLUMNS)
 
 
+@reusable
 def _times_before(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
     lines = ArchivedLine.objects.filter(role=Role.PLAYER, redacted=False, at__lt=at)
     lines = visibility.own_rows(lines, speaker_id, whispered=whispered)
@@ -98,7 +100,7 @@ def _since(at: datetime) -> QuerySet:
 
 
 def _horizon() -> datetime:
-    return timezone.now() - timedelta(days=regard.FADED_DAYS)
+    return _day_of(timezone.now())[0] - timedelta(days=regard.FADED_DAYS)
 
 
 def _day_of(at: datetime) -> tuple[datetime, datetime]:

@@ -1,5 +1,5 @@
 from .activity import Deed, SavedPrompt, Usage
-from .archive import ArchivedLine, Conversation, Memory, Speaker
+from .archive import ArchivedLine, Conversation, Memory, Speaker, reusable
 from .entries import Author, Checkpoint, Echo, Entry, Part, Status
 from .erasure import Erasure
 from .facts import AuditEntry, Consolidation
@@ -30,4 +30,5 @@ __all__ = [
     "Speaker",
     "Status",
     "Usage",
+    "reusable",
 ]

@@ -1,7 +1,8 @@
 """Who said what: one NPC's memory, its conversations and their lines."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec
 
 from django.db import models
 from django.utils import timezone
@@ -9,7 +10,18 @@ from django.utils import timezone
 from ..agent.facts import Audience
 from ..agent.lines import Line, Role
 from ..agent.snapshot import State
-from .erasure import LINE_NOT_ERASED
+from .erasure import LINE_NOT_ERASED, UnerasedManager
+
+Ids = ParamSpec("Ids")
+
+
+def reusable(build: Callable[Ids, models.QuerySet]) -> Callable[Ids, models.QuerySet]:
+    """For what every turn asks: Django takes longer to build a small query than to run it.
+
+    It keeps the queryset for these arguments, never its rows.
+    """
+    built: Any = lru_cache(maxsize=512)(build)
+    return wraps(build)(lambda *ids, **options: built(*ids, **options).all())
 
 
 class _UndeletedMemories(models.Manager):
@@ -184,11 +196,6 @@ class LineQuerySet(models.QuerySet):
         return plain_lines(self.values_list(*LINE_COLUMNS))
 
 
-class _UnerasedLines(models.Manager):
-    def get_queryset(self) -> models.QuerySet:
-        return super().get_queryset().filter(LINE_NOT_ERASED)
-
-
 class ArchivedLine(models.Model):
     id = models.BigAutoField(primary_key=True)
     conversation = models.ForeignKey(
@@ -216,8 +223,9 @@ class ArchivedLine(models.Model):
     may_shape = models.BooleanField(null=True, blank=True)
     may_instruct = models.BooleanField(null=True, blank=True)
 
-    objects = _UnerasedLines.from_queryset(LineQuerySet)()
-    with_hidden = models.Manager()
+    not_erased = LINE_NOT_ERASED
+    objects = UnerasedManager.from_queryset(LineQuerySet)()
+    with_hidden = LineQuerySet.as_manager()
 
     class Meta:
         verbose_name = "line"

@@ -15,7 +15,7 @@ from ..agent.snapshot import State
 from ..agent.summary.sections import SummaryEntry
 from ..text.terms import terms
 from .archive import ArchivedLine, Conversation, Memory, Speaker
-from .erasure import ENTRY_NOT_ERASED
+from .erasure import ENTRY_NOT_ERASED, UnerasedManager
 
 AUDIENCES = [(audience.value, audience.value) for audience in Audience]
 
@@ -88,11 +88,6 @@ class EntryQuerySet(models.QuerySet):
         return state_of(self.filter(part__in=STATE).named().order_by("position", "pk"))
 
 
-class _UnerasedEntries(models.Manager):
-    def get_queryset(self) -> models.QuerySet:
-        return super().get_queryset().filter(ENTRY_NOT_ERASED)
-
-
 class Entry(models.Model):
     """One thing that is remembered. Only an erasure of its sources, or of its player, deletes it.
 
@@ -137,7 +132,8 @@ class Entry(models.Model):
     details = models.JSONField(default=dict, blank=True)
     terms = models.TextField(blank=True, editable=False)  # of a fact, each between spaces
 
-    objects = _UnerasedEntries.from_queryset(EntryQuerySet)()
+    not_erased = ENTRY_NOT_ERASED
+    objects = UnerasedManager.from_queryset(EntryQuerySet)()
     with_hidden = EntryQuerySet.as_manager()
 
     class Meta:

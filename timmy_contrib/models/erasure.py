@@ -1,5 +1,6 @@
 """What has been erased but not yet deleted. Deleting much takes long; hiding it does not."""
 
+from functools import cache
 from typing import Any
 
 from django.db import models
@@ -36,6 +37,18 @@ _ENTRY = f"""{{0}} <= erasure.last_entry AND {{3}} <> 'game_note' AND (
         JOIN timmy_contrib_archivedline said ON said.id = link.archivedline_id
         WHERE link.entry_id = {{0}}
         AND {_LINE.format("said.id", "said.conversation_id", "said.speaker_id")}))"""
+
+
+class UnerasedManager(models.Manager):
+    """Leaves out what an erasure hides. The model's `not_erased` says what that is."""
+
+    def get_queryset(self) -> models.QuerySet:
+        return _unerased(self.model).all()
+
+
+@cache
+def _unerased(model: Any) -> models.QuerySet:
+    return model.with_hidden.filter(model.not_erased)
 
 
 class _NotErased(models.Func):

@@ -10,13 +10,13 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 
 from ...agent import lore_text
 from ...agent.lore import LoreEntry
 from ...engine.runtime import runtime
 from ...engine.threads import on_reactor, start_job
-from ...models import Lore, LoreVector
+from ...models import Lore, LoreVector, reusable
 from ...search.embedding_service import current_service
 from ...search.knowledge import Collection
 from .owners import Owner, stored
@@ -33,8 +33,14 @@ class LoreVersion(NamedTuple):
 
 def version_of(owner: Owner) -> LoreVersion | None:
     """None if it has no lore."""
-    version = stored(owner).current().aggregate(Count("pk"), Sum("pk"), Max("changed_at"))
-    return LoreVersion(owner, tuple(version.values())) if version["pk__count"] else None
+    stamp = next(iter(_stamp(owner)), None)
+    return stamp and LoreVersion(owner, stamp)
+
+
+@reusable
+def _stamp(owner: Owner) -> QuerySet:
+    totals = {"count": Count("pk"), "sum": Sum("pk"), "changed": Max("changed_at")}
+    return stored(owner).current().values("retired").annotate(**totals).values_list(*totals)
 
 
 class LoreIndex(Collection):
