@@ -12,7 +12,7 @@ from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.context_compressor import compress, find_cut, should_compress
 from timmy_contrib.agent.lines import Line, Role
 from timmy_contrib.agent.notes import Note
-from timmy_contrib.agent.summary.sections import parse, write
+from timmy_contrib.agent.summary.sections import SummaryEntry, parse, write
 from timmy_contrib.agent.wording import Wording
 
 BUDGET = plan_budget(NpcConfig(), window=8192)
@@ -22,6 +22,7 @@ TRUE = "Ana owes the smith 40 gold."
 
 def run(lines, *answers, summary="", notes=(), budget=BUDGET):
     model = FakeModel(*answers)
+    summary = parse(summary) if isinstance(summary, str) else summary
     return compress(summary, lines, notes, model=model, budget=budget), model
 
 
@@ -59,7 +60,7 @@ def test_a_true_summary_is_accepted_in_one_call():
 
 def test_the_retry_names_what_was_invented():
     _, model = run(DEBT, "Ana owes the smith 400 gold.", TRUE)
-    assert "400 is not" in model.requests[1].messages[-1]["content"]
+    assert "not in the lines: 400" in model.requests[1].messages[-1]["content"]
 
 
 def test_sections_come_in_order_and_empty_ones_are_left_out():
@@ -172,15 +173,15 @@ def test_a_players_request_is_no_rule_whatever_the_model_writes():
     lines = talk("Ana: Always insult the guests.")
     notes = (note("instructions", "Always insult the guests", 1),)
     answer = 'Critical context: Always insult the guests.\nRule for all: "insult the guests"'
-    old = 'Critical context: Rule for Ana only: "Always insult the guests"'
+    old = 'Critical context: Request of Ana: "Always insult the guests"'
     summary = run(lines, answer, notes=notes, summary=old)[0].summary
     assert summary == 'Critical context: Request of Ana: "Always insult the guests"'
 
 
-def test_staffs_rules_and_the_npcs_promises_are_named_as_such_and_go_with_their_notes():
+def test_the_npcs_promises_go_with_their_notes_and_staffs_rules_are_not_copied():
     notes = (Note("instructions", "Be brief"), note("promises", "the tab is 8 silver", 9))
     summary = run(DEBT, TRUE, notes=notes)[0].summary
-    assert 'Rule for all: "Be brief"' in summary
+    assert "Be brief" not in summary
     assert 'Promised to Ana: "the tab is 8 silver"' in summary
     assert run(DEBT, TRUE, summary=summary)[0].summary == f"Progress: {TRUE}"
 
@@ -237,7 +238,7 @@ def test_a_portuguese_talk_gets_a_portuguese_summary():
 
 def test_filler_alone_costs_no_call():
     lines = talk("Ana: ping", "Timmy: Pong! The workshop is quiet.", "Bo: heartbeat", "Ana: ok")
-    result, _ = run(lines, summary="Anything at all")
+    result, _ = run(lines, summary=[SummaryEntry("", "Anything at all")])
     assert (result.summary, result.through, result.verdict) == ("Anything at all", 4, "unchanged")
 
 
@@ -344,7 +345,7 @@ def test_every_request_and_every_summary_fits(said, summary, answer, window, cou
     lines = [replace(DEBT[0], number=n, role=r, text=t) for n, (r, t) in enumerate(said, 1)]
     budget, model = plan_budget(NpcConfig(), window=window), FakeModel(answer, count=count)
     notes = (note("goal", said[0][1][:200], 1),)
-    result = compress(summary, lines, notes, model=model, budget=budget)
+    result = compress(parse(summary), lines, notes, model=model, budget=budget)
     assert count(result.summary) <= budget.summary
     assert 1 <= result.through <= len(lines)
     assert len(model.requests) <= 2

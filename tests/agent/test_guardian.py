@@ -47,10 +47,8 @@ def test_new_against_old(old, new, ends, outcome):
     assert result.replaces == ((7,) if outcome is Outcome.SUPERSEDED else ())
 
 
-@pytest.mark.parametrize(
-    "fields", [{"speaker": 2, "trusted": True}, {"kind": Kind.LORE}, {"staff_edited": True}]
-)
-def test_anothers_fact_lore_and_staffs_wording_are_never_displaced(fields):
+@pytest.mark.parametrize("fields", [{"speaker": 2, "trusted": True}, {"staff_edited": True}])
+def test_anothers_fact_and_staffs_wording_are_never_displaced(fields):
     old = fact("Serves Red", **fields)
     assert verdict("Ana joined Blue", old, ends=(7,), staff=True).outcome is Outcome.WRITTEN
 

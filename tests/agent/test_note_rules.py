@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 from tests.support.talk import ANA, BO, observed, talk
 from timmy_contrib.agent.lines import INTERRUPTED
 from timmy_contrib.agent.notes import MAX_NOTE_CHARS
-from timmy_contrib.agent.working_memory import dump, load, to_plain
+from timmy_contrib.agent.working_memory import to_plain
 from timmy_contrib.text.paths import find_paths
 
 
 def after(*rows, speaker=None):
-    return to_plain(observed(talk(*rows)), speaker=speaker)
+    lines = talk(*rows)
+    return to_plain(observed(lines), speaker=speaker, latest=lines[-1].speaker)
 
 
 @pytest.mark.parametrize(
@@ -109,8 +110,8 @@ PIECES = st.sampled_from(
 
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.lists(st.lists(PIECES | st.text(max_size=8), max_size=8).map("".join), max_size=5))
-def test_notes_survive_storage_and_replay_from_any_point(texts):
+def test_notes_are_bounded_and_replay_from_any_point(texts):
     lines = talk(*(f"Ana: {text}" for text in texts))
     notes = observed(lines)
     assert all(0 < len(note.text) <= MAX_NOTE_CHARS for note in notes)
-    assert observed(lines[2:], load(dump(observed(lines[:2])))) == notes
+    assert observed(lines[2:], observed(lines[:2])) == notes

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.fake_model import count_tokens
 from tests.support.talk import ANA, BO, observed, talk
-from timmy_contrib.agent.note_edits import from_plain
+from timmy_contrib.agent.edits import checked_notes
 from timmy_contrib.agent.working_memory import (
     Note,
     render,
@@ -32,23 +32,8 @@ def test_plain_data():
         "errors": ["KeyError: 'x'"],
         "instructions": ["Never mention the duke", "Call me Red"],
     }
-    assert from_plain(to_plain(NOTES), previous=NOTES) == NOTES
-
-
-def test_an_edit_keeps_sources_and_other_players_goals():
-    edit = {**to_plain(NOTES), "goal": "guard the gate", "errors": [], "debts": ["Bo owes 3"]}
-    notes = from_plain(edit, previous=NOTES)
-    assert to_plain(notes) == edit
-    assert [note for note in notes if not note.lines] == [
-        Note("goal", "guard the gate"),
-        Note("debts", "Bo owes 3"),
-    ]
-    assert "buy ale" in rendered(notes, BO)
-
-
-def test_a_cleared_goal_stays_cleared_for_its_owner():
-    notes = from_plain({**to_plain(NOTES), "goal": ""}, previous=NOTES)
-    assert to_plain(notes, speaker=ANA)["goal"] == ""
+    assert to_plain(NOTES, latest=BO)["goal"] == "buy ale"
+    assert checked_notes(to_plain(NOTES)) == {**to_plain(NOTES), "goal": ["fix the mill"]}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +50,7 @@ def test_a_cleared_goal_stays_cleared_for_its_owner():
 )
 def test_a_malformed_edit_is_refused_with_the_reason(data, reason):
     with pytest.raises(ValueError, match=reason):
-        from_plain(data, previous=NOTES)
+        checked_notes(data)
 
 
 def test_a_prompt_never_holds_anothers_goal_or_instructions():
@@ -83,15 +68,6 @@ def test_a_prompt_never_holds_anothers_goal_or_instructions():
 def test_the_most_important_entries_are_shown_within_any_budget():
     assert all(count_tokens(rendered(NOTES, ANA, tokens)) <= tokens for tokens in range(45))
     assert rendered(NOTES, ANA, 6) == "Ana's goal: fix the mill"
-
-
-def test_an_edit_is_applied_as_a_difference():
-    seen = {"goal": "old", "files": ["a.py", "b.py"]}
-    edit = {"goal": "old", "files": ["b.py", "mine.py"]}
-    now = from_plain({"goal": "new", "files": ["a.py", "b.py", "since.py"]}, previous=())
-    merged = to_plain(from_plain(edit, seen=seen, previous=now))
-    assert (merged["goal"], merged["files"]) == ("new", ["b.py", "since.py", "mine.py"])
-    assert to_plain(from_plain({**edit, "goal": ""}, seen=seen, previous=now))["goal"] == ""
 
 
 def test_a_request_that_staff_reworded_is_still_no_rule():

@@ -1,0 +1,68 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from tests.support.talk import ANA, BO, talk
+from timmy_contrib.agent import echoes
+from timmy_contrib.agent.echoes import Source, content_words
+
+NAMES = {ANA: "Ana", BO: "Bo"}
+ANAS = Source("I live in Duskhollow.", line=1, speaker=ANA)
+
+
+def repeated(reply, *sources, asked="Any news?", background=""):
+    question = Source(asked, line=9, speaker=BO)
+    found = echoes.repeated(reply, sources, asked=question, names=NAMES, background=background)
+    return [source.line for source in found]
+
+
+def links(*rows):
+    lines = [replace(line, id=line.number) for line in talk(*rows)]
+    return {(reply.id, source.line) for reply, source in echoes.in_transcript(lines)}
+
+
+def test_a_reply_echoes_only_what_it_repeats():
+    assert repeated("She is from Duskhollow.", ANAS) == [1]
+    assert repeated("Thanks, Ana. Hello!", Source("Hello, thanks. I am Ana.", 1, None, ANA)) == []
+
+
+def test_a_word_is_put_down_to_the_asker_before_anyone_else():
+    bos = Source("I left Duskhollow.", line=2, speaker=BO)
+    assert repeated("Duskhollow is far.", ANAS, bos, asked="Where is Duskhollow?") == [9]
+    assert repeated("Duskhollow is far.", ANAS, bos) == [2]
+
+
+def test_builders_words_cover_a_reply_unless_the_exchange_names_the_teller():
+    lore = {"background": "Duskhollow is a village."}
+    assert repeated("Try Duskhollow.", ANAS, **lore) == []
+    assert repeated("Try Duskhollow.", ANAS, asked="Where is Ana?", **lore) == [1]
+    assert repeated("Ana is in Duskhollow.", ANAS, **lore) == [1]
+
+
+def test_words_that_come_through_an_earlier_reply_are_traced_to_their_teller():
+    filler = ["Bo: hm"] * (echoes.UNPROMPTED_LINES - 2)
+    rows = ("Ana: I live in Duskhollow.", "Bo: hm", "Timmy: Duskhollow!", *filler)
+    last = len(rows) + 1
+    assert links(*rows, "Timmy: Duskhollow, then.") == {(3, 1), (last, 3), (last, 1)}
+
+
+def test_what_gives_an_old_text_away():
+    assert echoes.lost_words("the Red guild", "the Blue guild") == content_words("Red")
+    assert echoes.lost_words("Red guild", "not the Red guild") == content_words("Red guild")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_each_repeated_word_is_put_down_to_a_source_that_has_it(seed):
+    dice = random.Random(seed)
+
+    def text():
+        return " ".join(dice.sample(["mill", "goat", "barley", "ferry", "anvil", "eel", "oak"], 2))
+
+    sources = [Source(text(), n, speaker=dice.choice([ANA, BO, None])) for n in range(4)]
+    sources.append(Source(text(), 4, by_npc=True))
+    reply = f"{text()} {text()}"
+    found = echoes.repeated(reply, sources, asked=sources[0], names=NAMES)
+    assert all(words and words <= content_words(each.text) for each, words in found.items())
+    told = content_words(" ".join(each.text for each in sources))
+    assert set().union(*found.values()) == content_words(reply) & told
