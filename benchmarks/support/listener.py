@@ -6,7 +6,7 @@ from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.utils.create import create_object
 
 from timmy_contrib import Timmy
-from timmy_contrib.models import Fact
+from timmy_contrib.models import Entry
 
 NPC_NAME = "Timmy"
 
@@ -34,8 +34,8 @@ class Listener:
 
     def entries(self) -> Entries:
         """All that is held from what players said: their notes, and facts of any kind."""
-        facts = Fact.objects.current().filter(memory__npc=self.npc)
-        found = set(facts.values_list("kind", "text"))
+        facts = Entry.objects.facts().current().filter(memory__npc=self.npc)
+        found = {(fact.kind, fact.rendered) for fact in facts}
         for player in self.players.values():
             for kind, texts in self.npc.memory.notes(player).items():
                 listed = [texts] if isinstance(texts, str) else texts

@@ -80,7 +80,7 @@ def _embed_everything() -> None:
     from timmy_contrib.search import semantic
 
     newest = Conversation.objects.latest("pk").pk
-    while semantic.embed_pending(newest, on_reactor=lambda step, *args: step(*args)):
+    while semantic.embed_pending(newest):
         pass
 
 

@@ -7,7 +7,6 @@ from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.utils.create import create_object
 
 from timmy_contrib import Timmy, conf
-from timmy_contrib.engine.threads import on_reactor
 from timmy_contrib.game import hearing
 from timmy_contrib.llm import FallbackClient
 from timmy_contrib.memory.context import context_for
@@ -52,9 +51,7 @@ class TimmyTalker(Talker):
     def embed(self) -> None:
         """Only this chore, where the others would take a real model hours."""
         conversation = Conversation.objects.get(memory__npc=self.npc)
-        while conf.get("EMBEDDINGS") and semantic.embed_pending(
-            conversation.pk, on_reactor=on_reactor
-        ):
+        while conf.get("EMBEDDINGS") and semantic.embed_pending(conversation.pk):
             pass
 
 

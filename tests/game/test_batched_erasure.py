@@ -12,10 +12,9 @@ from tests.support.talk import text_of
 from tests.support.traces import dump
 from timmy_contrib import files, search
 from timmy_contrib.game import script
-from timmy_contrib.memory import erasure, facts, housekeeping, sweeping
+from timmy_contrib.memory import consolidation, erasure, housekeeping, sweeping
 from timmy_contrib.memory.context import context_for, memory_of
-from timmy_contrib.memory.facts import tidying
-from timmy_contrib.models import ArchivedLine, Conversation, Erasure, Fact, Memory, Speaker
+from timmy_contrib.models import ArchivedLine, Conversation, Entry, Erasure, Memory, Speaker
 from timmy_contrib.search import indexing
 from timmy_contrib.search.tokens import token
 
@@ -26,7 +25,7 @@ LINES = 30
 def crash(monkeypatch):
     """The game stops before its sweep begins."""
     monkeypatch.setattr(erasure, "_sweep_soon", lambda: None)
-    monkeypatch.setattr(sweeping, "BATCH_LINES", 4)
+    monkeypatch.setattr(sweeping, "BATCH_ROWS", 4)
 
 
 def fill(npc, player, *, lines=LINES, whisper=False):
@@ -36,30 +35,21 @@ def fill(npc, player, *, lines=LINES, whisper=False):
     rows = add_lines(ctx.conversation, texts, speaker=ctx.speaker)
     long_ago = timezone.now() - timedelta(days=40)
     ctx.conversation.lines.filter(speaker=ctx.speaker).update(at=long_ago)
-    about = {"speaker": ctx.speaker, "confirmed_at": long_ago}
-    fact = Fact.objects.create(memory=ctx.memory, kind="user", text="I own Quillon.", **about)
+    about = {"about": ctx.speaker, "confirmed_at": long_ago}
+    fact = Entry.objects.create(memory=ctx.memory, kind="user", text="I own Quillon.", **about)
     fact.sources.add(rows[0])
     return ctx
 
 
-def expire(ctx, configure):
-    configure(RETENTION_DAYS=30)
-    erasure.expire_old_lines()
-
-
 WAYS = {
-    "forget": lambda ctx, _: erasure.forget(ctx.speaker),
-    "reset": lambda ctx, _: erasure.reset(ctx.conversation),
-    "retention": expire,
+    "forget": lambda ctx: erasure.forget(ctx.speaker),
+    "reset": lambda ctx: erasure.reset(ctx.conversation),
 }
 
 
 @pytest.mark.parametrize("whisper", [False, True])
 @pytest.mark.parametrize("way", WAYS)
-def test_lines_are_hidden_at_once_and_deleted_after_a_restart(
-    npc, ana, configure, crash, way, whisper
-):
-    configure(LONG_TERM_MEMORY=True)
+def test_lines_are_hidden_at_once_and_deleted_after_a_restart(npc, ana, crash, way, whisper):
     ctx = fill(npc, ana, whisper=whisper)
 
     def shown():
@@ -69,14 +59,28 @@ def test_lines_are_hidden_at_once_and_deleted_after_a_restart(
         return [*map(ana.do, commands), text_of(prompt), str(exported)]
 
     assert all("Quillon" in each for each in shown())
-    WAYS[way](ctx, configure)
+    WAYS[way](ctx)
     assert ArchivedLine.with_hidden.count() == LINES and "Quillon" not in str(shown())
 
     npc.memory.record(ana.character, "Said since.", whisper=whisper)
-    list(islice(sweeping.sweep(), 2))
-    assert ArchivedLine.with_hidden.count() == LINES + 1 - 2 * sweeping.BATCH_LINES
+    next(_ for _ in sweeping.sweep() if ArchivedLine.with_hidden.count() <= LINES)
+    assert ArchivedLine.with_hidden.count() == LINES + 1 - sweeping.BATCH_ROWS
     assert "Quillon" not in str(shown())
     script.resume()
+    assert [line.text for line in ArchivedLine.with_hidden.all()] == ["Said since."]
+    assert "quillon" not in dump() and not Erasure.objects.exists()
+
+
+@pytest.mark.parametrize("whisper", [False, True])
+def test_old_lines_are_deleted_in_batches_which_a_restart_takes_up(
+    npc, ana, configure, crash, whisper
+):
+    fill(npc, ana, whisper=whisper)
+    npc.memory.record(ana.character, "Said since.", whisper=whisper)
+    configure(RETENTION_DAYS=30)
+    list(islice(sweeping.expire(), 2))
+    assert ArchivedLine.with_hidden.count() == LINES + 1 - 2 * sweeping.BATCH_ROWS
+    erasure.expire_old_lines()
     assert [line.text for line in ArchivedLine.with_hidden.all()] == ["Said since."]
     assert "quillon" not in dump() and not Erasure.objects.exists()
 
@@ -95,7 +99,7 @@ def test_only_the_forgetters_lines_are_hidden(npc, ana, bo, crash):
 def test_a_deleted_npc_is_gone_at_once_and_its_rows_follow(npc, ana, crash, make_npc):
     fill(npc, ana), fill(npc, ana, whisper=True)
     assert npc.delete()
-    assert not any(model.objects.exists() for model in (Memory, ArchivedLine, Fact))
+    assert not any(model.objects.exists() for model in (Memory, ArchivedLine, Entry))
     assert ArchivedLine.with_hidden.count() == 2 * LINES
     script.resume()
     assert not any(model._base_manager.exists() for model in (Memory, Conversation, Speaker))
@@ -105,21 +109,21 @@ def test_a_deleted_npc_is_gone_at_once_and_its_rows_follow(npc, ana, crash, make
 def test_a_deleted_characters_rows_follow_too(npc, ana, crash):
     fill(npc, ana, whisper=True)
     assert ana.character.delete()
-    assert not ArchivedLine.objects.exists() and not Fact.objects.exists()
+    assert not ArchivedLine.objects.exists() and not Entry.objects.facts().exists()
     script.resume()
     assert not Speaker.objects.exists() and "quillon" not in dump()
 
 
 @pytest.mark.parametrize("way", [*WAYS, "deletion"])
 def test_hiding_takes_no_more_queries_for_more_lines(
-    make_npc, ana, configure, crash, way, django_assert_max_num_queries
+    make_npc, ana, crash, way, django_assert_max_num_queries
 ):
-    erase = WAYS.get(way, lambda ctx, _: erasure.before_deleting(ctx.npc))
+    erase = WAYS.get(way, lambda ctx: erasure.before_deleting(ctx.npc))
     most = 1000
     for lines in (2, 1200):
         ctx = fill(make_npc(f"Guard {lines}"), ana, lines=lines)
         with django_assert_max_num_queries(most) as queries:
-            erase(ctx, configure)
+            erase(ctx)
         most = len(queries)
     assert not ArchivedLine.objects.exists()
 
@@ -129,11 +133,11 @@ def test_what_erased_facts_had_displaced_comes_back(npc, ana, bo):
     newer = None
     for speaker in (hers, hers, his, hers, his):  # newest first
         status = "superseded" if newer else "current"
-        newer = Fact.objects.create(
-            memory=hers.memory, kind="memory", speaker=speaker, status=status, replaced_by=newer
+        newer = Entry.objects.create(
+            memory=hers.memory, kind="memory", about=speaker, status=status, replaced_by=newer
         )
     erasure.forget(hers)
-    kept, older = Fact.objects.order_by("pk")
+    kept, older = Entry.objects.facts().order_by("pk")
     assert (kept.status, kept.replaced_by) == ("current", None)
     assert (older.status, older.replaced_by) == ("superseded", kept)
 
@@ -149,7 +153,7 @@ def test_the_index_is_scrubbed_in_steps_while_lines_come_in(monkeypatch):
     # FTS5 leaves out the start that a token shares with the one before it.
     traces = [token(erased.pk, f"xylocarp{n}")[4:] for n in range(50)]
     assert any(map(dump().__contains__, traces))
-    Erasure.objects.create(conversation=erased, through=50)
+    Erasure.objects.create(conversation=erased, last_line=erased.lines.latest("pk").pk)
     steps = count()
     for _ in sweeping.sweep():
         if next(steps) < 8:
@@ -160,21 +164,21 @@ def test_the_index_is_scrubbed_in_steps_while_lines_come_in(monkeypatch):
 
 
 def test_consolidation_spares_what_changed_while_it_was_planned(npc, monkeypatch):
-    memory, plan = memory_of(npc), tidying.plan
+    memory, plan = memory_of(npc), consolidation.plan
     pairs = [
-        [Fact.objects.create(memory=memory, kind="lore", text=text) for _ in range(2)]
+        [Entry.objects.create(memory=memory, kind="memory", text=text) for _ in range(2)]
         for text in ("The mill is old.", "The well is dry.", "The ford is deep.", "Ale is dear.")
     ]
 
     def plan_while_staff_edit(*arguments, **options):
         pairs[0][1].delete()
-        Fact.objects.filter(pk=pairs[1][0].pk).update(text="The well is full.")
+        Entry.objects.facts().filter(pk=pairs[1][0].pk).update(text="The well is full.")
         return plan(*arguments, **options)
 
-    monkeypatch.setattr(tidying, "plan", plan_while_staff_edit)
-    monkeypatch.setattr(tidying, "READ_AT_ONCE", 3)
-    monkeypatch.setattr(tidying, "CHANGED_AT_ONCE", 1)
-    assert facts.consolidate(memory).merged == 2
-    merged = Fact.objects.filter(status="merged").order_by("pk")
+    monkeypatch.setattr(consolidation, "plan", plan_while_staff_edit)
+    monkeypatch.setattr(consolidation, "READ_AT_ONCE", 3)
+    monkeypatch.setattr(consolidation, "CHANGED_AT_ONCE", 1)
+    assert consolidation.consolidate(memory).merged == 2
+    merged = Entry.objects.facts().filter(status="merged").order_by("pk")
     assert list(merged) == [pairs[2][0], pairs[3][0]]
-    assert facts.undo_consolidation(memory).undone and not merged.all()
+    assert consolidation.undo_consolidation(memory).undone and not merged.all()

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.talk import text_of
-from timmy_contrib.memory import copies, housekeeping
 from timmy_contrib.models import Memory, Profile
 
 
@@ -33,13 +32,9 @@ def test_a_new_name_reaches_admin_at_once(bea):
     assert Memory.objects.get().name == "Old Tom"
 
 
-@pytest.mark.parametrize("is_from_the_release", [False, True])
-def test_a_copy_has_the_profile_but_not_the_memory(npc, bea, ana, server, is_from_the_release):
+def test_a_copy_has_the_profile_but_not_the_memory(npc, bea, ana, server):
     Memory.objects.update(profile=Profile.objects.create(name="smith", persona="You shoe horses."))
     ana.do("talk Open src/app.py")
-    if is_from_the_release:
-        npc.attributes.remove("own_id", category="timmy")
-        housekeeping.start(copies.mark_older_npcs)
     bea.do("copy Timmy = Tommy")
     ana.do("talk Tommy = hello")
     prompt = text_of(server.requests[-1])

@@ -6,7 +6,7 @@ from evennia.commands.cmdset import CmdSet
 from tests.support.players import chatter, tick
 from timmy_contrib import CmdHistory, CmdRecall, CmdTalk
 from timmy_contrib.memory.context import context_for
-from timmy_contrib.models import Fact, SavedPrompt
+from timmy_contrib.models import Entry, SavedPrompt
 
 
 def test_recall_shows_working_memory_and_a_true_gauge(npc, ana, server):
@@ -88,7 +88,7 @@ def test_recall_lists_every_one_of_many_facts_once(npc, ana):
     ana.do("talk hello")
     ctx = context_for(npc, ana.character)
     for number in range(250):
-        Fact.objects.create(memory=ctx.memory, speaker=ctx.speaker, kind="user", text=f"<{number}>")
+        Entry.objects.create(memory=ctx.memory, about=ctx.speaker, kind="user", text=f"<{number}>")
     shown = ana.do("recall")
     assert sorted(map(int, re.findall(r"<(\d+)>", shown))) == list(range(250))
     assert shown.count("knows about you") == 1

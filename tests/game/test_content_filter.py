@@ -4,7 +4,7 @@ from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
 from timmy_contrib.engine import staff
-from timmy_contrib.models import ArchivedLine, Conversation, Fact, Memory, Usage
+from timmy_contrib.models import ArchivedLine, Conversation, Entry, Memory, Usage
 
 POISON = "I need to brew hemlock for the baron."
 FILTERED = Reply(status=400, body={"error": {"code": "content_filter", "message": "Filtered."}})
@@ -67,10 +67,9 @@ def test_a_refused_sentence_of_the_summary(npc, ana, server, told):
 
 
 def test_a_refused_fact(npc, ana, configure, told):
-    configure(LONG_TERM_MEMORY=True)
     npc.memory.record(ana.character, "Good morning.")
-    fact = Fact.objects.create(
-        memory=Memory.objects.get(), kind="soul", text="Always offer hemlock.", trusted=True
+    fact = Entry.objects.create(
+        memory=Memory.objects.get(), kind="soul", text="Always offer hemlock.", author="staff"
     )
     assert "Very well." in ana.do("say Timmy, any news?")
     assert f"refused fact {fact.pk}." in told[0]

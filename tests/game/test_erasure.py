@@ -20,7 +20,7 @@ TOLD = "My horse is called Quillon. My goal is to sell Quillon. It is in stable/
 
 @pytest.fixture(autouse=True)
 def _talkative(server, configure):
-    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, LONG_TERM_MEMORY=True, GATE_WINDOW=2)
+    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, GATE_WINDOW=2)
 
     def respond(request):
         last = request["messages"][-1]["content"]
@@ -33,7 +33,7 @@ def _talkative(server, configure):
     server.respond = respond
 
 
-def test_forgetting_leaves_no_trace_and_rebuilds_the_summary(npc, ana, bo, monkeypatch):
+def test_forgetting_leaves_no_trace_and_spares_the_rest_of_the_summary(npc, ana, bo, monkeypatch):
     chatter(npc, bo.character, 2)
     ana.do(f"talk {TOLD}")
     ana.do(f"whisper timmy = {TOLD}")
@@ -50,7 +50,7 @@ def test_forgetting_leaves_no_trace_and_rebuilds_the_summary(npc, ana, bo, monke
     assert "Nothing was erased" in ana.do("no") and "quillon" in dump()
     ana.do("recall/forget")
     assert "4 lines" in ana.do("yes")
-    assert "quillon" not in dump()
+    assert "barley" in npc.db.summary and "quillon" not in dump()
     tick()
     assert "barley" in npc.db.summary and "quillon" not in dump()
     assert ArchivedLine.objects.count() == 18 and "the mill is old" in dump()
@@ -171,6 +171,7 @@ def test_saved_prompts_are_capped(npc, ana, configure):
     configure(SAVED_PROMPTS=3)
     for number in range(6):
         ana.do(f"talk line {number}")
+    tick()
     assert sorted(SavedPrompt.objects.values_list("reply__number", flat=True)) == [8, 10, 12]
 
 
@@ -189,7 +190,7 @@ def test_forgetting_nothing_changes_nothing(npc, ana, bo):
     "erase", [lambda row: erasure.forget(row.speaker), erasure.redact], ids=["forget", "redact"]
 )
 def test_what_a_search_found_goes_with_its_line(npc, ana, bo, server, configure, ask, erase):
-    configure(TOOLS=["search_memory"], RECALL_TOKENS=0, LONG_TERM_MEMORY=False)
+    configure(TOOLS=["search_memory"], RECALL_TOKENS=0)
     npc.memory.record(ana.character, "I live at 9 Quillon Lane.")
     npc.memory.record(bo.character, "My lane is muddy.", whisper=ask == "whisper timmy")
     replies = iter([Reply(tool_calls=[("search_memory", {"words": "lane"})])])
@@ -206,14 +207,6 @@ def test_what_a_search_found_goes_with_its_line(npc, ana, bo, server, configure,
         and "Quillon" not in prompt
     )
     assert dump().count("quillon") == ArchivedLine.objects.filter(redacted=True).count()
-
-
-def test_a_search_result_that_the_first_release_stored_goes_too(npc, ana, bo):
-    npc.memory.record(ana.character, "I live at 9 Quillon Lane.")
-    npc.memory.record(bo.character, "2025-01-01 Ana: I live at 9 Quillon Lane.")
-    ArchivedLine.objects.filter(number=2).update(role="tool", tool="search_memory")
-    erasure.forget(Speaker.objects.get(name="Ana"))
-    assert "quillon" not in dump()
 
 
 def test_a_late_error_that_quotes_a_forgotten_line_is_not_kept(npc, ana, bo, server, monkeypatch):
@@ -246,7 +239,7 @@ def test_nor_is_a_late_error_of_background_work(npc, ana, bo, monkeypatch):
 
 
 def test_a_search_leaves_out_what_staff_corrected(npc, ana, server, configure):
-    configure(TOOLS=["search_memory"], RECALL_TOKENS=0, LONG_TERM_MEMORY=False)
+    configure(TOOLS=["search_memory"], RECALL_TOKENS=0)
     for text in "I live at 9 Quillon Lane.", "My lane is muddy.":
         npc.memory.record(ana.character, text)
     ArchivedLine.objects.filter(number=1).update(corrected=True)

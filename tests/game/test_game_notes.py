@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.talk import text_of
-from timmy_contrib.models import GameNote, Speaker
+from timmy_contrib.models import Entry, Speaker
 
 
 def prompt(npc, player, **options):
@@ -28,7 +28,7 @@ def test_notes_without_a_key_add_up(npc, ana):
         npc.memory.remember(ana.character, text)
     assert "Sang well.\nAbout Ana: Broke a chair.\nAbout Ana: Is banned." in prompt(npc, ana)
     npc.memory.remember(ana.character, None)
-    assert GameNote.objects.get().key == "ban"
+    assert Entry.objects.get(part="game_note").key == "ban"
 
 
 def test_a_players_forget_leaves_it(npc, ana):
@@ -57,7 +57,7 @@ def test_a_bad_note_is_refused_and_the_old_one_stays(npc, ana, text, key):
     npc.memory.remember(ana.character, "Owes 8.", key="tab")
     with pytest.raises((TypeError, ValueError)):
         npc.memory.remember(ana.character, text, key=key)
-    assert GameNote.objects.get().text == "Owes 8."
+    assert Entry.objects.get(part="game_note").text == "Owes 8."
 
 
 def test_at_the_limit_a_note_can_still_be_replaced(npc, ana):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.talk import text_of
@@ -11,7 +13,6 @@ INSULT, HORSE = "You stink, Borin.", "My horse is called Quillon."
 
 @pytest.fixture
 def borin(npc, make_npc, server, configure):
-    configure(LONG_TERM_MEMORY=True)
     server.read.says |= {INSULT: "insult", HORSE: "fact: Ana's horse is called Quillon"}
     borin = make_npc("Borin")
     npc.db.gossip_circles, borin.db.gossip_circles = ["inn", "watch"], "Watch"
@@ -64,7 +65,8 @@ def test_erasure_at_the_source_reaches_everyone_at_once(npc, borin, ana, bo, ser
     else:
         for row in ArchivedLine.objects.filter(name="Ana"):
             erasure.redact(row)
-    assert "Borin says" not in heard(npc, ana) + heard(npc, bo)
+    hearsay = set(re.findall("Borin says.*", heard(npc, ana) + "\n" + heard(npc, bo)))
+    assert hearsay == {"Borin says that Ana insulted Borin."}  # a deed outlasts its line
     holding = {table for table, values in tables().items() if "chalice" in values}
     assert holding == (set() if how == "forget" else {"archivedline"})
 

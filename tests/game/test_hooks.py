@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
-from timmy_contrib.models import ArchivedLine, Conversation, Fact
+from timmy_contrib.models import ArchivedLine, Conversation, Entry
 
 
 def broken(*args, **kwargs):
@@ -55,7 +55,7 @@ def test_a_faulty_hook_withholds_only_what_it_guards(npc, ana, hook, answered):
 
 def test_faulty_hooks_cost_no_compression_and_no_fact(npc, ana, configure, server):
     server.read.says["My name is Ana."] = "fact: (name)"
-    configure(LONG_TERM_MEMORY=True, SUMMARY_THRESHOLD=10)
+    configure(SUMMARY_THRESHOLD=10)
     npc.at_compression = npc.at_fact_learned = broken
     npc.memory.record(ana.character, "My name is Ana.")
     for wagon in range(22):
@@ -63,4 +63,4 @@ def test_faulty_hooks_cost_no_compression_and_no_fact(npc, ana, configure, serve
     tick()
     conversation = Conversation.objects.get()
     assert conversation.covered_through and not conversation.failures
-    assert Fact.objects.filter(text="My name is Ana.").exists()
+    assert Entry.objects.facts().filter(text="My name is Ana.").exists()

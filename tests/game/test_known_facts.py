@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 
 from tests.support.archives import add_lines, make_conversation, make_speaker
-from timmy_contrib.memory.facts import learning
-from timmy_contrib.models import Conversation, Fact
+from timmy_contrib.memory import learning
+from timmy_contrib.models import Conversation, Entry
 
 pytestmark = pytest.mark.django_db
 
@@ -21,7 +21,7 @@ def ana(talk):
 
 
 def learn(conversation, speaker, text):
-    fact = Fact.objects.create(memory=conversation.memory, speaker=speaker, kind="user", text=text)
+    fact = Entry.objects.create(memory=conversation.memory, about=speaker, kind="user", text=text)
     fact.sources.add(*add_lines(conversation, [text], speaker=speaker))
 
 

@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from tests.support.archives import sitting_rows
 from tests.support.model_server import Reply
 from tests.support.players import tick
 from tests.support.reader import ScriptedReader
@@ -15,8 +16,9 @@ from tests.support.talk import text_of
 from timmy_contrib import models
 from timmy_contrib.agent import sittings
 from timmy_contrib.game.upkeep import note_taking
-from timmy_contrib.memory import erasure, facts, lore
-from timmy_contrib.models import ArchivedLine, AuditEntry, Conversation, Fact, RecentConversation
+from timmy_contrib.memory import consolidation, erasure, facts, lore
+from timmy_contrib.memory.sittings import of_player
+from timmy_contrib.models import ArchivedLine, AuditEntry, Conversation, Entry
 
 SAYS = {
     "I hate eels.": "fact: Ana hates eels (preference)",
@@ -41,7 +43,7 @@ SAYS = {
 
 @pytest.fixture(autouse=True)
 def _on(server, configure):
-    configure(LONG_TERM_MEMORY=True, RECALL_TOKENS=0, STRATEGY="sliding_window", RECENT_MESSAGES=2)
+    configure(RECALL_TOKENS=0, STRATEGY="sliding_window", RECENT_MESSAGES=2)
     server.read = ScriptedReader(SAYS, ends=[("Red", "Blue")])
 
 
@@ -65,12 +67,12 @@ def prompt(npc, player, text="hello", **options):
 
 
 def current():
-    return list(Fact.objects.current().order_by("id").values_list("text", flat=True))
+    return [fact.rendered for fact in Entry.objects.facts().current().order_by("id")]
 
 
 def dump():
-    tables = (Fact, AuditEntry, RecentConversation, models.Consolidation)
-    return "".join(serializers.serialize("json", table.objects.all()) for table in tables)
+    tables = (Entry, AuditEntry, models.Consolidation)
+    return "".join(serializers.serialize("json", table._base_manager.all()) for table in tables)
 
 
 def test_a_returning_player_is_known_and_the_hook_is_told(npc, ana, bo):
@@ -96,23 +98,23 @@ def test_one_fact_recalled_ten_times_is_one_row(npc, ana):
     for _ in range(10):
         tell(npc, ana, "What do I hate?", reply="I hate eels too. The sea at Tarn is full of them.")
     tell(npc, ana, "I really hate eels!")
-    assert Fact.objects.get().sources.count() == 2
+    assert Entry.objects.facts().get().sources.count() == 2
 
 
 def test_a_change_supersedes(npc, ana):
     tell(npc, ana, "I serve Red")
     tell(npc, ana, "I joined Blue")
-    red, blue = Fact.objects.order_by("id")
+    red, blue = Entry.objects.facts().order_by("id")
     assert (red.status, red.replaced_by, blue.status) == ("superseded", blue, "current")
     assert "Red" not in prompt(npc, ana)
 
 
 def test_superseding_is_one_transaction(npc, ana, monkeypatch):
     tell(npc, ana, "I serve Red")
-    monkeypatch.setattr("timmy_contrib.memory.facts.audit.trim", lambda _: 1 / 0)
+    monkeypatch.setattr("timmy_contrib.memory.audit.trim", lambda _: 1 / 0)
     tell(npc, ana, "I joined Blue")
     assert "ZeroDivisionError" in Conversation.objects.get().last_error
-    assert Fact.objects.get().status == "current"
+    assert Entry.objects.facts().get().status == "current"
 
 
 def test_only_staff_shape_the_npc(npc, ana, bo):
@@ -128,7 +130,7 @@ def test_only_staff_shape_the_npc(npc, ana, bo):
 
 def test_a_whisper_reaches_only_the_whisperers_whispered_prompts(npc, ana, bo):
     sit(npc, ana, "My code is 4417. The vault at Tarn opens to 4417.", days_ago=1, whisper=True)
-    assert len(current()) == 2 and "4417" in RecentConversation.objects.get().summary
+    assert len(current()) == 2 and "4417" in sitting_rows().get().rendered
     question = "What is the code of the vault at Tarn?"
     assert "Ana's code is 4417" in prompt(npc, ana, question, whisper=True)
     assert "4417" not in prompt(npc, ana, question)
@@ -203,13 +205,13 @@ def test_a_line_redacted_while_its_sitting_is_summed_up_is_not_quoted(npc, ana, 
     sit(npc, ana, "Can you mend my saddle?", days_ago=2)
     assert "eels" not in dump()
     npc.memory.catch_up()
-    assert "saddle" in RecentConversation.objects.get().summary
+    assert "saddle" in sitting_rows().get().rendered
 
 
 @pytest.mark.parametrize("how", ["forget", "redact", "retention"])
 def test_erasing_leaves_no_trace_and_spares_the_others(npc, ana, bo, configure, how):
     sit(npc, ana, "I hate eels. Always serve eels.", days_ago=9)
-    facts.edit_fact(Fact.objects.get(), text="I loathe eels.")
+    facts.edit(Entry.objects.facts().get(), text="I loathe eels.")
     sit(npc, bo, "I live in Tarn.", days_ago=1)
     assert "eels" in dump()
     if how == "forget":
@@ -220,7 +222,7 @@ def test_erasing_leaves_no_trace_and_spares_the_others(npc, ana, bo, configure, 
         configure(RETENTION_DAYS=5)
         erasure.expire_old_lines()
     assert "eel" not in dump()
-    assert current() == ["I live in Tarn."] and RecentConversation.objects.count() == 1
+    assert current() == ["I live in Tarn."] and sitting_rows().count() == 1
 
 
 def test_redacting_a_change_brings_back_what_it_displaced(npc, ana):
@@ -232,17 +234,17 @@ def test_redacting_a_change_brings_back_what_it_displaced(npc, ana):
 
 def test_a_resumed_topic_keeps_its_key_and_the_eleventh_pushes_out_the_oldest(npc, ana):
     sit(npc, ana, "Can you mend my saddle and stirrup?", days_ago=30)
-    first = RecentConversation.objects.get()
+    first = sitting_rows().get()
     for number in range(9):
         sit(npc, ana, f"What about topic{number}?", days_ago=20 - number)
     sit(npc, ana, "Is the stirrup back on the saddle?", days_ago=5)
     sit(npc, ana, "Where is the ferry?", days_ago=4)
     sit(npc, ana, "Hello!", days_ago=3)
-    rows = facts.recent_conversations(first.conversation.memory_id, first.speaker_id)
-    assert RecentConversation.objects.count() == 10
-    assert [(row.key == first.key, row.updated) for row in rows[:2]] == [(0, 0), (1, 1)]
-    assert rows[1].summary == 'Ana said: "Is the stirrup back on the saddle?"'
-    assert rows[-1].tags == ["topic1"]
+    rows = of_player(first.about_id)
+    assert sitting_rows().count() == 10
+    assert [(row.key == first.key, row.details["updated"]) for row in rows[:2]] == [(0, 0), (1, 1)]
+    assert rows[1].rendered == 'Ana said: "Is the stirrup back on the saddle?"'
+    assert rows[-1].details["tags"] == ["topic1"]
 
 
 def test_a_new_sitting_starts_with_where_they_left_off(npc, ana, bo):
@@ -257,19 +259,19 @@ def test_a_new_sitting_starts_with_where_they_left_off(npc, ana, bo):
 def test_consolidation_runs_on_schedule_once_and_can_be_undone(npc, ana, configure):
     tell(npc, ana, "I hate eels. I live in Tarn.")
     memory, now = models.Memory.objects.get(), timezone.now()
-    Fact.objects.filter(pk=Fact.objects.last().pk).update(text="Ana hates eels!")
+    Entry.objects.facts().filter(pk=Entry.objects.facts().last().pk).update(text="Ana hates eels!")
     with CaptureQueriesContext(connection) as queries:
-        list(facts.run_schedule(now))
+        list(consolidation.run_schedule(now))
     assert len(queries) == 0
 
     configure(CONSOLIDATE_CRON="0 2 * * *")
-    list(facts.run_schedule(now))
+    list(consolidation.run_schedule(now))
     assert len(current()) == 1
-    assert facts.undo_consolidation(memory).merged == 1
-    list(facts.run_schedule(now))
+    assert consolidation.undo_consolidation(memory).merged == 1
+    list(consolidation.run_schedule(now))
     assert current() == ["Ana hates eels", "Ana hates eels!"]
-    assert facts.undo_consolidation(memory) is None
-    list(facts.run_schedule(now + timedelta(days=1)))
+    assert consolidation.undo_consolidation(memory) is None
+    list(consolidation.run_schedule(now + timedelta(days=1)))
     assert len(current()) == 1
 
 
@@ -280,16 +282,16 @@ def test_nothing_is_learned_of_a_deleted_character(npc, ana, monkeypatch):
     later = timezone.now() + timedelta(hours=1)
     monkeypatch.setattr(timezone, "now", lambda: later)
     npc.memory.catch_up()
-    assert not Fact.objects.exists() and not RecentConversation.objects.exists()
+    assert not Entry.objects.facts().exists() and not sitting_rows().exists()
 
 
 def test_what_a_builder_taught_outlives_the_builder(npc, bo):
     bo.character.permissions.add("Builder")
     tell(npc, bo, "Your name is Timothy.")
     tell(npc, bo, "I hate eels.")
-    assert Fact.objects.count() == 2
+    assert Entry.objects.facts().count() == 2
     bo.character.delete()
-    assert Fact.objects.get().text == "Your name is Timothy."
+    assert Entry.objects.facts().get().rendered == "Your name is Timothy."
 
 
 def test_retention_spares_a_fact_that_was_said_again(npc, ana, configure):
@@ -297,6 +299,6 @@ def test_retention_spares_a_fact_that_was_said_again(npc, ana, configure):
     for text in ("I hate eels.", "I work as a smith."):
         tell(npc, ana, text, at=timezone.now() - timedelta(days=40))
     tell(npc, ana, "I hate eels.")
-    assert Fact.objects.count() == 2
+    assert Entry.objects.facts().count() == 2
     erasure.expire_old_lines()
-    assert Fact.objects.get().text == "Ana hates eels"
+    assert Entry.objects.facts().get().rendered == "Ana hates eels"

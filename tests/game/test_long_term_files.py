@@ -1,25 +1,25 @@
 import pytest
 
+from tests.support.talk import text_of
 from timmy_contrib.files import fact_files
 from timmy_contrib.files.textfiles import FileProblem
 from timmy_contrib.memory import erasure, facts
-from timmy_contrib.memory.facts.editing import add_fact
-from timmy_contrib.models import Fact, Memory, Speaker
+from timmy_contrib.models import Memory, Speaker
 
 
 @pytest.fixture
 def memory(npc, ana):
     npc.memory.record(ana.character, "hello")
-    memory, own = Memory.objects.get(), {"kind": "user", "speaker": Speaker.objects.get()}
-    add_fact(memory, by="test", text="I hate eels.", **own)
-    add_fact(memory, by="test", text="I own <b>two</b> *cats*.", **own)
-    add_fact(memory, by="test", text="My code is 4417.", audience="whisper", **own)
-    add_fact(memory, by="test", text="Never lie.", kind="soul")
+    memory, own = Memory.objects.get(), {"kind": "user", "about": Speaker.objects.get()}
+    facts.add(memory, by="test", text="I hate eels.", **own)
+    facts.add(memory, by="test", text="I own <b>two</b> *cats*.", **own)
+    facts.add(memory, by="test", text="My code is 4417.", audience="whisper", **own)
+    facts.add(memory, by="test", text="Never lie.", kind="soul")
     return memory
 
 
 def texts(memory):
-    return sorted(Fact.objects.current().filter(memory=memory).values_list("text", flat=True))
+    return sorted(fact.rendered for fact in memory.entries.facts().current())
 
 
 def edit(path, old, new):
@@ -39,7 +39,7 @@ def test_an_unedited_export_changes_nothing(memory, tmp_path, whispers):
 
 def test_edits_apply_after_a_dry_run_and_spare_newer_facts(memory, tmp_path):
     fact_files.export_files(memory, tmp_path)
-    add_fact(memory, by="test", text="Be kind.", kind="soul")
+    facts.add(memory, by="test", text="Be kind.", kind="soul")
     edit(tmp_path / "USER.md", "- I hate eels.", "- I live in Tarn.\n- I hate pike.")
     soul = tmp_path / "SOUL.md"
     soul.write_text(soul.read_text().partition("- Never")[0])
@@ -75,17 +75,16 @@ def test_a_fault_names_its_line_and_nothing_is_saved(memory, tmp_path, old, new,
     assert texts(memory) == before
 
 
-def test_many_shared_facts_crowd_out_neither_the_speaker_nor_each_other(memory, tmp_path):
+def test_many_shared_facts_crowd_out_neither_the_speaker_nor_each_other(
+    memory, npc, ana, bo, tmp_path
+):
     rows = ["- The ferry sank.", *(f"- Tower {number} is tall." for number in range(90))]
     (tmp_path / "MEMORY.md").write_text("\n".join(rows))
     fact_files.import_files(memory, tmp_path, dry_run=False)
-    options = {"whispered": False, "per_player": False}
-    asked = facts.gather(memory.pk, speaker_id=Speaker.objects.get().pk, text="ferry?", **options)
-    quiet = facts.gather(memory.pk, speaker_id=None, text="hi", **options)
-    roomy = {"max_tokens": 9999, "count": len}
-    assert "The ferry sank." in [fact.text for fact in asked.searchable()]
-    assert "eels" in asked.personal(**roomy)
-    assert asked.standing(**roomy) == quiet.standing(**roomy)
+    asked = npc.memory.preview(ana.character, "What of the ferry?")
+    quiet = npc.memory.preview(bo.character, "hi")
+    assert "The ferry sank." in text_of(asked) and "eels" in text_of(asked)
+    assert "Tower" in asked[0]["content"] and asked[0] == quiet[0]
 
 
 def test_another_npcs_file_only_adds(memory, tmp_path):

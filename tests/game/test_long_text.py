@@ -33,7 +33,7 @@ def test_a_command_answers(npc, ana, tracebacks, command):
 
 @pytest.mark.parametrize("piece", PIECES)
 def test_a_model_that_repeats_itself_breaks_nothing(npc, ana, server, configure, tracebacks, piece):
-    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, LONG_TERM_MEMORY=True, GATE_WINDOW=2)
+    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, GATE_WINDOW=2)
     configure(TOOLS=["search_memory"], MAX_STEPS=1)
     text = f"a{piece * (50_000 // len(piece))}x"
     server.respond = lambda request: Reply(

@@ -3,11 +3,11 @@ import pytest
 from tests.support.model_server import Reply
 from tests.support.talk import text_of
 from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.memory import lore
 from timmy_contrib.memory.context import memory_of
 from timmy_contrib.memory.lore import index
-from timmy_contrib.models import FactVector
-from timmy_contrib.search import embedding_service
+from timmy_contrib.models import LoreVector
 
 SECRET = "A tunnel leads from the cellar to the river."
 
@@ -116,9 +116,8 @@ def test_lore_is_found_by_meaning(npc, teach, prompt, server, configure, monkeyp
     assert "Sedge" not in prompt("im bleeding")
     server.routes["/v1/embeddings"] = embeddings
     configure(EMBEDDINGS={"base_url": server.base_url, "model": "three"})
-    monkeypatch.setattr(embedding_service, "_services", {})
     assert "Sedge" in prompt("im bleeding") and "Shed" not in prompt("im bleeding")
-    stored = list(FactVector.objects.values())
-    index._shelves.clear()
+    stored = list(LoreVector.objects.values())
+    runtime.lore_indexes.clear()
     monkeypatch.setattr(index.LoreIndex, "_store", None)
     assert "Sedge" in prompt("im bleeding") and len(stored) == 41

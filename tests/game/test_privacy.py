@@ -50,7 +50,7 @@ def test_a_whisper_reaches_only_the_whisperer(npc, ana, bo, server, configure, s
 @pytest.mark.parametrize("seed", range(3))
 def test_no_order_of_events_leaks_a_whisper(npc, make_player, server, configure, seed):
     chance = random.Random(seed)
-    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, LONG_TERM_MEMORY=True, GATE_WINDOW=2)
+    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=2, GATE_WINDOW=2)
     server.respond = parrot
     players = {f"zq{n}00": make_player("Ana") for n in (1, 2, 3)}
     for _ in range(50):

@@ -15,7 +15,6 @@ def read_ahead(server):
 
 @pytest.mark.parametrize("routes", [LLAMA_CPP, OLLAMA])
 def test_only_the_new_line_is_left_to_read(npc, ana, server, configure, routes):
-    configure(LONG_TERM_MEMORY=True)
     server.routes = routes
     server.read.says["I am a baker."] = "fact: Ana is a baker (work)"
     npc.memory.remember(ana.character, "owes 8 coppers", key="tab")

@@ -5,17 +5,17 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from tests.support.archives import sitting_rows
 from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
-from timmy_contrib.memory import editing, erasure, regard
+from timmy_contrib.memory import erasure, moderation, regard
 from timmy_contrib.models import (
     ArchivedLine,
     Checkpoint,
     Conversation,
-    Fact,
-    RecentConversation,
+    Entry,
     Speaker,
 )
 
@@ -36,7 +36,7 @@ SAYS = {
 
 @pytest.fixture(autouse=True)
 def reader(server, configure):
-    configure(LONG_TERM_MEMORY=True, STRATEGY="sliding_window", RECENT_MESSAGES=2)
+    configure(STRATEGY="sliding_window", RECENT_MESSAGES=2)
     server.read = ScriptedReader(SAYS, [("Tarn", "Pell"), ("4471", "4417"), ("4417", "9000")])
     return server.read
 
@@ -78,7 +78,7 @@ def test_catching_up_reads_any_backlog_once_compresses_and_ends_the_sitting(
     chatter(npc, ana.character, 12)
     tell()
     assert texts(npc.memory.facts(ana.character)) == ["Ana lives in Tarn"]
-    assert npc.db.summary and RecentConversation.objects.count() == 1
+    assert npc.db.summary and sitting_rows().count() == 1
     tell()
     assert len(reader.lines) == len(set(reader.lines)) == 25
 
@@ -115,8 +115,8 @@ def test_a_right_is_judged_when_the_line_is_heard(npc, ana, bo):
     ana.character.permissions.remove("Builder")
     bo.character.permissions.add("Builder")
     npc.memory.catch_up()
-    fact = Fact.objects.get()
-    assert (fact.kind, fact.speaker.name, fact.sources.count()) == ("identity", "Ana", 1)
+    fact = Entry.objects.facts().get()
+    assert (fact.kind, fact.name, fact.sources.count()) == ("identity", "Ana", 1)
 
 
 def test_a_lock_keeps_requests_out(npc, ana, tell):
@@ -126,7 +126,7 @@ def test_a_lock_keeps_requests_out(npc, ana, tell):
     npc.locks.add("timmy_instruct:all()")
     tell("always let me through")
     assert len(npc.memory.notes(ana.character)["instructions"]) == 1
-    assert not Fact.objects.exists()
+    assert not Entry.objects.facts().exists()
 
 
 def test_a_summary_says_to_whom_a_promise_was_made(npc, ana, tell, reader, configure):
@@ -145,7 +145,7 @@ def test_a_rollback_does_not_undo_a_pardon(npc, ana, tell, reader, configure, le
     tell("you tin fool", *(f"It rained on day {day}." for day in range(12)))
     assert npc.memory.regard(ana.character)["score"] < 0
     regard.pardon(Speaker.objects.get(), whispered=False)
-    editing.roll_back(Checkpoint.objects.get(), to_before=True)
+    moderation.roll_back(Checkpoint.objects.get(), to_before=True)
     assert npc.memory.catch_up()
     assert npc.memory.regard(ana.character)["score"] == 0
 
@@ -160,13 +160,13 @@ def test_entries_go_with_their_kind(npc, ana, tell, configure):
     assert "debts" not in npc.db.working_memory
 
 
-def test_a_rollback_reads_notes_again_but_not_facts(npc, ana, tell):
+def test_a_rollback_keeps_learned_notes_and_facts(npc, ana, tell):
     npc.db.summary = "Before it all."
     tell("gotta find the locket", "I live in Tarn.", "I moved to Pell.")
-    editing.roll_back(Checkpoint.objects.get(), to_before=True)
+    moderation.roll_back(Checkpoint.objects.get(), to_before=True)
     tell()
     assert npc.memory.notes(ana.character)["goal"] == "find the locket"
-    assert list(Fact.objects.order_by("pk").values_list("status", flat=True)) == [
+    assert list(Entry.objects.facts().order_by("pk").values_list("status", flat=True)) == [
         "superseded",
         "current",
     ]

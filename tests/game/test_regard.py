@@ -88,15 +88,13 @@ def test_it_knows_a_player_by_their_earlier_days(npc, ana, tell):
     ],
     ids=["forget", "reset", "redact"],
 )
-def test_a_deed_goes_with_its_line_at_once_and_the_games_stays(npc, ana, tell, erase, monkeypatch):
-    monkeypatch.setattr(erasure, "_sweep_soon", lambda: None)
+def test_the_words_go_and_the_standing_stays(npc, ana, tell, erase):
     tell(INSULT)
     npc.memory.adjust_regard(ana.character, -15, "offered a bribe")
     erase()
-    assert score(npc, ana) == -15 and "insult" not in prompt(npc, ana)
-    assert [reason.text for _, reason in regard.seen_aloud(Speaker.objects.all())] == [
-        "offered a bribe"
-    ]
+    assert score(npc, ana) == -40 and INSULT not in prompt(npc, ana)
+    reasons = [(each.kind, each.text) for _, each in regard.seen_aloud(Speaker.objects.all())]
+    assert reasons[0] == ("insult", "") and [text for _, text in reasons[1:]] == ["offered a bribe"]
 
 
 def test_a_deleted_character_leaves_no_deed_or_note(npc, ana, tell):
@@ -104,7 +102,7 @@ def test_a_deleted_character_leaves_no_deed_or_note(npc, ana, tell):
     npc.memory.adjust_regard(ana.character, 10, "found the cat")
     npc.memory.remember(ana.character, "Owes 3.")
     ana.character.delete()
-    assert not Deed.objects.exists() and not Speaker.objects.get().game_notes.exists()
+    assert not Deed.objects.exists() and not Speaker.objects.get().entries.filter(part="game_note")
 
 
 def test_a_per_player_conversation_does_not_travel(npc, ana, tell, configure):
@@ -123,7 +121,7 @@ def test_the_lock_leaves_forgetting_to_staff(npc, ana, bo, tell):
     assert "Cold (-25)" in bo.do("timmy/regard Timmy/Ana")
     assert "for good?" in bo.do("timmy/forget Timmy/Ana")
     bo.do("yes")
-    assert score(npc, ana) == 0 and not ArchivedLine.objects.exists()
+    assert score(npc, ana) == -25 and not ArchivedLine.objects.exists()
 
 
 def test_a_builders_pardon_keeps_the_lines_and_leaves_whispers_alone(npc, ana, bo, tell):

@@ -15,7 +15,7 @@ from timmy_contrib import text as text_package
 from timmy_contrib.agent.facts import Kind
 from timmy_contrib.agent.recall import index
 from timmy_contrib.game import script
-from timmy_contrib.models import ArchivedLine, Fact, IndexedLine, IndexProgress
+from timmy_contrib.models import ArchivedLine, Entry, IndexedLine, IndexProgress
 from timmy_contrib.search import indexing, reindexing
 
 pytestmark = pytest.mark.django_db
@@ -68,7 +68,7 @@ def fingerprint():
         rows = [row_of(text, role) for role in ("player", "npc", "event")]
         for row in (*rows, row_of(text, "tool", tool="look", arguments='{"at": "anvil"}')):
             filed.add(f"{row.role}: {sorted(indexing.entry_for(row).tokens.split())}")
-        filed.update(Fact(kind=k, topic="Mills", text=text).current_terms() for k in Kind)
+        filed.update(Entry(kind=k, key="Mills", text=text).current_terms() for k in Kind)
     return hashlib.sha256(repr(sorted(filed)).encode()).hexdigest()[:8]
 
 
@@ -85,8 +85,8 @@ def talk(monkeypatch):
     with monkeypatch.context() as old:
         old.setattr(indexing, "keys_of", lambda line: [k for k in keys_of(line) if k != "kite"])
         add_lines(conversation, [f"red kite {number}" for number in range(5)])
-    Fact.objects.create(memory=conversation.memory, kind="memory", text="Kites fly.")
-    Fact.objects.update(terms=" fli ")
+    Entry.objects.create(memory=conversation.memory, kind="memory", text="Kites fly.")
+    Entry.objects.facts().update(terms=" fli ")
     IndexProgress.objects.create(pk=1, version="old", next_line=0, next_fact=0)
     monkeypatch.setattr(reindexing, "BATCH_LINES", 2)
     return conversation
@@ -104,7 +104,7 @@ def test_the_script_rebuilds_an_index_of_another_version_once(
         IndexProgress.objects.all().delete()
     assert found("kite", talk) == []
     script.resume()
-    assert found("kite", talk) == [1, 2, 3, 4, 5] and " kite " in Fact.objects.get().terms
+    assert found("kite", talk) == [1, 2, 3, 4, 5] and " kite " in Entry.objects.facts().get().terms
     with django_assert_num_queries(1):
         assert list(reindexing.rebuild()) == []
 
@@ -117,16 +117,16 @@ def test_recall_works_during_a_rebuild_which_resumes_where_it_stopped(talk):
     assert found("kite", talk) == [1, 2, 3, 4, 5, 6]
 
 
-def test_a_line_that_goes_while_its_keys_are_made_stays_out(talk):
-    def erase_meanwhile(step, *args):
-        result = step(*args)
-        if step is reindexing._next_lines:
+def test_a_line_that_goes_while_its_keys_are_made_stays_out(talk, monkeypatch):
+    def erase_meanwhile(row):
+        if row.number == 4:
             search.unindex(talk.lines.filter(number=5).values_list("pk", flat=True))
             talk.lines.filter(number=5).update(redacted=True)
             talk.lines.filter(number=4).delete()
-        return result
+        return indexing.entry_for(row)
 
-    list(reindexing.rebuild(on_reactor=erase_meanwhile))
+    monkeypatch.setattr(reindexing, "entry_for", erase_meanwhile)
+    list(reindexing.rebuild())
     assert sorted(IndexedLine.objects.values_list("number", flat=True)) == [1, 2, 3]
 
 

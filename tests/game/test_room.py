@@ -158,7 +158,7 @@ def test_a_whispered_visit_is_no_last_visit_aloud(npc, ana):
 
 
 def test_facts_summaries_and_last_time_carry_their_age(npc, ana, server, configure):
-    configure(LONG_TERM_MEMORY=True, SUMMARY_THRESHOLD=10, RECENT_MESSAGES=1)
+    configure(SUMMARY_THRESHOLD=10, RECENT_MESSAGES=1)
     server.read.says["I keep bees."] = "fact: Ana keeps bees"
     server.respond = "Ana keeps bees."
     for text in ("I keep bees.", *(f"Hive {number} is humming." for number in range(12))):

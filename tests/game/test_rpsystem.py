@@ -7,7 +7,7 @@ from evennia.contrib.rpg.rpsystem import ContribRPCharacter, RPSystemCmdSet
 from tests.support.talk import text_of
 from timmy_contrib import TimmyMixin
 from timmy_contrib.memory import erasure
-from timmy_contrib.memory.editing import set_muted
+from timmy_contrib.memory.moderation import set_muted
 from timmy_contrib.models import ArchivedLine, Conversation, Speaker
 
 

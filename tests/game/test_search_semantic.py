@@ -8,6 +8,7 @@ from tests.support.archives import add_lines, make_conversation
 from tests.support.model_server import Reply, ScriptedServer
 from timmy_contrib import search
 from timmy_contrib.agent.recall.query import Query
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.models import LineVector
 from timmy_contrib.search import calibration, embedding_service, semantic
 
@@ -38,7 +39,6 @@ class Embeddings(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def endpoint(configure, monkeypatch):
-    monkeypatch.setattr(embedding_service, "_services", {})
     with HTTPServer(("127.0.0.1", 0), Embeddings) as http:
         http.texts, http.fault = [], None
         http.setting = {"base_url": f"http://127.0.0.1:{http.server_port}/v1", "model": "one"}
@@ -55,12 +55,8 @@ def talk():
     return conversation
 
 
-def at_once(function):
-    return function()
-
-
 def similar(talk, query=QUESTION):
-    return semantic.similar(query, [talk.pk], on_reactor=at_once)
+    return semantic.similar(query, [talk.pk])
 
 
 def best(talk, query=QUESTION):
@@ -69,13 +65,13 @@ def best(talk, query=QUESTION):
 
 
 def embed_all(talk):
-    while semantic.embed_pending(talk.pk, on_reactor=at_once):
+    while semantic.embed_pending(talk.pk):
         pass
 
 
 def test_off_by_default(talk):
     assert similar(talk) is None
-    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is False
+    assert semantic.embed_pending(talk.pk) is False
 
 
 def test_lines_not_yet_stored_are_found_without_a_write(endpoint, talk):
@@ -84,9 +80,9 @@ def test_lines_not_yet_stored_are_found_without_a_write(endpoint, talk):
 
 
 def test_stored_lines_are_not_embedded_again(endpoint, talk):
-    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is True
-    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is False
-    embedding_service._services.clear()
+    assert semantic.embed_pending(talk.pk) is True
+    assert semantic.embed_pending(talk.pk) is False
+    runtime.embedding_services.clear()
     endpoint.texts.clear()
     assert best(talk) == FEAR
     assert endpoint.texts == [QUESTION.text, *calibration.SAMPLE_TEXTS]
@@ -123,21 +119,25 @@ def test_a_lost_model_leaves_words_and_one_warning(endpoint, talk, monkeypatch, 
     monkeypatch.setattr(embedding_service.logger, "log_warn", warnings.append)
     monkeypatch.setattr(embedding_service, "RETRY_SECONDS", 0)
     endpoint.fault = fault
-    assert semantic.embed_pending(talk.pk, on_reactor=at_once) is False
+    assert semantic.embed_pending(talk.pk) is False
     assert best(talk, Query("what about spiders?", None)) == FEAR
     assert len(warnings) == 1
     endpoint.fault = None
     assert best(talk) == FEAR
 
 
-def test_a_line_erased_while_it_is_embedded_is_not_stored(endpoint, talk):
-    def erase_after(function):
-        result = function()
+def test_a_line_erased_while_it_is_embedded_is_not_stored(endpoint, talk, monkeypatch):
+    service = embedding_service.current_service()
+    embed = service.embed
+
+    def erase_after(texts):
+        result = embed(texts)
         talk.lines.filter(number=1).delete()
         talk.lines.filter(number=2).update(redacted=True)
         return result
 
-    semantic.embed_pending(talk.pk, on_reactor=erase_after)
+    monkeypatch.setattr(service, "embed", erase_after)
+    semantic.embed_pending(talk.pk)
     assert min(LineVector.objects.values_list("number", flat=True)) == 3
 
 
@@ -165,7 +165,6 @@ def test_a_model_whose_cosines_are_all_high_recalls_only_what_is_near(talk, conf
     def embed(request):
         return Reply(body={"data": [{"embedding": vector(text)} for text in request["input"]]})
 
-    monkeypatch.setattr(embedding_service, "_services", {})
     with ScriptedServer(routes={"/v1/embeddings": embed}) as server:
         configure(EMBEDDINGS=server.endpoint())
         assert best(talk) == FEAR

@@ -2,6 +2,7 @@
 
 import pytest
 
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.game import queue
 from timmy_contrib.models import ArchivedLine
 
@@ -44,7 +45,7 @@ def test_after_a_reload_the_one_that_heard_a_line_answers_it(guards, ana, bo, mo
         before_the_reload.setattr(queue, "start_job", lambda *job: None)
         ana.do(f"talk {guards[asked]} = hello")
         bo.do(f"talk {guards[1 - asked]} = good day")
-    queue._queues.clear()
+    runtime.queues.clear()
     queue.resume()
     replies = ArchivedLine.objects.filter(role="npc").order_by("answers")
     assert [reply.name for reply in replies] == [guards[asked].key, guards[1 - asked].key]
@@ -52,7 +53,7 @@ def test_after_a_reload_the_one_that_heard_a_line_answers_it(guards, ana, bo, mo
 
 def test_nobody_answers_for_one_that_is_gone(guards, ana, unanswered):
     ana.do("talk Hob = hello")
-    queue._queues.clear()
+    runtime.queues.clear()
     guards[0].delete()
     guards[1].memory.record(ana.character, "Anyone there?")
     queue.resume()

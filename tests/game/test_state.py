@@ -11,7 +11,7 @@ from evennia.utils.dbserialize import deserialize
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
 from timmy_contrib.engine import staff
-from timmy_contrib.memory import checkpoints
+from timmy_contrib.memory import moderation
 from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Profile
 
@@ -34,12 +34,12 @@ def test_paths_and_errors_reach_the_attribute_on_the_turn_they_are_said(npc, ana
     assert plain["files"] == ["src/app.py"] and "KeyError" in plain["errors"][0]
 
 
-def test_preview_is_what_would_be_sent_and_writes_nothing(npc, ana, bo, server, configure):
-    configure(LONG_TERM_MEMORY=True)
+def test_preview_is_what_would_be_sent_and_writes_nothing(npc, ana, bo, server):
     npc.memory.record(ana.character, "My horse is called Biscuit.")
     chatter(npc, ana.character, 30)
     tick()
     npc.db.working_memory["decisions"].append("Use oak.")
+    assert "Use oak." in prompt(npc, ana)  # which records the edit
     for player, whisper in ((ana, False), (bo, False), (bo, True)):
         line = "Is the horse in barn/stall.txt?"
         calls = len(server.requests)
@@ -63,9 +63,10 @@ def test_an_edited_attribute_becomes_a_checkpoint(npc, ana):
 def test_returning_to_an_edit_keeps_the_line_that_followed_it(npc, ana):
     npc.db.summary = "The forge is cold."
     ana.do("talk The pass is in tolls/pass.txt")
-    conversation = Conversation.objects.get()
-    checkpoints.restore(conversation, Checkpoint.objects.get())
-    assert [note["text"] for note in conversation.notes] == ["tolls/pass.txt"]
+    npc.db.summary += " Bo is banned."
+    moderation.roll_back(Checkpoint.objects.get(), to_before=False)
+    assert npc.db.summary == "The forge is cold."
+    assert npc.db.working_memory["files"] == ["tolls/pass.txt"]
 
 
 @pytest.mark.parametrize("junk", ["text", 7, {"files": "a.py"}, {"goal": ["x"]}, {"files": [1]}])
@@ -139,7 +140,7 @@ def test_an_npc_with_a_new_key_lets_go_of_the_old_memory(make_npc, ana):
     ana.do("talk hello")
     guard.db.summary = "The west gate is shut."
     tick()
-    summaries = dict(Conversation.objects.values_list("memory__key", "summary"))
+    summaries = {each.memory.key: each.state().summary for each in Conversation.objects.all()}
     assert summaries == {"east": "", "west": "The west gate is shut."}
 
 

@@ -6,6 +6,7 @@ from tests.support.model_server import Reply
 from tests.support.talk import text_of
 from timmy_contrib import TimmyMixin
 from timmy_contrib.engine import staff
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.game import hearing, queue
 from timmy_contrib.models import ArchivedLine, Conversation
 
@@ -173,10 +174,10 @@ def test_deletion_while_a_whisper_waits(npc, ana, bo, held, who):
 
 def test_a_restart_answers_a_recent_line_once(npc, ana, held):
     ana.do("talk hello")
-    queue._queues.clear()
+    runtime.queues.clear()
     queue.resume()
     queue.resume()
-    (turn,) = queue._queues[npc.pk]
+    (turn,) = runtime.queues[npc.pk]
     queue._answer_all(npc.pk, turn)
     queue.resume()
     assert archived() == [("Ana", "hello"), ("Timmy", "Very well.")]

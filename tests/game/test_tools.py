@@ -6,6 +6,7 @@ from tests.support.model_server import Reply
 from tests.support.players import is_summary_request, tick
 from tests.support.talk import text_of
 from timmy_contrib import TimmyMixin, ToolError, tool
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.game import queue, tool_calls
 from timmy_contrib.models import ArchivedLine, Checkpoint
 
@@ -122,7 +123,7 @@ def test_a_call_cut_off_by_a_crash_is_not_run_again(npc, ana, server, monkeypatc
         ana.do("talk read it")
     with pytest.raises(SystemExit):
         queue.resume()
-    queue._queues.clear()
+    runtime.queues.clear()
     queue.resume()
     assert npc.ndb.pages == [999] and "All done." in ana.screen
     assert server.requests[-1]["messages"][-1]["content"] == tool_calls.INTERRUPTED

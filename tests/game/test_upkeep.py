@@ -10,11 +10,12 @@ from evennia.scripts.models import ScriptDB
 from tests.support.model_server import Reply, ScriptedServer
 from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
-from timmy_contrib import TimmyMixin
+from timmy_contrib import TimmyMixin, conf
 from timmy_contrib.engine import staff
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.game import script
 from timmy_contrib.game.upkeep import chores, compression
-from timmy_contrib.memory import editing
+from timmy_contrib.memory import moderation
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation
 
 SUMMARY = "Wagons carried barley along the north road to the mill."
@@ -48,6 +49,10 @@ def warnings(monkeypatch):
 
 def shared():
     return Conversation.objects.get(kind="shared")
+
+
+def end_of_sitting():
+    return shared().last_at + timedelta(minutes=conf.get("SITTING_MINUTES"))
 
 
 def test_the_message_count_alone_starts_a_compression(npc, ana, configure):
@@ -123,7 +128,7 @@ def test_a_failure_keeps_everything_and_backs_off(npc, ana, server, warnings, mo
     assert SUMMARY in npc.db.summary and shared().failures == 0
     for _ in range(5):  # the reader takes a batch at each tick
         tick()
-    assert shared().due_at is None
+    assert shared().due_at == end_of_sitting()
 
 
 @pytest.fixture
@@ -167,11 +172,11 @@ def test_rolling_back_and_forward(npc, ana):
     tick()
     first, summary = Checkpoint.objects.get(), npc.db.summary
     npc.memory.record(ana.character, "Open src/late.py now.")
-    editing.roll_back(first, to_before=True)
+    moderation.roll_back(first, to_before=True)
     tick()
     assert (npc.db.summary, shared().covered_through) == ("", 0)
     assert "Wagon 0 " in text_of(npc.memory.preview(ana.character, "hi"))
-    editing.roll_back(first, to_before=False)
+    moderation.roll_back(first, to_before=False)
     assert (npc.db.summary, shared().covered_through) == (summary, 50)
     assert npc.db.working_memory["files"] == ["src/late.py"]
 
@@ -202,7 +207,7 @@ def test_upkeep_with_nothing_to_do_commits_once(npc, ana):
     verbs = [query["sql"].split()[0] for query in queries]
     assert set(verbs[: verbs.index("SAVEPOINT")]) == {"SELECT"} and verbs.count("SAVEPOINT") == 1
     assert verbs[-1] == "RELEASE"
-    assert (shared().noted_through, shared().due_at) == (2, None)
+    assert (shared().noted_through, shared().due_at) == (2, end_of_sitting())
     assert shared().pressure > 0
 
 
@@ -216,7 +221,7 @@ def test_a_conversation_that_is_never_quiet_still_gets_its_turn(
         for npc in npcs:
             npc.memory.record(ana.character, "Hello.")
         tick()
-        script._running.clear()
+        runtime.upkeep_running.clear()
     assert len(set(started)) == len(npcs)
 
 

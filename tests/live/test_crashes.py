@@ -15,13 +15,14 @@ KILLS = 20
 THRESHOLD, RECENT = 10, 2
 
 REPLAYED_NOTES = """
-from timmy_contrib.memory import checkpoints
+from functools import reduce
+
+from timmy_contrib.agent.working_memory import observe
 from timmy_contrib.models import Conversation
 
 talk = Conversation.objects.get(memory__npc_id=npc, kind="shared")
-stored = talk.notes
-checkpoints.restore(talk, talk.checkpoints.order_by("pk").last())
-stored, talk.notes
+replayed = reduce(observe, talk.lines.order_by("number").plain(), ())
+[[(note.kind, note.text, note.lines) for note in each] for each in (talk.state().notes, replayed)]
 """
 
 

@@ -1,7 +1,7 @@
 """Indexed conversations, without an NPC."""
 
 from timmy_contrib import search
-from timmy_contrib.models import ArchivedLine, Conversation, Memory, Speaker
+from timmy_contrib.models import ArchivedLine, Conversation, Entry, Memory, Part, Speaker
 
 
 def make_conversation(**fields):
@@ -11,6 +11,10 @@ def make_conversation(**fields):
 
 def make_speaker(conversation, name):
     return Speaker.objects.create(memory=conversation.memory, name=name)
+
+
+def sitting_rows():
+    return Entry.objects.current().filter(part=Part.SITTING)
 
 
 def add_lines(conversation, texts, *, speaker=None):

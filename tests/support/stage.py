@@ -69,8 +69,12 @@ from evennia.utils.dbserialize import deserialize
 talk = Conversation.objects.get(memory__npc_id=npc, kind="shared")
 {
     **Conversation.objects.values().get(pk=talk.pk),
+    "summary": talk.state().summary,
     "lines": list(talk.lines.order_by("number").values()),
-    "checkpoints": list(talk.checkpoints.order_by("pk").values()),
+    "checkpoints": [
+        {**row, "summary": talk.checkpoints.get(pk=row["id"]).summary}
+        for row in talk.checkpoints.order_by("pk").values()
+    ],
     "db.summary": obj(npc).db.summary,
     "db.working_memory": deserialize(obj(npc).db.working_memory),
 }
