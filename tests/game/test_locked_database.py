@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 from django.db import OperationalError, connection, connections, transaction
-from django.test.utils import CaptureQueriesContext
 
 from timmy_contrib.engine import database
 from timmy_contrib.game.script import TimmyWatcher
@@ -45,19 +44,29 @@ def test_a_command_that_cannot_read_says_so(npc, ana, command):
         assert ana.do(command) == "The game is too busy for that just now. Try again."
 
 
+@pytest.mark.parametrize("is_connected", [True, False])
 @pytest.mark.parametrize("mode", ["EXCLUSIVE", "IMMEDIATE"])
-def test_the_script_skips_its_tick_rather_than_wait(django_db_blocker, mode):
+def test_the_script_skips_its_tick_rather_than_wait(django_db_blocker, mode, is_connected):
     """A real lock, so this runs outside the transaction that other tests have."""
     watcher = SimpleNamespace(ndb=SimpleNamespace(ticks=0))
+    queries = []
+
+    def execute(run, sql, *rest):
+        queries.append(sql)
+        return run(sql, *rest)
+
     with django_db_blocker.unblock():
+        connection.ensure_connection()
+        if not is_connected:
+            connection.close()
         with closing(connections.create_connection("default")) as other:
             if connection.vendor == "sqlite":
                 other.cursor().execute(f"BEGIN {mode}")
             else:
                 other.cursor().execute("BEGIN; LOCK TABLE timmy_contrib_conversation")
-            with CaptureQueriesContext(connection) as queries:
+            with connection.execute_wrapper(execute):
                 TimmyWatcher.at_repeat(watcher)
-        assert watcher.ndb.ticks == 0 and not any("SELECT" in each["sql"] for each in queries)
+        assert watcher.ndb.ticks == 0 and not any("SELECT" in sql for sql in queries)
         assert not database.is_locked()
         if connection.vendor == "sqlite":
             assert connection.cursor().execute("PRAGMA busy_timeout").fetchone() == (5000,)

@@ -79,7 +79,10 @@ def test_a_returning_player_is_known_and_the_hook_is_told(npc, ana, bo):
     learned = []
     npc.at_fact_learned = learned.append
     tell(npc, ana, "Hello! I hate eels.")
-    assert [(fact.speaker.name, fact.sources.get().number) for fact in learned] == [("Ana", 1)]
+    told = [(fact.text, fact.kind, fact.audience) for fact in learned]
+    assert told == [("Ana hates eels", "user", "everyone")]
+    stored = Entry.objects.get(pk=learned[0].id)
+    assert (stored.name, stored.sources.get().number) == ("Ana", 1)
     assert "Ana hates eels" in prompt(npc, ana)
     assert "eels" not in prompt(npc, bo)
 
@@ -89,8 +92,8 @@ def test_facts_are_learned_once_they_are_turned_on(npc, ana, configure):
     tell(npc, ana, "I hate eels.")
     assert current() == []
     configure(LONG_TERM_MEMORY=True)
-    tell(npc, ana, "hello")
-    assert current() == ["Ana hates eels"]
+    tell(npc, ana, "I live in Tarn.")
+    assert current() == ["I live in Tarn."]
 
 
 def test_one_fact_recalled_ten_times_is_one_row(npc, ana):

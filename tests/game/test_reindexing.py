@@ -12,10 +12,9 @@ from django.core.management import call_command
 from tests.support.archives import add_lines, make_conversation
 from timmy_contrib import search
 from timmy_contrib import text as text_package
-from timmy_contrib.agent.facts import Kind
 from timmy_contrib.agent.recall import index
 from timmy_contrib.game import script
-from timmy_contrib.models import ArchivedLine, Entry, IndexedLine, IndexProgress
+from timmy_contrib.models import ArchivedLine, Entry, IndexedLine, IndexProgress, Part
 from timmy_contrib.search import indexing, reindexing
 
 pytestmark = pytest.mark.django_db
@@ -68,7 +67,7 @@ def fingerprint():
         rows = [row_of(text, role) for role in ("player", "npc", "event")]
         for row in (*rows, row_of(text, "tool", tool="look", arguments='{"at": "anvil"}')):
             filed.add(f"{row.role}: {sorted(indexing.entry_for(row).tokens.split())}")
-        filed.update(Entry(kind=k, key="Mills", text=text).current_terms() for k in Kind)
+        filed.update(Entry(part=part, key="Mills", text=text).current_terms() for part in Part)
     return hashlib.sha256(repr(sorted(filed)).encode()).hexdigest()[:8]
 
 
