@@ -87,7 +87,7 @@ def test_poses_that_involve_it_are_the_players_testimony(npc, ana, bo):
 
 def test_a_gift_is_an_event_and_a_kindness(npc, ana, server):
     thing("silver coin", ana.character)
-    assert "Very well." in ana.do("give coin to timmy")
+    assert "Very well." in ana.do("give silver coin to timmy")
     assert archived("event") == ["Ana gives Timmy: silver coin."]
     assert "[EVENT] Ana gives Timmy" in text_of(server.requests[0])
     assert npc.memory.regard(ana.character)["score"] > 0
