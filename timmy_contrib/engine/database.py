@@ -1,6 +1,7 @@
 """Asking whether another program has the database locked, without waiting for it."""
 
 import sqlite3
+from contextlib import closing
 
 from django.db import OperationalError, connection, transaction
 
@@ -17,18 +18,14 @@ def is_locked() -> bool:
 
 
 def _sqlite_is_locked() -> bool:
-    connection.ensure_connection()
-    execute = connection.connection.execute
-    (timeout,) = execute("PRAGMA busy_timeout").fetchone()
-    execute("PRAGMA busy_timeout = 0")
+    # Opening Django's own connection would wait for the lock, to set its pragmas.
+    name = connection.settings_dict["NAME"]
     try:
-        execute("BEGIN IMMEDIATE")
-        execute("ROLLBACK")
+        with closing(sqlite3.connect(name, timeout=0, uri=True)) as probe:
+            probe.execute("BEGIN IMMEDIATE")
     except sqlite3.OperationalError as error:
         # A read-only database or a full disk is left for the real work to report.
         return error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
-    finally:
-        execute(f"PRAGMA busy_timeout = {timeout}")
     return False
 
 

@@ -15,6 +15,7 @@ from evennia.utils.dbserialize import deserialize
 from ..agent import edits, working_memory
 from ..engine import staff
 from ..models import Conversation, Memory
+from . import entries
 from .context import ConversationContext, context_in, conversation_for, memory_of, npcs_of
 from .editing import Edit
 
@@ -50,6 +51,12 @@ def sync(ctx: ConversationContext) -> None:
         _adopt(npc, conversation if saved else conversation_for(ctx.memory, _SHARED, None))
     elif is_shared and npc.ndb.timmy_revision != (conversation.pk, conversation.revision):
         show(npc, conversation)
+    if is_shared and npc.ndb.timmy_kinds != (kinds := set(ctx.config.extra_kinds)):
+        # What was learned under a kind goes when the builder removes the kind.
+        notes, npc.ndb.timmy_kinds = conversation.state().notes, kinds
+        if (left := working_memory.of_kinds(notes, kinds)) != notes:
+            entries.save_notes(conversation, notes, left)
+            show(npc, conversation)
 
 
 def current_context(conversation_id: int) -> ConversationContext:
