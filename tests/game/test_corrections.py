@@ -9,7 +9,7 @@ from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
 from tests.support.traces import dump
 from timmy_contrib.memory import erasure, facts, moderation, saved_prompts
-from timmy_contrib.models import ArchivedLine, Checkpoint, Entry, SavedPrompt, Speaker
+from timmy_contrib.models import ArchivedLine, Checkpoint, Echo, Entry, SavedPrompt, Speaker
 
 HOME, RED, BLUE = "I live in Duskhollow.", "I serve the Red guild.", "I joined the Blue guild."
 BOAT, GOAL = "My boat is called Heron.", "I need to mend the mill."
@@ -252,3 +252,21 @@ def test_an_edit_that_changes_nothing_makes_no_checkpoint(npc, ana, compress):
     ana.do("recall")
 
     assert [each.reason for each in Checkpoint.objects.all()] == ["compression"]
+
+
+def test_a_reply_outlasts_a_line_that_only_shared_an_entry_with_its_source(npc, ana, server):
+    for text in (BOAT, "My horse is called Biscuit."):
+        ana.do(f"talk Timmy = {text}")
+    npc.memory.catch_up()
+    sitting = Entry.objects.get(part="sitting")
+    assert "Heron" in sitting.text and "Biscuit" in sitting.text
+    npc.memory.record(npc, "So your boat is Heron.")
+    reply = ArchivedLine.objects.get(text__startswith="So your boat")
+    reply.echoes.all().delete()  # as if the prompt had had the sitting, and not its lines
+    Echo.of(reply.pk, sitting.as_source()).save()
+
+    erasure.redact(ArchivedLine.objects.get(text__contains="Biscuit"))
+    assert "So your boat is Heron." in ana.do("history")
+
+    erasure.redact(ArchivedLine.objects.get(text=BOAT))
+    assert "Heron" not in ana.do("history")

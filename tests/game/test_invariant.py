@@ -5,7 +5,7 @@
 - and nobody else has lost anything.
 
 Each thing that is said has a word of its own, and the model repeats such words at random, to
-anyone. TIMMY_SEQUENCES=0:2000 runs more seeds.
+anyone. TIMMY_SEQUENCES=0:2000 runs more seeds, and TIMMY_STEPS=8 shorter sequences.
 """
 
 import os
@@ -31,7 +31,7 @@ from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import ArchivedLine, Checkpoint, Entry, SavedPrompt
 
 SEEDS = range(*map(int, os.environ.get("TIMMY_SEQUENCES", "0:20").split(":")))
-STEPS = 24
+STEPS = int(os.environ.get("TIMMY_STEPS", "24"))
 WORD = re.compile(r"Zq[a-z]{6}")
 
 # What a player says, and how the reader and the summariser word it.

@@ -9,7 +9,6 @@ from django.db.models import F, Q
 from .. import search
 from ..agent.echoes import Source
 from ..memory import attributes, housekeeping
-from ..memory.archive import echo_of
 from ..memory.context import conversation_for, memory_of, scope_of
 from ..memory.sweeping import sweep
 from ..models import (
@@ -120,7 +119,7 @@ def _link_again(gossip: list[tuple[Any, ...]]) -> None:
         return next(lines.plain(), None)
 
     pairs = ((find(*link[:3]), find(*link[3:])) for link in gossip)
-    Echo.objects.bulk_create(echo_of(a.id, Source.of(b)) for a, b in pairs if a and b)
+    Echo.objects.bulk_create(Echo.of(a.id, Source.of(b)) for a, b in pairs if a and b)
 
 
 def _adopt_header(

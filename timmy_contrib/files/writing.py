@@ -13,7 +13,6 @@ from ..agent.echoes import Source
 from ..agent.facts import Audience, Kind
 from ..agent.lines import Line
 from ..memory import entries
-from ..memory.archive import echo_of
 from ..models import Author, Part
 from . import records
 from .contents import Contents
@@ -155,7 +154,7 @@ class Writer:
         return entry and Source(entry.text, None, entry.pk, entry.about_id, entry.conversation_id)
 
     def _write_echoes(self, links: Iterable[tuple[Line, Source]]) -> None:
-        rows = (echo_of(reply.id, source) for reply, source in links)
+        rows = (models.Echo.of(reply.id, source) for reply, source in links)
         models.Echo.objects.bulk_create(rows, batch_size=BATCH_LINES)
 
     def _convert(self, contents: Contents) -> None:

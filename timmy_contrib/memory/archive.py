@@ -131,17 +131,7 @@ def _link_echoes(reply: ArchivedLine, drawn_on: Mapping[str, Any] | None) -> Non
     direct = (source for source in found if source.line or not source.by_npc)
     sources = [*direct, *echoes.passed_on(found, earlier)]
     places = {(each.line, each.entry): each for each in sources}
-    Echo.objects.bulk_create(echo_of(reply.pk, source) for source in places.values())
-
-
-def echo_of(reply_id: int, source: Source) -> Echo:
-    return Echo(
-        reply_id=reply_id,
-        line_id=source.line,
-        entry_id=source.entry,
-        speaker=source.speaker,
-        conversation=source.conversation,
-    )
+    Echo.objects.bulk_create(Echo.of(reply.pk, source) for source in places.values())
 
 
 def _echoed_by(own: Sequence[Source]) -> list[Source]:

@@ -1,10 +1,13 @@
 """Taking lines back: the one way from a line to all that rests on it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from functools import cache
 
 from django.db.models import Q
 
+from ..agent.echoes import Source, content_words
+from ..agent.lines import Role
 from ..models import ArchivedLine, AuditEntry, Echo, Entry
 from . import corrections
 
@@ -23,7 +26,8 @@ def retract(
     all_lines, all_entries = set[int](), set[int]()
     while lines or entries:
         all_lines.update(lines)
-        made, replies = resting_on(lines, entries, with_own_words=with_own_words)
+        made, replies, relinked = resting_on(lines, entries, with_own_words=with_own_words)
+        Echo.objects.bulk_create(relinked)
         all_entries |= made
         lines, entries, with_own_words = replies - all_lines, (), False
     doomed = Entry.with_hidden.filter(pk__in=all_entries)
@@ -37,13 +41,34 @@ def retract(
 
 def resting_on(
     lines: Collection[int], entries: Collection[int], *, with_own_words: bool = False
-) -> tuple[set[int], set[int]]:
-    """These entries with those made from the lines, and the replies that repeat any of it."""
+) -> tuple[set[int], set[int], list[Echo]]:
+    """These entries with those made from the lines, and the replies that repeat any of it.
+
+    An entry goes with any one of its lines. A reply that took from it only what its other lines
+    say stays, and needs the new echoes that are returned last.
+    """
     links = Entry.sources.through.objects.filter(archivedline__in=lines)
     made = {*entries, *links.values_list("entry", flat=True)}
     said = Q(line__in=lines) & (Q() if with_own_words else Q(conversation__isnull=False))
-    echoes = Echo.objects.filter(said | Q(entry__in=made))
-    return made, set(echoes.values_list("reply", flat=True))
+    replies = set(Echo.objects.filter(said | Q(entry__in=entries)).values_list("reply", flat=True))
+    echoes = Echo.objects.filter(entry__in=made.difference(entries))
+    others = cache(lambda entry: list(_other_sources(entry, lines)))
+    relinked = []
+    for reply, words, entry, text in echoes.values_list(
+        "reply", "reply__text", "entry", "entry__text"
+    ):
+        taken = content_words(words) & content_words(text)
+        left = {each: content_words(each.text) & taken for each in others(entry)}
+        if taken and taken == set().union(*left.values()):
+            relinked += (Echo.of(reply, source) for source, shared in left.items() if shared)
+        else:
+            replies.add(reply)
+    return made, replies, relinked
+
+
+def _other_sources(entry_id: int, lines: Collection[int]) -> Iterator[Source]:
+    rows = ArchivedLine.objects.filter(entries=entry_id, redacted=False).exclude(pk__in=lines)
+    return map(Source.of, rows.filter(role=Role.PLAYER).plain())
 
 
 def _restore_outdated(lines: Collection[int]) -> None:

@@ -109,7 +109,7 @@ def _delete_entries(entries: QuerySet) -> Iterator[None]:
 
 def _delete(lines: Collection[int], entries: Collection[int]) -> Iterator[None]:
     """What rests on them goes first, in steps of its own, since there may be much of it."""
-    made, replies = resting_on(lines, entries)
+    made, replies, _ = resting_on(lines, entries)
     later = [pk for pk in sorted(replies, reverse=True) if pk not in lines]
     for batch in _batches(later):
         yield from _delete(batch, ())

@@ -234,6 +234,16 @@ class Echo(models.Model):
     def __str__(self) -> str:
         return f"echo {self.pk}"
 
+    @classmethod
+    def of(cls, reply_id: int, source: Source) -> "Echo":
+        return cls(
+            reply_id=reply_id,
+            line_id=source.line,
+            entry_id=source.entry,
+            speaker=source.speaker,
+            conversation=source.conversation,
+        )
+
 
 class Checkpoint(models.Model):
     """Which entries a conversation had. Only ever appended: a rollback makes one too."""
