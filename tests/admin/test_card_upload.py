@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.admin.pages import body, text, url
 from tests.support.cards import as_json, as_png, versioned
-from timmy_contrib.admin import cards
+from timmy_contrib.admin import npc as npc_page
 from timmy_contrib.models import Fact, Memory
 
 
@@ -27,7 +27,7 @@ def test_a_card_is_shown_and_then_imported(npc, upload):
 
 def test_a_wrong_or_oversized_file_is_explained(npc, upload, monkeypatch):
     assert "card is a lorebook, not a character card" in text(upload(b'{"entries": []}'))
-    monkeypatch.setattr(cards, "MAX_FILE_BYTES", 9)
+    monkeypatch.setattr(npc_page, "MAX_FILE_BYTES", 9)
     assert "larger than the limit" in text(upload(as_json(versioned()))) and not npc.db.persona
 
 

@@ -1,11 +1,14 @@
-"""What all of Timmy's admin classes share."""
+"""What all of Timmy's pages share: permissions, routes, columns and forms."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from django import forms
 from django.contrib import admin, messages
+from django.core import signing
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
-from django.db.models import Model, QuerySet
+from django.db.models import Aggregate, Model, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
@@ -14,7 +17,8 @@ from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_http_methods
 
-from .access import may, visible
+from ..memory.visibility import without_whispers
+from ..models import Conversation, Speaker
 
 Result = TypeVar("Result")
 
@@ -151,3 +155,105 @@ class TimmyAdmin(admin.ModelAdmin):
             "original_url": row and url(f"{self.opts.model_name}_change", row.pk),
         }
         return TemplateResponse(request, f"timmy/{template}.html", {**shared, **context})
+
+
+def may(request: HttpRequest, permission: str) -> bool:
+    """As everywhere in Django admin, the right to change includes the right to view."""
+    _drop_stale_permissions(request)
+    enough = {permission}
+    if permission != "view_whispers":
+        enough.add(permission.replace("view_", "change_"))
+    return any(request.user.has_perm(f"timmy_contrib.{each}") for each in enough)
+
+
+def _drop_stale_permissions(request: HttpRequest) -> None:
+    """Django caches them on the account, and Evennia keeps that object until the next reload."""
+    if not hasattr(request, "timmy_checked"):
+        request.timmy_checked = True
+        for cache in ("_perm_cache", "_user_perm_cache", "_group_perm_cache"):
+            with suppress(AttributeError):
+                delattr(request.user, cache)
+
+
+def visible(request: HttpRequest, rows: QuerySet) -> QuerySet:
+    if rows.model in (Conversation, Speaker):  # a deleted NPC's stay until its lines are gone
+        rows = rows.filter(memory__deleted=False)
+    return rows if may(request, "view_whispers") else without_whispers(rows)
+
+
+def for_each_row(rows: QuerySet, relation: str, aggregate: Aggregate) -> Any:
+    """A subquery, because two joins in one query would multiply each other's counts."""
+    own = rows.filter(**{relation: OuterRef("pk")}).order_by().values(relation)
+    return Subquery(own.annotate(result=aggregate).values("result"))
+
+
+def gauge(pressure: float) -> SafeString:
+    return format_html(
+        '<span class="timmy-gauge"><meter aria-label="Context pressure" value="{0}" max="100" '
+        'low="60" high="85" optimum="0"></meter> {0}%</span>',
+        round(pressure * 100),
+    )
+
+
+def mean_seconds(seconds: float | None, replies: int | None) -> str | None:
+    return f"{(seconds or 0) / replies:.1f} s" if replies else None
+
+
+SHOWN = "shown"
+_SALT = "timmy.shown"
+
+
+class TextField(forms.CharField):
+    """Browsers end each row with CR LF, which is no change."""
+
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(initial) != self.to_python(data)
+
+
+class MergingForm(forms.ModelForm):
+    """Saves only what was changed on the page, and refuses a field that both sides changed.
+
+    `timmy/change_form.html` sends the values that were shown back with the form.
+    """
+
+    data: Any
+
+    def sealed_values(self) -> str:
+        return str(signing.dumps(self._stored_values(), salt=_SALT, compress=True))
+
+    def full_clean(self) -> None:
+        self._clashes: dict[str, Any] = {}
+        shown: dict[str, Any] = {}
+        with suppress(signing.BadSignature):
+            shown = signing.loads(self.data.get(SHOWN, ""), salt=_SALT)
+        self.data = self.data.copy()
+        for name, now in self._stored_values().items():
+            if shown.get(name, now) != now:
+                self._merge(name, was=shown[name], now=now)
+        super().full_clean()
+        for name, now in self._clashes.items():
+            newer = "(empty)" if now in (None, "") else f"“{now}”"
+            self.add_error(
+                name,
+                f"Someone changed this to {newer} while you had the page open. "
+                "Save again to replace that with yours.",
+            )
+
+    def _merge(self, name: str, *, was: Any, now: Any) -> None:
+        field, typed = self.fields[name], self[name].data
+        if isinstance(typed, list):
+            before, after = ({str(each) for each in side or ()} for side in (was, now))
+            self.data.setlist(name, sorted((after - (before - {*typed})) | ({*typed} - before)))
+        elif not field.has_changed(was, typed):
+            self.data[name] = now
+        elif field.has_changed(now, typed):
+            is_row = isinstance(field, forms.ModelChoiceField)
+            self._clashes[name] = field.queryset.filter(pk=now).first() if is_row else now
+
+    def _stored_values(self) -> dict[str, Any]:
+        return {
+            name: field.prepare_value(self[name].initial) for name, field in self.fields.items()
+        }

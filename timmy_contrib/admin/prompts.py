@@ -16,9 +16,8 @@ from ..game.handler import preview_prompt
 from ..memory import saved_prompts
 from ..memory.context import npc_of
 from ..models import Conversation, Memory
-from . import bars
-from .access import may
-from .base import TimmyAdmin, on_reactor
+from . import charts
+from .base import TimmyAdmin, may, on_reactor
 
 
 class PreviewForm(forms.Form):
@@ -97,5 +96,5 @@ def _unsent(memory: Memory, *, character: Any, text: str, whisper: bool = False)
 
 
 def _shown(parts: tuple[Part, ...], prompt: Any) -> dict[str, Any]:
-    bar = bars.of_prompt(parts, tokens=prompt.tokens, allowance=prompt.allowance)
+    bar = charts.of_prompt(parts, tokens=prompt.tokens, allowance=prompt.allowance)
     return {"prompt": prompt, "parts": parts, "bar": bar}

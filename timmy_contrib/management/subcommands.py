@@ -6,25 +6,28 @@ from typing import Any
 
 from django.core.management.base import CommandError
 from django.db import transaction
+from evennia.objects.models import ObjectDB
 from tqdm import tqdm
 
 from .. import files
 from ..files import conversion, fact_files
 from ..files.cards import apply_card, read_card
+from ..files.conversion import is_stock
 from ..files.file_kinds import MAX_FILE_BYTES
 from ..files.lore import import_lore
 from ..files.textfiles import read_bytes, write_text
 from ..memory import consolidation
-from ..memory.context import memory_of, plain_name, scope_of
+from ..memory.context import is_timmy, memory_of, plain_name, scope_of
+from ..memory.lore import book_name
+from ..models import Memory
 from ..search import reindexing
-from . import finding
-from .installation import game_is_running
+from .installation import as_id, game_is_running
 
 Options = dict[str, Any]
 
 
 def export(options: Options) -> Iterator[str]:
-    memory, path = finding.find_memory(options["npc"]), options["path"]
+    memory, path = find_memory(options["npc"]), options["path"]
     lines = files.export_lines(memory, whispers=not options["no_whispers"])
     try:
         write_text(path, lines, overwrite=options["overwrite"])
@@ -35,7 +38,7 @@ def export(options: Options) -> Iterator[str]:
 
 def import_(options: Options) -> Iterator[str]:
     _require_stopped_game("Run `evennia stop`, import, then `evennia start`.")
-    npc = finding.find_timmy(options["npc"])
+    npc = find_timmy(options["npc"])
     scope = scope_of(memory_of(npc, create=False), npc)
     names = [options["npc_name"]] if options["npc_name"] else [npc.key, *npc.aliases.all()]
     yield f"Checking {options['path']} ..."
@@ -66,7 +69,7 @@ def convert(options: Options) -> Iterator[str]:
     if options["all"] == bool(options["npc"]):
         raise CommandError("Name one NPC, or give --all.")
     _require_stopped_game("Use `timmy/convert` in the game, or run `evennia stop` first.")
-    npcs = finding.all_stock() if options["all"] else [finding.find_stock(options["npc"])]
+    npcs = all_stock() if options["all"] else [find_stock(options["npc"])]
     if not npcs:
         yield "There is no stock LLMNPC in the game."
     failures = []
@@ -81,7 +84,7 @@ def convert(options: Options) -> Iterator[str]:
 
 def export_files(options: Options) -> Iterator[str]:
     paths = fact_files.export_files(
-        finding.find_memory(options["npc"]),
+        find_memory(options["npc"]),
         options["path"],
         whispers=options["whispers"],
         overwrite=options["overwrite"],
@@ -90,7 +93,7 @@ def export_files(options: Options) -> Iterator[str]:
 
 
 def import_files(options: Options) -> Iterator[str]:
-    memory = finding.find_memory(options["npc"])
+    memory = find_memory(options["npc"])
     report = fact_files.import_files(
         memory, options["path"], dry_run=not options["apply"], game_is_running=game_is_running()
     )
@@ -105,13 +108,13 @@ def lore(options: Options) -> Iterator[str]:
         {"dry_run": options["dry_run"], "game_is_running": game_is_running()},
     )
     if options["book"]:
-        book = finding.book_named(options["npc"])
+        book = book_named(options["npc"])
         yield str(import_lore(book, path, source=options["source"], **how))
         yield f'An NPC reads this book if its db.lore_books holds "{book}".'
     elif path.name == "LORE.md" and not options["source"]:  # It may be an exported one.
-        yield str(fact_files.import_files(finding.find_memory(options["npc"]), path, **how))
+        yield str(fact_files.import_files(find_memory(options["npc"]), path, **how))
     else:
-        memory = finding.find_memory(options["npc"])
+        memory = find_memory(options["npc"])
         yield str(import_lore(memory, path, source=options["source"], **how))
 
 
@@ -119,7 +122,7 @@ def card(options: Options) -> Iterator[str]:
     path, dry_run = options["path"], options["dry_run"]
     if not dry_run:
         _require_stopped_game("Upload the card on the NPC's page in admin, or run `evennia stop`.")
-    npc = finding.find_timmy(options["npc"])
+    npc = find_timmy(options["npc"])
     data = read_bytes(path, max_bytes=MAX_FILE_BYTES, if_larger="Use the card's JSON export.")
     read = read_card(data, name=str(path))
     with nullcontext() if dry_run else transaction.atomic():
@@ -128,7 +131,7 @@ def card(options: Options) -> Iterator[str]:
 
 
 def consolidate(options: Options) -> Iterator[str]:
-    memory = finding.find_memory(options["npc"])
+    memory = find_memory(options["npc"])
     if not options["undo"]:
         yield f"Consolidated: {consolidation.consolidate(memory)}."
     elif run := consolidation.undo_consolidation(memory):
@@ -167,3 +170,54 @@ SUBCOMMANDS: dict[str, Callable[[Options], Iterator[str]]] = {
     "consolidate": consolidate,
     "reindex": reindex,
 }
+
+
+def find_timmy(name: str) -> Any:
+    found = _named(name, is_timmy)
+    if not found and (memory := Memory.objects.filter(key=name).first()):
+        if not is_timmy(memory.npc):
+            raise CommandError(f"No NPC has the memory key {name} now. Spawn one first.")
+        return memory.npc
+    return _only(found, name, "Timmy")
+
+
+def find_memory(name: str) -> Memory:
+    """One that belongs to a key needs no NPC."""
+    found = _named(name, is_timmy)
+    if not found and (keyed := Memory.objects.filter(key=name).first()):
+        return keyed
+    return memory_of(_only(found, name, "Timmy"))
+
+
+def book_named(name: str) -> str:
+    try:
+        return book_name(name)
+    except ValueError as error:
+        raise CommandError(str(error)) from error
+
+
+def find_stock(name: str) -> Any:
+    return _only(_named(name, is_stock), name, "stock LLMNPC")
+
+
+def all_stock() -> list[Any]:
+    """One object of each typeclass is loaded, to learn which of them are stock NPCs."""
+    rows = ObjectDB.objects.all()
+    paths = set(rows.order_by().values_list("db_typeclass_path", flat=True).distinct())
+    stock = [path for path in paths if is_stock(rows.filter(db_typeclass_path=path).first())]
+    return list(rows.filter(db_typeclass_path__in=stock).order_by("pk"))
+
+
+def _named(name: str, accepts: Callable[[Any], bool]) -> list[Any]:
+    pk = as_id(name)
+    found = ObjectDB.objects.filter(pk=pk) if pk else ObjectDB.objects.search_object(name)
+    return list(filter(accepts, found))
+
+
+def _only(found: list[Any], name: str, what: str) -> Any:
+    if not found:
+        raise CommandError(f"There is no {what} called {name}. Give its whole name, or its id.")
+    if len(found) > 1:
+        choices = ", ".join(f"{plain_name(each.key)} ({each.pk})" for each in found[:20])
+        raise CommandError(f"Say which, by id: {choices}.")
+    return found[0]

@@ -9,9 +9,8 @@ from ..agent.regard import KNOWN_AS, Regard, phrase
 from ..agent.wording import DEFAULT_WORDING
 from ..memory import game_notes, regard
 from ..models import Speaker
-from .access import may, visible
-from .actions import do_and_log
-from .base import TimmyAdmin
+from .base import TimmyAdmin, may, visible
+from .conversation import do_and_log
 
 
 def panels(request: HttpRequest, speaker: Speaker) -> dict[str, Any]:

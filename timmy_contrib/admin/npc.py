@@ -1,4 +1,4 @@
-"""Uploading a character card for an NPC."""
+"""One NPC: its profile and persona, and uploading a character card."""
 
 from typing import Any
 
@@ -10,7 +10,34 @@ from ..files.file_kinds import MAX_FILE_BYTES
 from ..files.textfiles import FileProblem
 from ..memory.context import npc_of
 from ..models import Memory
-from .base import TimmyAdmin, on_reactor
+from .base import MergingForm, TextField, TimmyAdmin, on_reactor
+
+MAX_PERSONA_CHARS = 100_000
+
+
+class NpcForm(MergingForm):
+    own_persona = TextField(
+        required=False,
+        max_length=MAX_PERSONA_CHARS,
+        widget=forms.Textarea({"rows": 5, "class": "vLargeTextField"}),
+        help_text="Its db.persona, which comes before any profile's. Clear it to use that one.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.npc = on_reactor(npc_of, self.instance)
+        if "own_persona" not in self.fields:
+            return
+        if self.npc:
+            self.initial["own_persona"] = on_reactor(lambda: str(self.npc.db.persona or ""))
+        else:
+            self.fields["own_persona"].disabled = True
+            self.fields["own_persona"].help_text = "No NPC in the game has this memory at present."
+
+    def save_persona(self) -> None:
+        """For the reactor thread."""
+        if "own_persona" in self.changed_data:
+            self.npc.db.persona = self.cleaned_data["own_persona"] or None
 
 
 class CardForm(forms.Form):
