@@ -4,12 +4,35 @@ from ..text.text import Counter
 from ..validation import validate
 from .budget import FULL_WINDOW, plan_budget
 from .config import NpcConfig
+from .notes import KINDS, PLANS, PROMISES
+from .reader import labels
 
 
 def config_problems(config: NpcConfig, *, window: int, count: Counter) -> dict[str, str]:
     """The reason for each impossible field, worded to follow the field's name."""
     _, faults = validate(NpcConfig, vars(config))
     return faults or _too_large(config, window, count)
+
+
+def pointless_values(config: NpcConfig, *, window: int) -> dict[str, str]:
+    """As `config_problems`, for possible values that cannot do what they say.
+
+    A form refuses them. In settings they pass, since a fault there silences every NPC.
+    """
+    budget = plan_budget(config, window=window)
+    faults = {
+        f"{name}_tokens": f"is too large: a window of {window} leaves {budget.allowance} for the "
+        "whole prompt"
+        for name in ("lore", "hearsay", "sight")
+        if getattr(budget, name) >= budget.allowance
+    }
+    taken = {*KINDS, PLANS, PROMISES, *labels.ALL}
+    for name in config.extra_kinds:
+        if name.casefold() in taken:
+            faults["extra_kinds"] = (
+                f"cannot have a kind named {name!r}: Timmy uses that word itself"
+            )
+    return faults
 
 
 def _too_large(config: NpcConfig, window: int, count: Counter) -> dict[str, str]:

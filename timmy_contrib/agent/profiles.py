@@ -62,6 +62,7 @@ def _read(
     given = {name: values[key] for key, name in _FIELDS.items() if key in values}
     checked, reasons = validate(NpcConfig, given)
     own = {name: getattr(checked, name) for name in given if name not in reasons}
-    own["wording"] = {**base.config.wording, **own.get("wording", {})}
+    for name in ("wording", "extra_kinds"):
+        own[name] = {**getattr(base.config, name), **own.get(name, {})}
     profile = CodeProfile(replace(base.config, **own), base.keys | given.keys(), tuple(endpoints))
     return profile, faults | {name.upper(): why for name, why in reasons.items()}

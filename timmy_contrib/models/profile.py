@@ -11,6 +11,7 @@ from django.db import models
 
 from .. import conf
 from ..agent.config import SCOPES, STRATEGIES, NpcConfig
+from ..agent.config_rules import pointless_values
 from ..agent.profiles import CodeProfile
 
 # An empty field inherits from settings, so "off" needs a value of its own.
@@ -130,10 +131,14 @@ class Profile(models.Model):
         given = {field.name: getattr(self, field.name, None) for field in fields(NpcConfig)}
         overrides = {name: v for name, v in given.items() if v not in (None, "", [], {})}
         overrides.update({name: None for name in _ZERO_IS_OFF if given[name] == 0})
+        overrides["extra_kinds"] = {**self.base.config.extra_kinds, **self.extra_kinds}
         return replace(self.base.config, **overrides)
 
     def clean(self) -> None:
         faults = conf.profile_problems(self.config(), self.endpoint_names)
+        faults = faults or pointless_values(
+            self.config(), window=conf.claimed_window(self.endpoint_names)
+        )
         if self.is_default and Profile.objects.filter(is_default=True).exclude(pk=self.pk).exists():
             faults["is_default"] = "is already set on another profile"
         if faults:

@@ -23,3 +23,5 @@ NOTED = {"goal": GOAL, "decision": DECISIONS, "always": INSTRUCTIONS, BUG: ERROR
 # What a fact is about. A person has one of the first four at a time, as a rule.
 SINGLE_TOPICS = ("name", "work", "home", "allegiance")
 TOPICS = (*SINGLE_TOPICS, "family", "health", "preference", "money", FACT)
+
+ALL = (*PASSING, *NOTED, *TOPICS, PROMISE, OVER, PLACE, IDENTITY, ALIAS)
