@@ -57,7 +57,8 @@ class CmdTimmy(TimmyCommand):
       timmy/profile <npc> [= <name> or none]
       timmy/mute <npc>/<player>          and /unmute
       timmy/regard <npc>/<player>        their standing, and the game's notes
-      timmy/pardon <npc>/<player>        clear their standing
+      timmy/regard <npc>/<player> = <-100 to 100> [<reason>]
+      timmy/pardon <npc>/<player> [= <deed>]  clear it, or one deed
       timmy/forget <npc>/<player>        erase all that they said; asks first
       timmy/facts <npc>[/<player>]       and /facts/remove <npc> = <number>
       timmy/lore <npc> [= <text>]        and /lore/remove <npc> = <number>

@@ -22,6 +22,7 @@ from ..memory.lore import book_name
 from ..models import Memory
 from ..search import reindexing
 from .installation import as_id, game_is_running
+from .player import player
 
 Options = dict[str, Any]
 
@@ -168,6 +169,7 @@ SUBCOMMANDS: dict[str, Callable[[Options], Iterator[str]]] = {
     "lore": lore,
     "card": card,
     "consolidate": consolidate,
+    "player": player,
     "reindex": reindex,
 }
 

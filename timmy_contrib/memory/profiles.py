@@ -1,6 +1,9 @@
-"""Which profile and persona hold for an NPC, and what a change of profile does, for staff."""
+"""Which profile and persona hold for an NPC, and what a change of profile does, for staff.
 
-from collections.abc import Iterator
+These read the whole game in a few queries, where `context` takes some for each NPC.
+"""
+
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +12,10 @@ from django.utils import timezone
 from evennia.objects.models import ObjectDB
 
 from .. import conf
+from ..engine.objects import names_in
 from ..models import Conversation, Memory, Profile
+from .context import npcs_of
+from .gossip import MOST_SOURCES
 
 NAMES_LISTED = 10
 
@@ -35,6 +41,46 @@ def users_of(profile: Profile) -> list[Memory]:
     return [memory for memory, used in in_use().items() if used and used.name == profile.name]
 
 
+def names_given() -> dict[Memory, str]:
+    """The NPCs that have no assigned profile and name one in `db.timmy_profile`."""
+    named = _attribute_of_each("timmy_profile")
+    unassigned = Memory.objects.filter(profile=None)
+    return {each: str(named[each.npc_id]) for each in unassigned if named.get(each.npc_id)}
+
+
+def naming(name: str) -> list[Memory]:
+    return [memory for memory, given in names_given().items() if given == name]
+
+
+def rename(old: str, new: str | None, *, only: Iterable[Memory] | None = None) -> int:
+    """Change `db.timmy_profile` wherever it is `old`, and count those. For the game's thread."""
+    if only is None:
+        npcs = list(ObjectDB.objects.get_by_attribute(key="timmy_profile"))
+    else:
+        npcs = [npc for memory in only for npc in npcs_of(memory)]
+    npcs = [npc for npc in npcs if str(npc.db.timmy_profile) == old]
+    for npc in npcs:
+        npc.db.timmy_profile = new
+    return len(npcs)
+
+
+def lists_of(key: str) -> dict[Memory, list[str]]:
+    """Each NPC's `lore_books` or `gossip_circles`."""
+    values = _attribute_of_each(key)
+    return {each: names_in(values.get(each.npc_id)) for each in Memory.objects.order_by("pk")}
+
+
+def informants() -> dict[Memory, list[Memory]]:
+    """Those whom each NPC hears gossip from, as `gossip.sources_of` finds them."""
+    circles = {memory: {*names} for memory, names in lists_of("gossip_circles").items() if names}
+    deaf = {memory for memory, config in configs().items() if not config.hearsay_tokens}
+    return {
+        memory: [each for each in circles if each != memory and own & circles[each]][:MOST_SOURCES]
+        for memory, own in circles.items()
+        if memory not in deaf
+    }
+
+
 def with_own_persona(memories: list[Memory]) -> list[Memory]:
     personas = _attribute_of_each("persona")
     return [memory for memory in memories if personas.get(memory.npc_id)]
@@ -55,10 +101,10 @@ def listed(memories: list[Memory]) -> str:
 @contextmanager
 def changing() -> Iterator[list[str]]:
     """For a block that changes profiles or their NPCs. The list then holds warnings for staff."""
-    before = _configs()
+    before = configs()
     warnings: list[str] = []
     yield warnings
-    after = _configs()
+    after = configs()
     changed = [memory for memory in after if after[memory] != before.get(memory, after[memory])]
     # Their budgets may have changed, so the Script has to measure them again.
     _spoken(changed).update(due_at=timezone.now())
@@ -71,12 +117,12 @@ def changing() -> Iterator[list[str]]:
             )
 
 
-def _configs() -> dict[Memory, Any]:
+def configs() -> dict[Memory, Any]:
     used = {} if any(conf.problems()) else in_use()
     named = {profile.name: profile for profile in used.values() if profile}
-    configs = {name: profile.config() for name, profile in named.items()}
+    own = {name: profile.config() for name, profile in named.items()}
     defaults = conf.npc_defaults()
-    return {memory: configs[each.name] if each else defaults for memory, each in used.items()}
+    return {memory: own[each.name] if each else defaults for memory, each in used.items()}
 
 
 def _spoken(memories: list[Memory]) -> QuerySet:

@@ -1,15 +1,18 @@
 """Keeping what players did to an NPC, and reading its regard from that."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from ..agent import regard
 from ..agent.lines import Line, Role
 from ..agent.regard import PlainDeed, Reason, Regard
+from ..agent.wording import DEFAULT_WORDING
 from ..models import ArchivedLine, Deed, Speaker, reusable
 from ..text.text import one_line
 from . import visibility
@@ -17,6 +20,7 @@ from .context import ConversationContext
 
 REASON_CHARS = 200
 MOST_REPORTED = 100  # kept for one player; the oldest give way
+MOST_STEPS = 10  # repeats fade, so more deeds of one reason would add next to nothing
 _COLUMNS = ("kind", "reason", "weight", "at")
 
 
@@ -37,15 +41,45 @@ def note(ctx: ConversationContext, line: ArchivedLine | Line, kind: str) -> None
 
 def report(speaker: Speaker, change: int, reason: str, *, whispered: bool, at: datetime) -> None:
     """A deed that game code saw. Raises `ValueError` for one that cannot be kept."""
-    reason = one_line(reason).rstrip(". ")
     if not 0 < abs(change) <= regard.MOST:
         raise ValueError(f"The change must be from -{regard.MOST} to {regard.MOST}, and not 0.")
-    if not 0 < len(reason) <= REASON_CHARS:
-        raise ValueError(f"The reason must have from 1 to {REASON_CHARS} characters.")
     alike = {"speaker": speaker, "kind": Deed.Kind.REPORTED, "whispered": whispered}
-    Deed.objects.create(weight=change, reason=reason, at=at, **alike)
+    Deed.objects.create(weight=change, reason=_checked(reason), at=at, **alike)
     kept = Deed.objects.filter(**alike).order_by("-at", "-pk").values_list("pk", flat=True)
     Deed.objects.filter(**alike).exclude(pk__in=list(kept[:MOST_REPORTED])).delete()
+
+
+@transaction.atomic
+def set_to(speaker: Speaker, score: int, reason: str = "") -> int:
+    """Staff's word on the standing aloud, in place of their last. It fades, and is no gossip.
+
+    Returns the score that was reached. Raises `ValueError`.
+    """
+    if abs(score) > regard.MOST:
+        raise ValueError(f"A standing is from -{regard.MOST} to {regard.MOST}.")
+    by_staff = {"speaker": speaker, "kind": Deed.Kind.REPORTED, "private": True}
+    Deed.objects.filter(**by_staff).delete()
+    gap = score - sum(each.weight for each in toward(speaker.pk, whispered=False).reasons)
+    reason = _checked(reason or ("earned goodwill" if gap > 0 else "gave offence"))
+    # The gap can be wider than one deed weighs, and each repeat counts for less.
+    for share in (regard.REPEAT**nth for nth in range(MOST_STEPS)):
+        if weight := max(-regard.MOST, min(regard.MOST, round(gap / share))):
+            Deed.objects.create(weight=weight, reason=reason, **by_staff)
+        if abs(weight) < regard.MOST:
+            break
+        gap -= weight * share
+    return toward(speaker.pk, whispered=False).score
+
+
+def _checked(reason: str) -> str:
+    if not 0 < len(reason := one_line(reason).rstrip(". ")) <= REASON_CHARS:
+        raise ValueError(f"The reason must have from 1 to {REASON_CHARS} characters.")
+    return reason
+
+
+def described(deed: Deed, *, whom: str) -> str:
+    once = Reason(deed.kind, deed.reason, deed.weight, 1, deed.at)
+    return f"{regard.phrase(once, DEFAULT_WORDING, whom=whom)} ({deed.weight:+})"
 
 
 def pardon(speaker: Speaker, *, whispered: bool) -> None:
@@ -62,6 +96,22 @@ def toward(speaker_id: int, *, whispered: bool) -> Regard:
     times = _times_before(_day_of(now)[0], speaker_id, whispered=whispered)
     days = [timezone.localdate(at) for [at] in times]
     return Regard(reasons, regard.familiarity(days=len(set(days)), lines=len(days)))
+
+
+def toward_each(ids: Collection[int], *, whispered: bool) -> dict[int, Regard]:
+    """As `toward`, for staff's pages: two queries for any number, though they count every line."""
+    now, deeds = timezone.now(), defaultdict(list)
+    rows = _since(_horizon()).filter(speaker__in=ids)
+    lines = _lines_before(_day_of(now)[0]).filter(speaker__in=ids)
+    if not whispered:
+        rows, lines = map(visibility.without_whispers, (rows, lines))
+    for pk, *row in rows.values_list("speaker", *_COLUMNS):
+        deeds[pk].append(PlainDeed(*row))
+    counts = lines.values_list("speaker").annotate(
+        days=Count(TruncDate("at"), distinct=True), said=Count("pk")
+    )
+    known = {pk: regard.familiarity(days=days, lines=said) for pk, days, said in counts}
+    return {pk: Regard(regard.weigh(deeds[pk], now=now), known.get(pk, Regard.knows)) for pk in ids}
 
 
 def for_prompt(ctx: ConversationContext, speaker_id: int, *, name: str) -> str:
@@ -90,9 +140,12 @@ def _deeds_since(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
 
 @reusable
 def _times_before(at: datetime, speaker_id: int, *, whispered: bool) -> QuerySet:
-    lines = ArchivedLine.objects.filter(role=Role.PLAYER, redacted=False, at__lt=at)
-    lines = visibility.own_rows(lines, speaker_id, whispered=whispered)
+    lines = visibility.own_rows(_lines_before(at), speaker_id, whispered=whispered)
     return lines.values_list("at")[: regard.WELL_KNOWN_LINES]
+
+
+def _lines_before(at: datetime) -> QuerySet:
+    return ArchivedLine.objects.filter(role=Role.PLAYER, redacted=False, at__lt=at)
 
 
 def _since(at: datetime) -> QuerySet:

@@ -34,7 +34,7 @@ class Command(BaseCommand):
             if npc:
                 added.add_argument("npc", help="its name, id or memory key")
             if path:
-                added.add_argument("path", type=lambda text: Path(text).absolute(), help=path)
+                added.add_argument("path", type=_absolute, help=path)
             self._parsers[name] = added
             return added.add_argument
 
@@ -85,6 +85,13 @@ class Command(BaseCommand):
 
         option = add("consolidate", "merge an NPC's duplicate facts, and retire stale ones")
         option("--undo", action="store_true", help="take back the latest consolidation")
+
+        option = add("player", "show, export or erase all that is held on one player", npc=False)
+        option("player", help="a whole name, a character's id, or speaker:ID as a refusal lists it")
+        option("--export", type=_absolute, metavar="FILE", help="write it as JSON Lines")
+        option("--forget", action="store_true", help="erase it for good, and list what stays")
+        option("--no-whispers", action="store_true", help="show and export no whispers")
+        option("--overwrite", action="store_true", help="replace the file if it exists")
 
         add("reindex", "make the search index of every line and fact anew", npc=False)
 
@@ -139,6 +146,10 @@ def _cleaning_up_if_terminated() -> Iterator[None]:
     finally:
         for each in taken:
             signal.signal(each, signal.SIG_DFL)
+
+
+def _absolute(text: str) -> Path:
+    return Path(text).absolute()
 
 
 def _pairing(text: str) -> tuple[str, int]:
