@@ -7,9 +7,10 @@ from html.parser import HTMLParser
 from django.urls import reverse
 
 from timmy_contrib import models
+from timmy_contrib.memory import attributes, entries
 
 SUMMARY = "Wagons carried barley along the north road to the mill."
-LISTED = ("memory", "conversation", "fact", "auditentry", "speaker", "profile", "archivedline")
+LISTED = ("memory", "conversation", "auditentry", "speaker", "profile", "archivedline")
 
 
 def url(name, *args):
@@ -32,8 +33,8 @@ def panel(response, name):
 def every_address():
     """Each page that a GET can reach, for every row there is."""
     yield from ("/admin/", "/admin/django/", "/admin/timmy_contrib/")
-    yield from (url("profile_add"), url("fact_add"))
-    rows = (models.Memory, models.Conversation, models.Fact, models.AuditEntry, models.Speaker)
+    yield from (url("profile_add"), url("memory_books"), add_lore())
+    rows = (models.Memory, models.Conversation, models.AuditEntry, models.Speaker)
     for model in (*rows, models.Profile):
         name = model._meta.model_name
         yield from (url(f"{name}_changelist"), url(f"{name}_changelist") + "?_facets=True")
@@ -42,16 +43,50 @@ def every_address():
     yield url("archivedline_changelist")
     for memory in models.Memory.objects.all():
         yield from (url("memory_preview", memory), url("memory_export", memory))
-        yield url("memory_card", memory)
+        yield from (url("memory_card", memory), url("memory_change", memory) + "?all=1")
+        yield add_lore(memory)
+    yield from map(editor, (*models.Entry.objects.all(), *models.Lore.objects.all()))
     for talk in models.Conversation.objects.all():
         yield from (url("conversation_export", talk), url("conversation_reset", talk))
         yield url("conversation_redact", talk, 1)
     for saved in models.SavedPrompt.objects.all():
         yield url("conversation_why", saved.conversation_id, saved.reply.number)
     for speaker in models.Speaker.objects.all():
-        yield from (url("speaker_forget", speaker), url("speaker_pardon", speaker))
-    for note in models.GameNote.objects.all():
-        yield url("speaker_note", note.speaker_id, note)
+        yield from (url(f"speaker_{x}", speaker) for x in ("forget", "pardon", "mute", "export"))
+    for note in models.Entry.objects.filter(part="game_note"):
+        yield url("speaker_note", note.about_id, note)
+    for deed in models.Deed.objects.all():
+        yield url("speaker_deed", deed.speaker_id, deed)
+
+
+def editor(row):
+    """The page of its NPC, or that of the books, with this entry or lore open."""
+    page = url("memory_change", row.memory_id) if row.memory_id else url("memory_books")
+    return f"{page}?{row._meta.model_name}={row.pk}"
+
+
+def add_lore(memory=None):
+    return (url("memory_change", memory) if memory else url("memory_books")) + "?lore=new"
+
+
+def tables(response):
+    """The rows of each table that has any, by its id."""
+    return {each["name"]: each["rows"] for each in response.context["tables"].shown if each["rows"]}
+
+
+def messages(response, level):
+    return [str(each) for each in response.context["messages"] if each.level_tag == level]
+
+
+def write(conversation, part, text, *lines, **fields):
+    """An entry as if it had been learned from these lines."""
+    sources = [line.plain() for line in lines]
+    if part == "sitting":
+        span = {"first_number": lines[0].number, "last_number": lines[-1].number}
+        fields |= {"key": "a1b2c3d4", "details": {"tags": [], "updated": False, **span}}
+    [entry] = entries.add([entries.draft(conversation, part, sources, text=text, **fields)])
+    attributes.show_changes([conversation.pk])
+    return entry
 
 
 def filled_in(html):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.build_template import PASSWORD
+from tests.support.cards import as_json, versioned
 from tests.support.game import running_game
 from tests.support.model_server import Reply, ScriptedServer
 from tests.support.stage import echo, is_reply, staged
@@ -31,7 +33,7 @@ def model():
 
 @pytest.fixture
 def stage(model):
-    timmy = {"ENDPOINTS": [model.endpoint()], "LONG_TERM_MEMORY": False, "RECENT_MESSAGES": 2}
+    timmy = {"ENDPOINTS": [model.endpoint()], "RECENT_MESSAGES": 2, "SITTING_MINUTES": 0.05}
     with running_game(web=True, TIMMY=timmy | {"LINES_PER_MINUTE": None}) as game:
         with staged(game) as stage:
             yield stage
@@ -53,7 +55,7 @@ def page(stage):
     with sync_playwright() as playwright:
         chromium = shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium, args=[NO_OTHER_HOSTS])
-        page = browser.new_page(base_url=stage.game.url)
+        page = browser.new_page(base_url=stage.game.url, viewport={"width": 1280, "height": 800})
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         expect.set_options(timeout=PATIENCE_SECONDS * 1000)
         page.route("**/*", only_the_game)
@@ -90,7 +92,7 @@ def test_staff_look_edit_and_tune_with_nothing_loaded_from_outside(page, stage, 
     expect(page.locator("#budget rect.timmy-part-turns")).to_have_css("fill", "rgb(63, 146, 207)")
 
     press(page, "Compress now")
-    wait_for(lambda: stage.state()["summary"], "the compression")
+    wait_for(lambda: stage.state()["db.summary"], "the compression")
     page.reload()
     expect(page.locator("#chart .timmy-compression")).to_have_count(1)
     page.locator("#id_summary").fill("The barn burned down.")
@@ -124,11 +126,106 @@ def test_staff_look_edit_and_tune_with_nothing_loaded_from_outside(page, stage, 
     stage.talk("hello")
     assert "gruff smith" in text_of([*filter(is_reply, model.requests)][-1])
 
-    page.goto("/admin/timmy_contrib/fact/add/")
-    page.get_by_label("NPC:").select_option(label=f"Timmy (#{stage.npc})")
-    page.get_by_label("Text").fill("The mill is haunted.")
-    press(page, "Save and continue editing")
+
+TOWN = """
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.memory import facts, lore
+from timmy_contrib.models import ArchivedLine
+
+for each in (obj(npc), obj(marta)):
+    each.db.gossip_circles, each.db.lore_books = ["town"], ["harrow"]
+line = ArchivedLine.objects.get(text__contains="Petrel", role="player")
+about = {"kind": "user", "about": line.speaker, "text": "Ana's boat is the Petrel.", "key": "boat"}
+facts.add(line.speaker.memory, by="admin", **about).sources.add(line)
+ana = line.speaker.character
+obj(marta).memory.record(ana, "Is the ferry running tonight?", whisper=True)
+obj(npc).memory.remember(ana, "Owes 8 coins for a room.", key="tab")
+obj(npc).memory.adjust_regard(ana, -20, "broke a chair")
+tale = "The mill has stood empty since the flood, and lights are seen in it at night. " * 90
+lore.add("harrow", LoreEntry(text=tale, subject="Places > The mill", keywords=("ghost",)))
+lore.add("harrow", LoreEntry(text="The password is heron.", subject="Guild", lock="tag(guild)"))
+None
+"""
+
+
+@pytest.fixture
+def town(stage):
+    stage.talk("My boat is the Petrel")
+    stage.talk("Ana owes me a barrel", player=stage.bo)
+    marta = stage.game.create_npc(stage.game.create_room(), "Marta")
+    stage.game.run(TOWN, npc=stage.npc, marta=marta)
+    stage.settled()
+    return marta
+
+
+FITS = """() => [...document.querySelectorAll("html, #content .results, #content .timmy-panel")]
+    .every(each => each.scrollWidth <= each.clientWidth + 1)
+    && [...document.querySelectorAll("#content tr")].every(row => row.offsetHeight < 150)"""
+
+
+def assert_fits(page, pictures, name):
+    """In both themes. `pytest --basetemp` keeps the pictures where you say."""
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme)
+        page.screenshot(path=pictures / f"{name}-{theme}.png", full_page=True)
+        assert page.evaluate(FITS), (name, theme)
+
+
+def test_an_npcs_page(page, stage, town, tmp_path):
+    page.reload()
+    assert_fits(page, tmp_path, "overview")
+    press(page, f"Marta (#{town})", "link")
+    expect(page.locator("#books")).to_contain_text("those who pass tag(guild), in whispers")
+    expect(page.locator("#gossip-facts")).to_contain_text("Ana's boat is the Petrel.")
+    assert_fits(page, tmp_path, "npc")
+    page.get_by_label("Words to find").fill("ghost")
+    press(page, "Search")
+    press(page, "Open", "link")
+    assert_fits(page, tmp_path, "editor")
+    page.get_by_label("Text:").fill("The mill is haunted.")
+    press(page, "Save")
+    expect(page.locator("#books tbody tr")).to_have_text(re.compile("The mill is haunted."))
+
+    press(page, "Add lore", "link")
+    page.get_by_label("Text:").fill("The ghost is the miller.")
+    press(page, "Save")
+    press(page, "Open", "link")
     expect(page.locator("#log")).to_contain_text("by admin")
+
+    press(page, "Upload a character card", "link")
+    card = {"name": "card.json", "mimeType": "application/json", "buffer": as_json(versioned())}
+    page.get_by_label("Card").set_input_files(card)
+    page.get_by_role("button", name="Show what would change").click()
+    expect(page.locator("#report")).to_contain_text("nothing was saved")
+    press(page, "Import")
+    assert "dyes wool" in stage.game.run("obj(marta).db.persona", marta=town)
+
+
+def test_a_players_page(page, stage, town, tmp_path):
+    page.goto("/admin/timmy_contrib/speaker/")
+    expect(page.locator("#result_list tbody tr")).to_have_count(2)
+    press(page, "Ana", "link")
+    expect(page.locator("#lines")).to_contain_text("Is the ferry running")
+    assert_fits(page, tmp_path, "player")
+    page.get_by_label("Standing with Marta").fill("30")
+    press(page, "Set")
+    expect(page.locator("#known")).to_contain_text("warm (+30)")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export").click()
+    assert "Petrel" in download.value.path().read_text()
+
+    press(page, "Forget…", "link")
+    assert_fits(page, tmp_path, "forget")
+    press(page, "Forget player")
+    expect(page.locator("#stays")).to_contain_text("Ana owes me a barrel")
+    assert "Petrel" not in repr(stage.state())
+
+
+def test_the_shell_forgets_a_player_while_the_game_goes_on(stage, town, model):
+    with talking(stage.bo):
+        assert "What stays" in stage.game.evennia("timmy", "player", "Ana", "--forget")
+    stage.talk("What is the boat called?", player=stage.bo)
+    assert "Petrel" not in repr(stage.settled()) + text_of([*filter(is_reply, model.requests)][-1])
 
 
 @contextlib.contextmanager
@@ -170,8 +267,8 @@ def test_staff_moderate_and_see_an_outage_through_while_two_players_talk(page, s
             expect(page.locator("#result_list tbody tr")).to_have_count(1)
             page.goto("/admin/timmy_contrib/speaker/")
             press(page, "Kael", "link")
-            page.get_by_label("Muted").check()
-            press(page, "Save and continue editing")
+            press(page, "Mute…", "link")
+            press(page, "Mute")
             kael.ask("talk timmy = and a villain")
             assert not said("villain")
             press(page, "Forget…", "link")

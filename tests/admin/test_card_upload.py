@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests.admin.pages import body, text, url
 from tests.support.cards import as_json, as_png, versioned
 from timmy_contrib.admin import npc as npc_page
-from timmy_contrib.models import Fact, Memory
+from timmy_contrib.models import Lore, Memory
 
 
 @pytest.fixture
@@ -19,10 +19,10 @@ def upload(npc, staff):
 def test_a_card_is_shown_and_then_imported(npc, upload):
     picture = as_png(chara=versioned(name="<script>alert(1)</script>"))
     assert "nothing was saved" in text(upload(picture, dry_run=""))
-    assert not (npc.db.persona or Fact.objects.exists())
+    assert not (npc.db.persona or Lore.objects.exists())
     page = upload(picture)
     assert "Left out: alternate_greetings" in text(page) and "<script>alert" not in body(page)
-    assert "dyes wool" in npc.db.persona and Fact.objects.get().keywords == ["madder"]
+    assert "dyes wool" in npc.db.persona and Lore.objects.get().keywords == ["madder"]
 
 
 def test_a_wrong_or_oversized_file_is_explained(npc, upload, monkeypatch):

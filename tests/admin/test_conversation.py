@@ -40,7 +40,8 @@ def test_an_edit_is_a_checkpoint_and_reaches_the_next_prompt(staff, address, npc
     reworded = npc.db.summary.replace("barley", "rye", 1)
     edits = {"summary": reworded, "notes-decisions": "Pay in tin\r\n\r\n"}
     page = submit(staff, address, **edits)
-    assert npc.db.summary == reworded
+    # The quotation of the line that it corrects goes with the old wording.
+    assert npc.db.summary == re.sub(r'- Ana said: "Wagon 0 .*\n', "", reworded) != reworded
     assert list(npc.db.working_memory["decisions"]) == ["Pay in tin"]
     assert list(npc.db.working_memory["files"]) == ["world/forge.py"]
     assert "Pay in tin" in text_of(npc.memory.preview(ana.character, "hello"))
@@ -68,10 +69,26 @@ def test_an_edit_keeps_what_was_noted_since_the_page_was_loaded(staff, address, 
 def test_an_edit_does_not_overwrite_a_newer_summary_unseen(staff, address, npc):
     form = filled_in(panel(staff.get(address), "memory"))
     npc.db.summary = "The mill burned."
-    refusal = staff.post(address, {**form, "summary": "Mine."})
-    assert "The mill burned." in text(refusal) and npc.db.summary == "The mill burned."
-    staff.post(address, filled_in(panel(refusal, "memory")))
-    assert npc.db.summary == "Mine.\n\nThe mill burned."
+    page = staff.post(address, {**form, "summary": "Mine."}, follow=True)
+    assert "The mill burned." in panel(page, "memory")
+    assert sorted(npc.db.summary.splitlines()) == ["Mine.", "The mill burned."]
+
+
+def test_notes_that_no_prompt_has_room_for_are_pointed_out(staff, address):
+    assert "This much fits" not in text(staff.get(address))
+    many = "\n".join(f"Wagon {number} goes by the north road" for number in range(30))
+    page = submit(staff, address, **{"notes-decisions": many})
+    fitting = re.search("has room for 100.*This much fits: “(.*?)”", text(page))[1]
+    assert 0 < fitting.count("Wagon") < 30
+
+
+def test_the_trigger_that_will_come_first_is_the_one_shown(staff, address, configure):
+    shown = panel(staff.get(address), "budget")
+    assert "<b>20 lines that the summary does not cover; there are 12</b>" in shown
+    assert "4,644" not in shown
+    for threshold in (None, 1000):
+        configure(SUMMARY_THRESHOLD=threshold)
+        assert "Compresses at <b>4,644</b>" in panel(staff.get(address), "budget")
 
 
 @pytest.mark.parametrize(
@@ -172,7 +189,7 @@ def test_a_redacted_line_is_never_recalled_but_staff_can_read_it(staff, talk, np
 
 def test_mute_and_unmute(staff, talk, ana):
     speaker = talk.memory.speakers.get()
-    submit(staff, url("speaker_change", speaker), muted="on")
+    submit(staff, url("speaker_mute", speaker))
     assert "not listening" in ana.do("talk timmy = hello")
     run_action(staff, "speaker", "unmute", speaker)
     assert "Very well." in ana.do("talk timmy = hello")

@@ -2,14 +2,24 @@
 
 import pytest
 
-from tests.admin.pages import SUMMARY, body, filled_in, panel, run_action, submit, text, url
+from tests.admin.pages import (
+    SUMMARY,
+    body,
+    editor,
+    filled_in,
+    panel,
+    run_action,
+    submit,
+    text,
+    url,
+    write,
+)
 from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
-from timmy_contrib.agent import working_memory
-from timmy_contrib.agent.notes import Note
+from tests.support.traces import dump
 from timmy_contrib.game import queue
-from timmy_contrib.memory import erasure, facts
-from timmy_contrib.models import ArchivedLine, Conversation, Fact, Speaker
+from timmy_contrib.memory import entries, erasure, facts
+from timmy_contrib.models import ArchivedLine, Conversation, Entry, Speaker
 
 WRITTEN = "The Duke has banned Quillon from the forge."
 
@@ -31,14 +41,9 @@ def states(npc):
     def state(player, noted, kind="goal"):
         npc.memory.record(player.character, "Listen.")
         line = ArchivedLine.objects.latest("pk")
-        talk = line.conversation
-        notes = working_memory.load(talk.notes)
-        kept = [
-            n for n in notes if (n.kind, n.speaker) != ("goal", line.speaker_id) or kind != "goal"
-        ]
-        note = Note(kind, noted, line.speaker_id, line.name, (line.number,))
-        talk.notes = working_memory.dump((*kept, note))
-        talk.save(update_fields=["notes"])
+        if kind == "goal":
+            Entry.objects.filter(kind=kind, about=line.speaker).update(status="superseded")
+        write(line.conversation, "note", noted, line, kind=kind)
         return f"notes{line.speaker_id}-{kind}"
 
     return state
@@ -87,13 +92,17 @@ def test_a_goal_from_staff_goes_only_when_its_own_player_forgets(
     erasure.forget(Speaker.objects.get(name="Bo"))
     assert "find Mira" in prompt(ana)
     erasure.forget(Speaker.objects.get(name="Ana"))
-    assert "Mira" not in prompt(ana) + repr(list(Conversation.objects.get().checkpoints.values()))
+    assert "Mira" not in prompt(ana) and "mira" not in dump()
 
 
 def test_an_edit_of_the_attribute_spares_a_goal_that_it_did_not_show(npc, ana, bo, states, prompt):
     states(ana, "find Oswin")
-    ana.do("recall")
-    states(bo, "buy ale")
+    npc.memory.record(bo.character, "Listen.")
+    line = ArchivedLine.objects.latest("pk")
+    assert npc.db.working_memory["goal"] == "find Oswin"
+    entries.add(
+        [entries.draft(line.conversation, "note", [line.plain()], kind="goal", text="buy ale")]
+    )
     npc.db.working_memory["goal"] = "guard the gate"
     ana.do("recall")
     assert "buy ale" in ana.do("recall") and "Oswin" not in prompt(ana)
@@ -103,8 +112,10 @@ def test_an_edit_of_the_attribute_spares_a_goal_that_it_did_not_show(npc, ana, b
 def test_a_sentence_added_to_a_full_summary_holds(
     staff, talk, address, npc, ana, server, prompt, by_attribute
 ):
-    full = " ".join(f"Cart {number} went to town." for number in range(200))
-    Conversation.objects.update(summary=full)
+    for number in range(200):
+        cart = f"Cart {number} went to town."
+        write(talk, "summary", cart, talk.lines.get(number=1), kind="Progress", position=number)
+    full = npc.db.summary
     ana.do("recall")
     if by_attribute:
         npc.db.summary += f" {WRITTEN}"
@@ -132,9 +143,10 @@ def test_tokens_are_counted_as_staff_type_and_too_many_are_refused(staff, talk, 
     assert SUMMARY in npc.db.summary
 
 
-def test_a_compression_during_an_edit_is_kept_with_it(staff, address, npc, ana):
+def test_a_compression_during_an_edit_is_kept_with_it(staff, talk, address, npc, ana):
     form = filled_in(panel(staff.get(address), "memory"))
-    Conversation.objects.update(summary="The mill burned.")
+    Entry.objects.filter(part="summary").update(shelved=True)
+    write(talk, "summary", "The mill burned.", talk.lines.get(number=3), kind="Progress")
     staff.post(address, {**form, "summary": f"{form['summary'][0]} {WRITTEN}"})
     assert WRITTEN in npc.db.summary and "mill burned" in npc.db.summary
     assert SUMMARY not in npc.db.summary
@@ -145,14 +157,13 @@ def test_an_edit_outlasts_an_erasure(staff, talk, address, npc, ana, bo, prompt,
     bo.do("talk timmy = hello")
     submit(staff, address, summary=f"{npc.db.summary} {WRITTEN}")
     if erase == "redact":
-        assert WRITTEN in text(staff.get(url("conversation_redact", talk, 1)))
         staff.post(url("conversation_redact", talk, 1))
     else:
         staff.post(url("speaker_forget", Speaker.objects.get(name=erase.split()[1])))
     assert WRITTEN in prompt(bo) and (SUMMARY in prompt(bo)) == (erase == "forget Bo")
     tick()
     assert WRITTEN in npc.db.summary
-    assert "What staff wrote in the summary stays" in text(staff.get(address))
+    assert WRITTEN in text(staff.get(address)).partition("Staff's sentences, which")[2]
 
 
 def test_what_staff_took_out_is_not_restored_by_a_later_erasure(staff, address, npc, bo):
@@ -173,59 +184,61 @@ def fact(npc, ana):
     npc.memory.record(ana.character, "My horse is called Biscuit.")
     npc.memory.record(npc, "Biscuit is a fine name for a horse.")
     line = ArchivedLine.objects.get(number=1)
-    details = {"kind": "user", "text": "Ana's horse is Biscuit.", "speaker": line.speaker}
-    learned = Fact.objects.create(memory=line.conversation.memory, **details)
+    details = {"kind": "user", "text": "Ana's horse is Biscuit.", "about": line.speaker}
+    learned = Entry.objects.create(memory=line.conversation.memory, **details)
     learned.sources.add(line)
     return learned
 
 
 @pytest.mark.parametrize("change", [{"in_use": None}, {"text": "Ana's horse is Crumpet."}], ids=str)
-def test_a_corrected_facts_source_is_marked_and_then_left_out(
-    staff, fact, npc, ana, prompt, configure, change
-):
-    page = submit(staff, url("fact_change", fact), **change)
+def test_a_corrected_facts_source_is_left_out(staff, fact, npc, ana, prompt, configure, change):
+    page = submit(staff, editor(fact), **change)
     assert "no longer recalled" in text(page)
-    assert "(outdated, no longer true): My horse is called Biscuit." in prompt(ana)
+    assert "Biscuit" not in prompt(ana)
     configure(SUMMARY_THRESHOLD=10)
     chatter(npc, ana.character, 12)
     tick()
     assert Conversation.objects.get().covered_through > 2
     assert "Biscuit" not in prompt(ana, "What is my horse called?")
-    assert [each.staff_edited for each in Fact.objects.plain()] == ["text" in change]
+    assert Entry.objects.facts().get().staff_edited == ("text" in change)
 
 
 @pytest.mark.parametrize(
     "repeat", ['Ana said: "My horse is called Biscuit."', "Ana's horse is called Biscuit."]
 )
-def test_a_retired_fact_leaves_a_summary_that_repeats_it(fact, ana, prompt, repeat):
-    others = '- Bo said: "My horse is called Biscuit."\n- The mill is dry.'
-    Conversation.objects.update(summary=f"Progress:\n- {repeat}\n{others}", covered_through=2)
-    facts.edit_fact(fact, retire=True)
-    assert Conversation.objects.get().summary == f"Progress:\n{others}"
+def test_a_retired_fact_leaves_a_summary_that_repeats_it(fact, npc, ana, bo, prompt, repeat):
+    npc.memory.record(bo.character, "My horse is called Biscuit.")
+    talk, others = Conversation.objects.get(), 'Bo said: "My horse is called Biscuit."'
+    for number, sentence in ((1, repeat), (3, others), (3, "The mill is dry.")):
+        write(talk, "summary", sentence, talk.lines.get(number=number), kind="Progress")
+    Conversation.objects.update(covered_through=3)
+    facts.edit(fact, retire=True)
+    assert [each.text for each in talk.state().sentences] == [others, "The mill is dry."]
     assert repeat not in prompt(ana, "What is my horse called?")
 
 
 def test_bringing_a_fact_back_brings_its_source_back(fact):
-    facts.edit_fact(fact, retire=True)
+    facts.edit(fact, retire=True)
     assert ArchivedLine.objects.filter(corrected=True).count() == 2
-    facts.edit_fact(fact, retire=False)
+    facts.edit(fact, retire=False)
     assert not ArchivedLine.objects.filter(corrected=True).exists()
 
 
 def test_a_fact_that_was_open_during_another_change(staff, fact):
-    address = url("fact_change", fact)
+    address = editor(fact)
     form = filled_in(body(staff.get(address)))
     submit(staff, address, text="Ana's horse is Crumpet.")
     refusal = staff.post(address, {**form, "text": "Ana has no horse."})
     assert "Someone changed this to “Ana's horse is Crumpet.”" in text(refusal)
     del form["in_use"]
     staff.post(address, form)
-    assert Fact.objects.values_list("text", "status").get() == (
-        "Ana's horse is Crumpet.",
-        "retired",
-    )
+    assert [(x.rendered, x.status) for x in Entry.objects.facts()] == [
+        ("Ana's horse is Crumpet.", "retired")
+    ]
     staff.post(address, filled_in(body(refusal)))
-    assert Fact.objects.values_list("text", "status").get() == ("Ana has no horse.", "retired")
+    assert [(x.rendered, x.status) for x in Entry.objects.facts()] == [
+        ("Ana has no horse.", "retired")
+    ]
 
 
 @pytest.mark.parametrize("way", ["action", "page", "command"])
@@ -234,12 +247,12 @@ def test_muting_drops_the_lines_that_wait(
 ):
     jobs = []
     monkeypatch.setattr(queue, "start_job", lambda *job: jobs.append(job))
-    ana.do("talk timmy = spam one"), ana.do("talk timmy = spam two"), bo.do("talk timmy = hello")
+    bo.do("talk timmy = hello"), ana.do("talk timmy = spam one"), ana.do("talk timmy = spam two")
     speaker = Speaker.objects.get(name="Ana")
     if way == "action":
         run_action(staff, "speaker", "mute", speaker)
     elif way == "page":
-        submit(staff, url("speaker_change", speaker), muted="on")
+        submit(staff, url("speaker_mute", speaker))
     else:
         make_player("Ada", permissions=["Builder"]).do("timmy/mute Timmy/Ana")
     [(answer_all, *arguments)] = jobs

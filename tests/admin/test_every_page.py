@@ -5,17 +5,20 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from django.utils.html import escape
 
-from tests.admin.pages import LISTED, body, every_address, panel, text, url
+from tests.admin.pages import LISTED, body, editor, every_address, panel, text, url, write
 from tests.support.archives import add_lines, make_conversation, make_speaker
 from tests.support.model_server import Reply
 from tests.support.players import tick
-from timmy_contrib.agent.notes import Note
-from timmy_contrib.memory import editing, facts, lore
-from timmy_contrib.models import Checkpoint, Conversation, Fact, Profile, Usage
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.memory import facts, game_notes, lore, moderation, regard
+from timmy_contrib.memory.context import memory_of
+from timmy_contrib.models import Checkpoint, Conversation, Entry, Profile, Speaker, Usage
 
 MARKUP = '"><script>alert(1)</script>{{ 7 }}|r$You()'
+IN_TOWN = [("gossip_circles", ["town"])]
 
 
 def test_the_overview_has_the_figures_of_each_npc(staff, talk, ana, server):
@@ -51,8 +54,8 @@ def test_every_column_sorts(staff, talk):
 def test_evennias_front_page_links_to_timmy(staff, make_staff):
     page = body(staff.get("/admin/"))
     assert url("memory_changelist") in page and "/admin/accounts/accountdb/" in page
-    page = body(make_staff("view_fact").get("/admin/"))
-    assert url("fact_changelist") in page and url("memory_changelist") not in page
+    page = body(make_staff("view_speaker").get("/admin/"))
+    assert url("speaker_changelist") in page and url("memory_changelist") not in page
     assert "timmy_contrib" not in body(make_staff("none of Timmy's").get("/admin/"))
 
 
@@ -72,12 +75,21 @@ def test_markup_stays_text(staff, make_npc, make_player, server):
         server.respond = answer
         player.do(f"talk smith = {MARKUP}")
     talk = Conversation.objects.get()
-    editing.edit(talk.pk, summary=MARKUP, notes=(Note("goal", MARKUP), Note(MARKUP, MARKUP)))
+    with moderation.editing(talk.pk) as edit:
+        edit.summary(MARKUP, seen="")
+        for kind in ("goal", MARKUP):
+            edit.notes(kind, [MARKUP], seen=[])
+    npc.memory.remember(player.character, MARKUP, key=MARKUP)
+    npc.memory.adjust_regard(player.character, 5, MARKUP)
     Checkpoint.objects.update(problems=[MARKUP])
-    lore.add(talk.memory, MARKUP).sources.add(*talk.lines.all())
+    lore.add(talk.memory, LoreEntry(text=MARKUP, subject=MARKUP, keywords=(MARKUP,)))
+    lore.add("a<script>alert(1)</script>", MARKUP)
+    about = {"about": Speaker.objects.get(), "kind": "user", "key": MARKUP}
+    facts.add(talk.memory, by=MARKUP, text=MARKUP, **about).sources.add(*talk.lines.all())
     address = url("conversation_change", talk)
     pages = [staff.get(each) for each in every_address() if not each.endswith("/export/")]
     pages.append(staff.get(address, {"q": MARKUP}))
+    pages.append(staff.get(url("memory_change", talk.memory), {"q": MARKUP}))
     asked = {"character": player.character.dbref, "text": MARKUP}
     pages.append(staff.post(url("memory_preview", talk.memory), asked))
     pages.append(staff.post(url("conversation_compress", talk), follow=True))
@@ -101,33 +113,58 @@ def test_no_page_shows_a_key_or_an_address(staff, npc, ana, server, configure, m
         assert key not in page and f":{server.port}" not in page, address
 
 
-def test_query_counts_stay_flat_as_everything_grows(staff, talk):
-    fact = lore.add(talk.memory, "The mill is haunted.")
-    page = url("conversation_change", talk)
+def queries(staff, address):
+    staff.get(address)  # fills Evennia's and Django's caches
+    with CaptureQueriesContext(connection) as made:
+        assert staff.get(address).status_code == 200
+    return len(made)
+
+
+def test_query_counts_stay_flat_as_a_circle_of_gossip_grows(staff, talk, npc, make_npc):
+    npc.db.gossip_circles, address = ["town"], url("conversation_change", talk)
+    make_npc("Marta", attributes=IN_TOWN)
+    few = queries(staff, address)
+    for number in range(5):
+        make_npc(f"N{number}", attributes=IN_TOWN)
+    assert queries(staff, address) == few
+
+
+def test_query_counts_stay_flat_as_everything_grows(staff, talk, npc, ana, make_npc):
+    npc.db.lore_books = ["harrow"]
+    gossip = url("memory_change", memory_of(make_npc("Marta", attributes=IN_TOWN)))
+    her = Speaker.objects.get()
+    fact = facts.add(talk.memory, by="test", kind="memory", text="The mill is haunted.")
+    page, own = url("conversation_change", talk), url("memory_change", talk.memory)
     addresses = [url(f"{name}_changelist") for name in LISTED]
     addresses += [page, f"{page}?q=barley", f"{page}?line=5", url("conversation_why", talk, 22)]
-    addresses += [url("fact_change", fact), url("memory_change", talk.memory), url("profile_add")]
+    addresses += [editor(fact), own, f"{own}?q=ana&all=1", url("memory_books"), url("profile_add")]
+    addresses += [url("speaker_change", her), url("speaker_forget", her), gossip]
 
     def grow(size):
         talk.refresh_from_db()
-        speaker = make_speaker(talk, "Bo")
-        fact.sources.add(*add_lines(talk, ["More barley."] * size * 50, speaker=speaker)[:size])
+        bo = make_speaker(talk, "Bo")
+        lines = add_lines(talk, ["More barley for Ana."] * size * 50, speaker=bo)
+        fact.sources.add(*lines[:size])
         for number in range(size):
-            editing.edit(talk.pk, summary=f"Edit {number}.", notes=())
-            other = make_conversation()
-            details = {"kind": "user", "text": "A fact.", "speaker": make_speaker(other, "Cy")}
-            facts.editing.add_fact(other.memory, by="test", **details)
-            other.memory.profile = Profile.objects.create(name=f"{size}, {number}")
-            other.memory.save()
-
-    def queries(address):
-        staff.get(address)  # fills Evennia's and Django's caches
-        with CaptureQueriesContext(connection) as made:
-            assert staff.get(address).status_code == 200
-        return len(made)
+            with moderation.editing(talk.pk) as edit:
+                edit.summary(f"Edit {size}, {number}, on Ana.", seen="")
+            write(talk, "sitting", "Ana met Bo.", talk.lines.get(number=1), lines[number])
+            lore.add(talk.memory, f"Ana's tale {size}, {number}.")
+            lore.add("harrow", f"Ana's tale {size}, {number}.")
+            other = make_npc(f"N{size}x{number}", attributes=IN_TOWN)
+            other.memory.record(ana.character, "I am a tanner.")
+            memory = memory_of(other)
+            there = memory.speakers.get()
+            learned = facts.add(memory, by="test", kind="user", text="Ana tans.", about=there)
+            learned.sources.add(there.lines.get())
+            game_notes.keep(there, "Ana owes 8.", key="tab", whispered=False)
+            regard.report(there, 5, "paid", whispered=False, at=timezone.now())
+            make_speaker(make_conversation(), "Cy")
+            memory.profile = Profile.objects.create(name=f"{size}, {number}")
+            memory.save()
 
     grow(1)
-    few = {address: queries(address) for address in addresses}
+    few = {address: queries(staff, address) for address in addresses}
     grow(40)
-    assert Fact.objects.count() > 40
-    assert {address: queries(address) for address in addresses} == few
+    assert Entry.objects.facts().count() > 40
+    assert {address: queries(staff, address) for address in addresses} == few

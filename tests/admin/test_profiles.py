@@ -7,6 +7,7 @@ from tests.support.model_server import ScriptedServer
 from tests.support.players import chatter
 from tests.support.talk import text_of
 from timmy_contrib.admin.profiles import ProfileAdmin
+from timmy_contrib.memory.context import context_for, memory_of
 from timmy_contrib.models import Conversation, Memory, Profile
 
 
@@ -69,6 +70,11 @@ def test_an_npcs_own_page_assigns_a_profile_too(staff, npc, ana):
         ("generation_reserve", 8000, "leaves too little for the prompt"),
         ("recall_tokens", 7000, "leaves 6192 for the whole prompt"),
         pytest.param("persona", "A long tale. " * 3000, "is too large", id="persona"),
+        ("lore_tokens", 999999, "leaves 6192 for the whole prompt"),
+        ("hearsay_tokens", 7000, "leaves 6192 for the whole prompt"),
+        ("sight_tokens", 7000, "leaves 6192 for the whole prompt"),
+        ("extra_kinds", "fact: what is so", "cannot have a kind named 'fact'"),
+        ("extra_kinds", "Promises: what is sworn", "cannot have a kind named 'Promises'"),
         ("strategy", "forget", "valid choice"),
         ("endpoints", "elsewhere", "valid choice"),
         ("tools", "teleport", "valid choice"),
@@ -130,3 +136,38 @@ def test_deleting_a_profile_leaves_its_npcs(staff, add):
     add()
     staff.post(url("profile_delete", Profile.objects.get()), {"post": "yes"})
     assert Memory.objects.get().profile is None
+
+
+def test_a_profile_of_the_codes_is_listed_and_tuned(staff, npc, configure):
+    configure(PROFILES={"guard": {"PERSONA": "You guard the gate.", "REPLY_TOKENS": 41}})
+    npc.db.timmy_profile = "guard"
+    listed = panel(staff.get(url("profile_changelist")), "in-code")
+    assert "guard</a>: 1 NPC<" in listed and "roleplay</a>: 0 NPCs" in listed
+    address = url("profile_add") + "?name=guard"
+    assert 'placeholder="41"' in body(staff.get(address))
+    submit(staff, address, temperature=0.9)
+    config = context_for(npc, None).config
+    assert (config.persona, config.temperature) == ("You guard the gate.", 0.9)
+    assert "is defined in code" in text(staff.get(url("profile_change", Profile.objects.get())))
+    assert "guard" not in panel(staff.get(url("profile_changelist")), "in-code")
+
+
+def test_extra_kinds_add_to_those_that_are_inherited(staff, npc, configure):
+    configure(PROFILES={"inn": {"BASED_ON": "roleplay", "EXTRA_KINDS": {"rooms": "who sleeps"}}})
+    npc.db.timmy_profile = "inn"
+    submit(staff, url("profile_add") + "?name=inn", extra_kinds="tabs: drinks\ndebts: gold owed")
+    kinds = context_for(npc, None).config.extra_kinds
+    assert set(kinds) == {"debts", "vows", "rooms", "tabs"} and kinds["debts"] == "gold owed"
+
+
+def test_a_profile_that_an_attribute_names_is_shown_and_followed(staff, npc, make_npc):
+    profile, npc.db.timmy_profile = Profile.objects.create(name="Smiths"), "Smiths"
+    make_npc("Marta").db.timmy_profile = "Smits"
+    overview = text(staff.get(url("memory_changelist")))
+    assert f"{memory_of(npc)} Smiths" in overview and "no profile is called Smits" in overview
+    address = url("profile_change", profile)
+    assert filled_in(body(staff.get(address)))["npcs"] == [str(memory_of(npc).pk)]
+    assert "prototypes" in text(submit(staff, address, name="Forgers"))
+    assert npc.db.timmy_profile == "Forgers" and context_for(npc, None).profile == profile
+    submit(staff, address, npcs=[])
+    assert context_for(npc, None).profile is None

@@ -1,10 +1,11 @@
 """Finding lines: by parts of words, by speaker and across conversations, counted and paged."""
 
 import re
+from html import unescape
 
 import pytest
 
-from tests.admin.pages import text, url
+from tests.admin.pages import body, submit, text, url
 from tests.support.players import chatter
 from timmy_contrib.models import Conversation, Speaker
 
@@ -38,6 +39,25 @@ def test_within_a_conversation_matches_are_counted_and_paged(staff, npc, ana):
     pages = [staff.get(address, {"q": "barl", "page": number}) for number in (1, 2)]
     assert "35 matches; 1 to 30 are shown" in text(pages[0]) and "Older matches" in text(pages[0])
     assert [line.number for page in pages for line in page.context["lines"]] == [*range(69, 0, -2)]
+
+
+@pytest.mark.parametrize("action", ["Redact…", "Mute…"])
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_redacting_or_muting_returns_to_the_search(staff, said, action, everywhere):
+    talk = Conversation.objects.get(kind="shared", memory__name="Timmy")
+    search = url("archivedline_changelist") if everywhere else url("conversation_change", talk)
+    search += "?q=rotten+scum"
+    address = unescape(re.search(f'href="([^"]*)"[^>]*>{action}', body(staff.get(search)))[1])
+    [(after, _)] = submit(staff, address).redirect_chain
+    assert after.removesuffix("#archive") == search
+    assert talk.lines.filter(redacted=True).exists() != Speaker.objects.get(name="Ana").muted
+
+
+@pytest.mark.parametrize("back", ["https://example.com/", "//example.com/", "javascript:1", "x"])
+def test_an_action_never_leads_out_of_the_site(staff, said, back):
+    speaker = Speaker.objects.get(name="Ana")
+    done = staff.post(f"{url('speaker_mute', speaker)}?back={back}", {"muted": "on"})
+    assert done["Location"] == url("speaker_change", speaker)
 
 
 def test_a_players_search_is_counted_and_paged(npc, ana, bo):

@@ -1,18 +1,31 @@
 """Pages say what is so, and report no success that had no effect."""
 
+import re
+
 import pytest
 
-from tests.admin.pages import body, filled_in, panel, run_action, submit, text, url
+from tests.admin.pages import (
+    add_lore,
+    body,
+    editor,
+    filled_in,
+    messages,
+    panel,
+    run_action,
+    submit,
+    text,
+    url,
+)
 from tests.support.model_server import Reply
 from tests.support.players import tick
 from tests.support.talk import text_of
-from timmy_contrib.memory import profiles
+from timmy_contrib.memory import checkpoints, profiles
 from timmy_contrib.memory.context import memory_of, profile_of
 from timmy_contrib.models import Conversation, Profile, Speaker
 
 
 def successes(page):
-    return [str(each) for each in page.context["messages"] if each.level_tag == "success"]
+    return messages(page, "success")
 
 
 def test_failed_replies_are_counted_and_dated_until_one_works(staff, talk, ana, server):
@@ -32,6 +45,7 @@ def test_check_now_finds_an_outage_and_a_recovery(staff, make_staff, talk, serve
     server.respond = Reply(status=503)
     page = staff.post(url("memory_check"), follow=True)
     assert "scripted fails: " in text(page) and not successes(page)
+    assert re.search(r'<li class="[^"]*\berror\b[^"]*">Endpoint scripted fails', body(page))
     assert "failing: 1 in a row" in panel(page, "endpoints")
     server.respond = "Yes."
     page = staff.post(url("memory_check"), follow=True)
@@ -56,8 +70,7 @@ def test_a_rollback_without_effect_is_refused(staff, talk, make_player):
     assert successes(staff.post(address, {"to": "before"}, follow=True))
     again = staff.post(address, {"to": "before"}, follow=True)
     assert "in that state already" in text(again) and not successes(again)
-    staff.post(url("conversation_reset", talk), follow=True)
-    erasure = talk.checkpoints.get()
+    erasure = checkpoints.commit(talk, "erasure")  # as an upgraded game can have
     page = staff.post(url("conversation_rollback", talk, erasure), {"to": "before"}, follow=True)
     assert "cannot be taken back" in text(page) and not successes(page)
     builder = make_player("Ada", permissions=["Builder"])
@@ -78,15 +91,15 @@ def test_a_rollback_undoes_no_edit_unseen_or_unsaid(staff, talk, npc):
 
 def test_doing_nothing_is_no_success(staff, talk):
     speaker, profile = Speaker.objects.get(), Profile.objects.create(name="A", persona="B\nC")
-    lore = {"memory": talk.memory_id, "text": "The mill is haunted."}
-    assert successes(submit(staff, url("fact_add"), **lore))
+    lore = {"text": "The mill is haunted."}
+    assert successes(submit(staff, add_lore(talk.memory), **lore))
     assert successes(staff.post(url("conversation_redact", talk, 21), follow=True))
     pages = [
-        submit(staff, url("speaker_change", speaker)),
+        staff.post(url("speaker_mute", speaker), follow=True),
         submit(staff, url("profile_change", profile)),
         submit(staff, url("memory_change", talk.memory)),
-        submit(staff, url("fact_change", talk.memory.facts.get())),
-        submit(staff, url("fact_add"), **lore),
+        submit(staff, editor(talk.memory.lore.get())),
+        submit(staff, add_lore(talk.memory), **lore),
         run_action(staff, "speaker", "unmute", speaker),
         staff.post(url("conversation_redact", talk, 21), follow=True),
     ]
@@ -159,11 +172,13 @@ def test_none_always_means_no_profile(staff, npc, make_player):
     assert "rename it" in shown and memory_of(npc).profile is None
 
 
-@pytest.mark.parametrize("name", ["conversation", "fact", "speaker", "profile", "memory"])
+@pytest.mark.parametrize("name", ["conversation", "auditentry", "speaker", "profile", "memory"])
 def test_a_stale_link_is_explained_within_the_admin(staff, name):
     page = staff.get(url(f"{name}_change", 999))
     assert page.status_code == 404 and "does not exist any more" in body(page)
     assert url(f"{name}_changelist") in body(page)
+    for view in ("history", "delete"):
+        assert staff.get(url(f"{name}_{view}", 999)).status_code == 404
 
 
 def test_a_link_to_what_was_erased_leads_back_to_its_conversation(staff, talk):

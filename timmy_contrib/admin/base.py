@@ -1,24 +1,29 @@
 """What all of Timmy's pages share: permissions, routes, columns and forms."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.auth.models import Permission
 from django.core import signing
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
-from django.db.models import Aggregate, Model, OuterRef, QuerySet, Subquery
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Aggregate, Model, OuterRef, Q, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme, urlencode
 from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString
+from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods
 
 from ..memory.visibility import without_whispers
-from ..models import Conversation, Speaker
+from ..models import ArchivedLine, Conversation, Speaker
 
 Result = TypeVar("Result")
 
@@ -41,6 +46,24 @@ def number_in(parameters: Mapping[str, str], name: str) -> int | None:
     return int(given) if given.isdecimal() and len(given) < 18 else None
 
 
+def and_back(address: str, request: HttpRequest, anchor: str = "") -> str:
+    """For an action that returns to this page as it is, with its search."""
+    return f"{address}?{urlencode({'back': request.get_full_path() + anchor})}"
+
+
+def address_of(line: ArchivedLine) -> str:
+    return f"{url('conversation_change', line.conversation_id)}?line={line.number}#archive"
+
+
+def download(lines: Iterable[str], *, name: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, f"{slugify(name) or 'timmy'}.jsonl")
+    return StreamingHttpResponse(
+        lines,
+        content_type="application/jsonl; charset=utf-8",
+        headers={"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"},
+    )
+
+
 def link(address: str, label: object) -> SafeString:
     return format_html('<a href="{}">{}</a>', address, label)
 
@@ -55,12 +78,15 @@ BY_NPC = ("memory", NpcFilter)
 
 
 class TimmyAdmin(admin.ModelAdmin):
-    """Nothing is added or deleted by Django's own views: erasing is `game.erasure`'s job."""
+    """Nothing is added or deleted by Django's own views: erasing is `memory.erasure`'s job."""
 
     list_per_page = 50
 
     class Media:
         css = {"all": ("timmy/admin.css",)}
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return bool(_granted(request))
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may(request, f"view_{self.opts.model_name}")
@@ -82,15 +108,31 @@ class TimmyAdmin(admin.ModelAdmin):
         offered = {each if isinstance(each, str) else each[0] for each in self.list_filter}
         return lookup.split("__")[0] in offered and super().lookup_allowed(lookup, value, request)
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        view = super().changeform_view
-        if request.method != "POST":
-            return view(request, *args, **kwargs)
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        view = partial(super().changeform_view, request, object_id, *args, **kwargs)
         # Django opens a transaction around the whole view, so the whole view has to move.
-        return on_reactor(view, request, *args, **kwargs)
+        moved = partial(on_reactor, view) if request.method == "POST" else view
+        return self._unless_gone(request, object_id, moved)
 
-    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
-        obj.save(update_fields=form.changed_data)
+    def history_view(self, request: HttpRequest, object_id: str, **options: Any) -> HttpResponse:
+        view = partial(super().history_view, request, object_id, **options)
+        return self._unless_gone(request, object_id, view)
+
+    def delete_view(self, request: HttpRequest, object_id: str, **options: Any) -> HttpResponse:
+        view = partial(super().delete_view, request, object_id, **options)
+        return self._unless_gone(request, object_id, view)
+
+    def _unless_gone(
+        self, request: HttpRequest, object_id: str | None, view: Callable[[], HttpResponse]
+    ) -> HttpResponse:
+        """For a missing row, Django would lead to Evennia's front page, which shows no messages."""
+        if object_id is None:
+            return view()
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return view() if self.get_object(request, object_id) else self.gone(request, None)
 
     def construct_change_message(
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
@@ -104,11 +146,28 @@ class TimmyAdmin(admin.ModelAdmin):
         """Django calls every save a success, even one that changed nothing."""
         if level == messages.SUCCESS and getattr(request, "timmy_unchanged", False):
             message, level = NO_CHANGE, messages.INFO
+        if level == messages.ERROR:  # Evennia tags these "danger", which admin draws as a success.
+            options["extra_tags"] = "error"
         super().message_user(request, message, level, **options)
 
     def warn(self, request: HttpRequest, *warnings: str) -> None:
         for warning in filter(None, warnings):
             self.message_user(request, warning, messages.WARNING)
+
+    def do(
+        self, request: HttpRequest, row: Model, step: Callable[[], object], done: str
+    ) -> HttpResponse:
+        """On the game's thread. `done` must quote nobody: Django's log is beyond any erasure."""
+        on_reactor(step)
+        on_reactor(self.log_change, request, row, done)
+        self.message_user(request, done, messages.SUCCESS)
+        return redirect(self.way_back(request, row))
+
+    def way_back(self, request: HttpRequest, row: Model) -> str:
+        """To the search that an action was chosen from, or else to the row's page."""
+        given = request.GET.get("back", "")
+        is_ours = given.startswith("/") and url_has_allowed_host_and_scheme(given, None)
+        return given if is_ours else url(f"{self.opts.model_name}_change", row.pk)
 
     def gone(self, request: HttpRequest, row: Model | None) -> HttpResponse:
         """For a stale link. It reads the same for a whisper that they may not see."""
@@ -116,17 +175,11 @@ class TimmyAdmin(admin.ModelAdmin):
         response.status_code = 404
         return response
 
-    def _get_obj_does_not_exist_redirect(self, request: HttpRequest, *_: Any) -> HttpResponse:
-        """Django's leads to Evennia's front page, which shows no messages."""
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        return self.gone(request, None)
-
     def guarded(self, view: str, *needs: str) -> Callable[..., HttpResponse]:
         """`view` is a path within this package. It gets this admin, the request and the row."""
 
         def run(request: HttpRequest, object_id: object, **ids: int) -> HttpResponse:
-            if not (self.has_view_permission(request) and all(may(request, n) for n in needs)):
+            if not (self.has_view_permission(request) and may(request, *needs)):
                 raise PermissionDenied
             if (row := self.get_object(request, str(object_id))) is None:
                 return self.gone(request, None)
@@ -153,29 +206,39 @@ class TimmyAdmin(admin.ModelAdmin):
             "opts": self.opts,
             "original": row,
             "original_url": row and url(f"{self.opts.model_name}_change", row.pk),
+            "back": row and self.way_back(request, row),
         }
         return TemplateResponse(request, f"timmy/{template}.html", {**shared, **context})
 
 
-def may(request: HttpRequest, permission: str) -> bool:
+def may(request: HttpRequest, *permissions: str) -> bool:
     """As everywhere in Django admin, the right to change includes the right to view."""
-    _drop_stale_permissions(request)
-    enough = {permission}
-    if permission != "view_whispers":
-        enough.add(permission.replace("view_", "change_"))
-    return any(request.user.has_perm(f"timmy_contrib.{each}") for each in enough)
+    granted = _granted(request)
+    return all(granted & {each, each.replace("view_", "change_")} for each in permissions)
 
 
-def _drop_stale_permissions(request: HttpRequest) -> None:
-    """Django caches them on the account, and Evennia keeps that object until the next reload."""
-    if not hasattr(request, "timmy_checked"):
-        request.timmy_checked = True
-        for cache in ("_perm_cache", "_user_perm_cache", "_group_perm_cache"):
-            with suppress(AttributeError):
-                delattr(request.user, cache)
+def require(request: HttpRequest, *permissions: str) -> None:
+    if not may(request, *permissions):
+        raise PermissionDenied
+
+
+def _granted(request: HttpRequest) -> set[str]:
+    """`has_perm` caches its answers on the account, which Evennia keeps until the next reload."""
+    if not hasattr(request, "timmy_granted"):
+        user, rows = (
+            request.user,
+            Permission.objects.filter(content_type__app_label="timmy_contrib"),
+        )
+        if not user.is_superuser:
+            rows = rows.filter(Q(user=user.pk or 0) | Q(group__user=user.pk or 0))
+        request.timmy_granted = (
+            set(rows.values_list("codename", flat=True)) if user.is_active else set()
+        )
+    return set(request.timmy_granted)
 
 
 def visible(request: HttpRequest, rows: QuerySet) -> QuerySet:
+    """Every row that a page shows or counts comes through here."""
     if rows.model in (Conversation, Speaker):  # a deleted NPC's stay until its lines are gone
         rows = rows.filter(memory__deleted=False)
     return rows if may(request, "view_whispers") else without_whispers(rows)
@@ -213,10 +276,10 @@ class TextField(forms.CharField):
         return self.to_python(initial) != self.to_python(data)
 
 
-class MergingForm(forms.ModelForm):
+class MergingForm(forms.BaseForm):
     """Saves only what was changed on the page, and refuses a field that both sides changed.
 
-    `timmy/change_form.html` sends the values that were shown back with the form.
+    Its page sends the values that were shown back with the form.
     """
 
     data: Any

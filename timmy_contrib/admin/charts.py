@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from ..agent.budget import Budget, tool_tokens
+from ..agent.budget import MESSAGE_TOKENS, Budget, tool_tokens
 from ..agent.config import NpcConfig
-from ..agent.prompt import Part
+from ..agent.prompt import Part, Prompt
 from ..llm.tokens import estimate
 from ..models import Checkpoint, Conversation
 
@@ -33,6 +33,17 @@ class Bar:
 def threshold(config: NpcConfig, budget: Budget) -> int | None:
     """The size of prompt that sets off a compression."""
     return round(config.compress_at * budget.allowance) if config.strategy == "summarize" else None
+
+
+def sooner_by_count(config: NpcConfig, prompt: Prompt, tokens: int | None, lines: int) -> str:
+    """The other trigger, if lines as long as these will reach it before the prompt has `tokens`."""
+    if not (tokens and config.summary_threshold):
+        return ""
+    most = config.summary_threshold + config.recent_messages
+    turns = sum(part.tokens for part in prompt.parts if part.name == "turns")
+    each = turns / max(lines, 1) + MESSAGE_TOKENS
+    is_sooner = prompt.tokens + each * (most - lines) < tokens
+    return f"{most} lines that the summary does not cover; there are {lines}" * is_sooner
 
 
 def of_prompt(

@@ -7,26 +7,25 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Model
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
 from ..agent.budget import plan_budget
 from ..agent.chat import ModelError
+from ..agent.snapshot import State
+from ..agent.working_memory import render, seen_by
 from ..files import export_lines
 from ..game.metering import client_for
 from ..game.snapshot import resting_prompt
 from ..memory import attributes, erasure, moderation, profiles
 from ..memory.attributes import current_context
 from ..memory.context import ConversationContext
-from ..models import Conversation, Memory, Speaker
+from ..models import Conversation
 from ..search.substring import containing
 from ..text.text import one_line
 from . import charts
-from .base import NO_CHANGE, TimmyAdmin, may, number_in, on_reactor, url, visible
+from .base import NO_CHANGE, TimmyAdmin, download, may, number_in, on_reactor, url, visible
 from .lists import SEARCH_HELP
 from .prompts import preview_form_for
 from .state import StateForm, page_of
@@ -72,12 +71,14 @@ def show(admin: TimmyAdmin, request: HttpRequest, row: Conversation) -> HttpResp
         ctx=ctx,
         form=form,
         size=size,
+        crowding=_crowding(ctx, form.current),
         persona_source=on_reactor(profiles.persona_source, ctx.profile, ctx.npc),
         is_out_of_scope=conversation.kind not in (ctx.config.scope, Conversation.Kind.WHISPER),
         state=form.current,
         may_change=may_change,
         may_reset=may(request, "delete_conversation"),
         may_mute=may(request, "change_speaker"),
+        may_see_players=may(request, "view_speaker"),
         may_see_npc=may(request, "view_memory"),
         may_see_facts=may(request, "view_fact"),
         preview_form=preview_form_for(request, conversation),
@@ -112,6 +113,26 @@ def _size(ctx: ConversationContext, form: StateForm) -> dict[str, int] | None:
         return None
 
 
+def _crowding(ctx: ConversationContext, state: State) -> str:
+    """Says so if the fullest player's working memory is more than a prompt has room for."""
+    most, notes = ctx.config.working_memory_tokens, state.notes
+    speaker = max(
+        {note.speaker for note in notes}, key=lambda pk: len(seen_by(notes, pk)), default=None
+    )
+    shown = partial(render, notes, speaker=speaker, words=ctx.config.words)
+    try:
+        count = client_for(ctx).count
+        if (tokens := count(shown(max_tokens=1, count=lambda _: 0))) <= most:
+            return ""
+        fitting = one_line(shown(max_tokens=most, count=count))
+    except ModelError:
+        return ""
+    return (
+        f"Working memory takes {tokens:,} tokens, and a prompt has room for {most:,}. Shorten it, "
+        f"or raise the profile's working memory tokens. This much fits: “{fitting}”"
+    )
+
+
 def _context_in_use(ctx: ConversationContext) -> dict[str, Any]:
     try:
         model = client_for(ctx)
@@ -120,6 +141,10 @@ def _context_in_use(ctx: ConversationContext) -> dict[str, Any]:
         return {"unmeasured": str(error)}
     budget = plan_budget(ctx.config, window=model.known_window)
     threshold = charts.threshold(ctx.config, budget)
+    by_count = charts.sooner_by_count(
+        ctx.config, prompt, threshold, ctx.conversation.uncompressed().count()
+    )
+    threshold = None if by_count else threshold
     return {
         "pressure_percent": round(prompt.pressure * 100),
         "bar": charts.of_prompt(
@@ -131,6 +156,7 @@ def _context_in_use(ctx: ConversationContext) -> dict[str, Any]:
         ),
         "chart": charts.over_time(ctx.conversation, now=prompt.tokens, threshold=threshold),
         "budget": budget,
+        "by_count": by_count,
     }
 
 
@@ -162,7 +188,7 @@ def request_compression(
     done = "Compression requested. It runs in the background; reload the page to see it."
     try:
         step = partial(moderation.request_compression, conversation.pk)
-        do_and_log(admin, request, conversation, step, done)
+        _do(admin, request, conversation, step, done)
     except ValueError as error:
         admin.message_user(request, f"{conversation}. {error}", messages.WARNING)
 
@@ -187,7 +213,7 @@ def roll_back(
 
     done = f"Rolled back to {'before ' if to_before else ''}checkpoint {checkpoint_id}."
     try:
-        return do_and_log(admin, request, conversation, step, done)
+        return _do(admin, request, conversation, step, done)
     except ValueError as error:
         admin.message_user(request, f"Nothing was rolled back. {error}", messages.WARNING)
         return redirect(url("conversation_change", conversation.pk))
@@ -199,10 +225,10 @@ def redact(
     line = conversation.lines.get(number=number)
     if line.redacted:
         admin.message_user(request, f"Line {number} was redacted already.")
-        return redirect(url("conversation_change", conversation.pk))
+        return redirect(admin.way_back(request, conversation))
     if request.method == "POST":
         done = f"Line {number} is redacted."
-        return do_and_log(admin, request, conversation, lambda: erasure.redact(line), done)
+        return _do(admin, request, conversation, lambda: erasure.redact(line), done)
     effect = (
         "It will never be recalled or shown to a player again; staff can still read it here. "
         "What was learned or summarised from it is deleted, and replies that repeat it are "
@@ -210,7 +236,9 @@ def redact(
     )
     shown = {
         "line": line,
-        "facts": visible(request, line.entries.facts()) if may(request, "view_fact") else (),
+        "facts": visible(request, line.entries.facts().named())
+        if may(request, "view_fact")
+        else (),
     }
     title = f"Redact line {number}"
     return admin.page(request, "confirm", conversation, title=title, effect=effect, **shown)
@@ -219,7 +247,7 @@ def redact(
 def reset(admin: TimmyAdmin, request: HttpRequest, conversation: Conversation) -> HttpResponse:
     if request.method == "POST":
         done = "The conversation is reset."
-        return do_and_log(admin, request, conversation, lambda: erasure.reset(conversation), done)
+        return _do(admin, request, conversation, lambda: erasure.reset(conversation), done)
     effect = (
         "All its lines, its summary, working memory and checkpoints, and the facts learned from "
         "it are deleted. Export it first if you may want it back."
@@ -227,26 +255,9 @@ def reset(admin: TimmyAdmin, request: HttpRequest, conversation: Conversation) -
     return admin.page(request, "confirm", conversation, title="Reset conversation", effect=effect)
 
 
-def forget(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpResponse:
-    if request.method == "POST":
-        # How many lines went is not reported: that would count the whispered ones.
-        do_and_log(
-            admin, request, speaker, lambda: erasure.forget(speaker), "The player is forgotten."
-        )
-        return redirect(url("speaker_changelist"))
-    effect = (
-        f"Everything that {speaker} has said or whispered to {speaker.memory.name} is deleted, "
-        "with the replies and all that was learned from it."
-    )
-    return admin.page(request, "confirm", speaker, title="Forget player", effect=effect)
-
-
-def export_conversation(_: TimmyAdmin, __: HttpRequest, conversation: Conversation) -> Any:
-    return _download(conversation.memory, [conversation], name=str(conversation))
-
-
-def export_npc(_: TimmyAdmin, __: HttpRequest, memory: Memory) -> Any:
-    return _download(memory, None, name=memory.name)
+def export(_: TimmyAdmin, __: HttpRequest, conversation: Conversation) -> HttpResponse:
+    lines = export_lines(conversation.memory, conversations=[conversation])
+    return download(lines, name=str(conversation))
 
 
 def measure_again(conversation: Conversation) -> None:
@@ -257,24 +268,13 @@ def measure_again(conversation: Conversation) -> None:
         on_reactor(Conversation.objects.filter(pk=conversation.pk).update, pressure=prompt.pressure)
 
 
-def _download(
-    memory: Memory, conversations: list[Conversation] | None, *, name: str
-) -> StreamingHttpResponse:
-    disposition = content_disposition_header(True, f"{slugify(name) or 'timmy'}.jsonl")
-    return StreamingHttpResponse(
-        export_lines(memory, conversations=conversations),
-        content_type="application/jsonl; charset=utf-8",
-        headers={"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"},
-    )
-
-
-def do_and_log(
-    admin: TimmyAdmin, request: HttpRequest, row: Model, step: Callable[[], object], done: str
+def _do(
+    admin: TimmyAdmin,
+    request: HttpRequest,
+    row: Conversation,
+    step: Callable[[], object],
+    done: str,
 ) -> HttpResponse:
-    """`done` must quote nobody: Django's log keeps it, out of reach of forgetting."""
-    on_reactor(step)
-    on_reactor(admin.log_change, request, row, done)
-    if isinstance(row, Conversation):
-        measure_again(row)
-    admin.message_user(request, done, messages.SUCCESS)
-    return redirect(url(f"{admin.opts.model_name}_change", row.pk))
+    response = admin.do(request, row, step, done)
+    measure_again(row)
+    return response

@@ -1,26 +1,30 @@
 """The lists of conversations, lines, the guardian's log and players, with their routes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
+from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
 from ..models import ArchivedLine, AuditEntry, Checkpoint, Conversation, Speaker
 from .base import (
     BY_NPC,
-    MergingForm,
     NpcFilter,
     TimmyAdmin,
+    address_of,
+    and_back,
     for_each_row,
     gauge,
     link,
     may,
     on_reactor,
     url,
+    visible,
 )
 
 _CHANGE = "change_conversation"
@@ -48,7 +52,7 @@ class ConversationAdmin(TimmyAdmin):
             ),
             self.route("redact/<int:number>", "conversation.redact", _CHANGE),
             self.route("reset", "conversation.reset", "delete_conversation"),
-            self.route("export", "conversation.export_conversation"),
+            self.route("export", "conversation.export"),
             self.route("size", "conversation.summary_size", _CHANGE, post_only=True),
             self.route("why/<int:number>", "prompts.why"),
             *super().get_urls(),
@@ -108,6 +112,20 @@ class LineAdmin(TimmyAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
+    def get_list_display(self, request: HttpRequest) -> tuple[Any, ...]:
+        def moderate(line: ArchivedLine) -> Any:
+            tools = []
+            if line.role == "player" and line.speaker_id and may(request, "change_speaker"):
+                tools.append((url("speaker_mute", line.speaker_id), "Mute…"))
+            if not line.redacted and may(request, "change_conversation"):
+                tools.append(
+                    (url("conversation_redact", line.conversation_id, line.number), "Redact…")
+                )
+            links = ((link(and_back(address, request), label),) for address, label in tools)
+            return format_html_join(" ", "{}", links)
+
+        return (*self.list_display, moderate)
+
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         offered = ("conversation__memory__id", "role", "redacted", "speaker__id")
         return lookup.removesuffix("__exact") in offered
@@ -137,21 +155,11 @@ class LineAdmin(TimmyAdmin):
         return "(redacted) " * line.redacted + str(Truncator(line.text).chars(SHOWN_CHARS))
 
     def where(self, line: ArchivedLine) -> str:
-        return link(_address(line), f"{line.conversation}, line {line.number}")
+        return link(address_of(line), f"{line.conversation}, line {line.number}")
 
 
 def show_in_its_conversation(_: TimmyAdmin, __: HttpRequest, line: ArchivedLine) -> HttpResponse:
-    return redirect(_address(line))
-
-
-def _address(line: ArchivedLine) -> str:
-    return f"{url('conversation_change', line.conversation_id)}?line={line.number}#archive"
-
-
-MOST_SHOWN = 20  # of a fact's sources, and of its log entries
-
-
-LORE_FIELDS = ("topic", "keywords", "pinned", "lock", "aloud")
+    return redirect(address_of(line))
 
 
 @admin.register(AuditEntry)
@@ -172,67 +180,92 @@ class AuditEntryAdmin(TimmyAdmin):
 
     @admin.display(description="see")
     def about(self, entry: AuditEntry) -> str | None:
-        if line := entry.line:
-            page = url("conversation_change", line.conversation_id)
-            return link(f"{page}?line={line.number}#archive", "line")
-        return None
+        if entry.fact_id or entry.lore_id:
+            editor = f"entry={entry.fact_id}" if entry.fact_id else f"lore={entry.lore_id}"
+            return link(f"{url('memory_change', entry.memory_id)}?{editor}", entry.kind or "fact")
+        return link(address_of(entry.line), "line") if entry.line else None
 
 
 @admin.register(Speaker)
-class SpeakerAdmin(TimmyAdmin):
-    form = MergingForm
-    list_display = ("name", "dbref", "npc", "is_muted")
+class PlayerAdmin(TimmyAdmin):
+    """A speaker is a player as one NPC knows them. Any of a player's leads to the same page."""
+
+    list_display = ("player", "identity", "known_to")
     list_filter = (BY_NPC, "muted")
-    list_select_related = ("memory",)
-    search_fields = ("name",)
+    search_fields = ("name", "character__db_key")
+    show_facets = admin.ShowFacets.NEVER  # These two would count speakers.
+    show_full_result_count = False
     ordering = ("name",)
-    fields = ("dbref", "npc", "muted")
-    readonly_fields = ("dbref", "npc")
     actions = ("mute", "unmute")
-    change_form_template = "timmy/speaker.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).annotate(key=F("character__db_key"))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet, search_term: str
+    ) -> tuple[QuerySet, bool]:
+        """Django calls this last, even with no search, so it picks each player's first row."""
+        rows, _ = super().get_search_results(request, queryset, search_term)
+        earlier = rows.filter(character=OuterRef("character"), pk__lt=OuterRef("pk"))
+        return rows.filter(~Exists(earlier)), False
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listing = super().get_changelist_instance(request)
+        everywhere = self._everywhere(request, listing.result_list)
+        for row in listing.result_list:
+            row.selves = [each for each in everywhere if _person(each) == _person(row)]
+        return listing
 
     def get_urls(self) -> list[URLPattern]:
         return [
-            self.route("forget", "conversation.forget", "delete_speaker"),
+            self.route("forget", "player.forget", "delete_speaker"),
+            self.route("export", "player.export", "view_conversation", "view_fact"),
+            self.route("mute", "player.mute", "change_speaker"),
+            self.route("regard", "player.set_regard", "change_speaker", post_only=True),
             self.route("pardon", "player.pardon", "change_speaker"),
+            self.route("deed/<int:deed_id>", "player.remove_deed", "change_speaker"),
             self.route("note/<int:note_id>", "player.remove_note", "change_speaker"),
             *super().get_urls(),
         ]
 
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], **options: Any
-    ) -> HttpResponse:
-        from .player import panels
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Players", **(extra_context or {})})
 
-        context.update(panels(request, context["original"]))
-        return super().render_change_form(request, context, **options)
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        needs = ["change_speaker"] if request.method == "POST" else []
+        return self.guarded("player.show", *needs)(request, object_id)
 
-    def save_model(self, request: HttpRequest, obj: Speaker, form: Any, change: bool) -> None:
-        from ..memory.moderation import set_muted
+    @admin.display(ordering="name")
+    def player(self, speaker: Speaker) -> str:
+        from ..memory.players import name_of
 
-        set_muted(obj, muted=obj.muted)
+        return name_of(speaker)
 
     @admin.display(description="character")
-    def dbref(self, speaker: Speaker) -> str:
-        if speaker.character_id:
-            return f"#{speaker.character_id}"
-        return "deleted" if speaker.deleted else "unattached"
+    def identity(self, speaker: Speaker) -> str:
+        from ..memory.players import identity_of
 
-    @admin.display(description="NPC", ordering="memory__name")
-    def npc(self, speaker: Speaker) -> str:
-        return str(speaker.memory)
+        return identity_of(speaker)
 
-    @admin.display(description="muted", ordering="muted")
-    def is_muted(self, speaker: Speaker) -> str | None:
-        return "muted" if speaker.muted else None
+    def known_to(self, speaker: Any) -> str:
+        npcs = (each.memory.name + " (muted)" * each.muted for each in speaker.selves)
+        return ", ".join(dict.fromkeys(npcs))
 
-    @admin.action(description="Mute: the NPC stops listening", permissions=["change"])
+    def _everywhere(self, request: HttpRequest, speakers: Iterable[Speaker]) -> list[Speaker]:
+        same = Q(pk__in=[each.pk for each in speakers])
+        same |= Q(character__in=[each.character_id for each in speakers])
+        rows = visible(request, Speaker.objects.filter(same))
+        return list(rows.select_related("memory").order_by("memory__name", "pk"))
+
+    @admin.action(
+        description="Mute: every NPC that knows them stops listening", permissions=["change"]
+    )
     def mute(self, request: HttpRequest, speakers: QuerySet) -> None:
-        self._set_muted(request, list(speakers), muted=True)
+        self._set_muted(request, self._everywhere(request, list(speakers)), muted=True)
 
     @admin.action(description="Unmute", permissions=["change"])
     def unmute(self, request: HttpRequest, speakers: QuerySet) -> None:
-        self._set_muted(request, list(speakers), muted=False)
+        self._set_muted(request, self._everywhere(request, list(speakers)), muted=False)
 
     def _set_muted(self, request: HttpRequest, speakers: list[Speaker], *, muted: bool) -> None:
         from ..memory.moderation import set_muted
@@ -242,6 +275,10 @@ class SpeakerAdmin(TimmyAdmin):
         for speaker in changed:
             on_reactor(self.log_change, request, speaker, f"{done}.")
         if changed:
-            self.message_user(request, f"{done} {len(changed)}.", messages.SUCCESS)
+            self.message_user(request, f"{done} at NPCs: {len(changed)}.", messages.SUCCESS)
         if unchanged := len(speakers) - len(changed):
             self.message_user(request, f"{done} already: {unchanged}.")
+
+
+def _person(speaker: Speaker) -> int:
+    return int(speaker.character_id or -speaker.pk)

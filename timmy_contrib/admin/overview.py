@@ -4,7 +4,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,29 +14,50 @@ from django.views.decorators.http import require_POST
 from .. import conf
 from ..llm import FallbackClient, check_now
 from ..models import Checkpoint, Conversation, Memory, Usage
-from .base import TimmyAdmin, for_each_row, gauge, link, may, mean_seconds, on_reactor, url, visible
+from .base import (
+    TimmyAdmin,
+    for_each_row,
+    gauge,
+    link,
+    may,
+    mean_seconds,
+    require,
+    url,
+    visible,
+)
 
-_RELATED = {
-    "conversation": "Conversations",
-    "auditentry": "Guardian's log",
-    "speaker": "Speakers",
-}
-_CARD_NEEDS = ("change_memory", "change_fact")
-_EXPORT_NEEDS = ("view_conversation", "view_fact", "view_whispers")
+DAYS = 7
+CONVERSATIONS_SHOWN = 5
+CARD_NEEDS = ("change_memory", "change_fact")
+EXPORT_NEEDS = ("view_memory", "view_conversation", "view_fact", "view_whispers")
 
 
 @admin.register(Memory)
 class MemoryAdmin(TimmyAdmin):
     list_display = (
-        *("npc_name", "profile", "talks", "context", "compressions"),
+        *("npc_name", "profile_in_use", "talks", "context", "compressions"),
         *("failures", "tokens", "replies", "reply_time"),
     )
-    list_select_related = ("profile",)
     search_fields = ("name", "key")
     ordering = ("name",)
     actions = ("consolidate", "undo_consolidation")
     change_list_template = "timmy/overview.html"
-    change_form_template = "timmy/npc.html"
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """An NPC's page is the way to its facts and lore. It shows each part by its own right."""
+        return any(may(request, each) for each in ("view_memory", "view_fact", "add_fact"))
+
+    def get_list_display(self, request: HttpRequest) -> tuple[str, ...]:
+        return self.list_display if may(request, "view_memory") else ("npc_name",)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        from ..memory import profiles
+
+        listing = super().get_changelist_instance(request)
+        used, named = profiles.in_use(), profiles.names_given()
+        for memory in listing.result_list:
+            memory.used, memory.named = used.get(memory), named.get(memory)
+        return listing
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         talks = visible(request, Conversation.objects.all())
@@ -57,68 +77,64 @@ class MemoryAdmin(TimmyAdmin):
         )
 
     def get_urls(self) -> list[URLPattern]:
-        check = self.admin_site.admin_view(require_POST(check_endpoints))
+        check = self.admin_site.admin_view(require_POST(self.check_endpoints))
         return [
             path("check/", check, name="timmy_contrib_memory_check"),
-            self.route("preview", "prompts.preview", "view_conversation"),
-            self.route("export", "conversation.export_npc", *_EXPORT_NEEDS),
-            self.route("card", "npc.upload", *_CARD_NEEDS),
+            path(
+                "books/", self.admin_site.admin_view(self.books), name="timmy_contrib_memory_books"
+            ),
+            self.route("preview", "prompts.preview", "view_memory", "view_conversation"),
+            self.route("export", "npc.export", *EXPORT_NEEDS),
+            self.route("card", "npc.upload", *CARD_NEEDS),
             *super().get_urls(),
         ]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        context = {"title": "Timmy overview", **panels(request), **(extra_context or {})}
-        return super().changelist_view(request, context)
+        context = {"title": "Timmy overview", "may_see_books": may(request, "view_fact")}
+        context |= panels(request) if may(request, "view_memory") else {}
+        return super().changelist_view(request, context | (extra_context or {}))
 
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], **options: Any
-    ) -> HttpResponse:
-        pk = context["original"].pk
-        tools = {
-            label: f"{url(f'{model}_changelist')}?memory__id__exact={pk}"
-            for model, label in _RELATED.items()
-            if may(request, f"view_{model}")
-        }
-        if may(request, "view_conversation"):
-            tools["Lines"] = (
-                f"{url('archivedline_changelist')}?conversation__memory__id__exact={pk}"
-            )
-            tools["Preview a prompt"] = url("memory_preview", pk)
-        if all(may(request, each) for each in _EXPORT_NEEDS):
-            tools["Export"] = url("memory_export", pk)
-        if all(may(request, each) for each in _CARD_NEEDS):
-            tools["Upload a character card"] = url("memory_card", pk)
-        shown = {**context, "tools": tools, **on_reactor(_in_force, pk)}
-        return super().render_change_form(request, shown, **options)
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        return self.guarded("npc.show")(request, object_id)
 
-    def get_form(self, request: HttpRequest, obj: Any = None, **options: Any) -> Any:
-        from .npc import NpcForm
+    def books(self, request: HttpRequest) -> HttpResponse:
+        from .npc import show
 
-        return super().get_form(request, obj, form=NpcForm, **options)
+        if not may(request, "add_fact"):
+            require(request, "view_fact")
+        return show(self, request, None)
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["profile", "own_persona"] if self.has_change_permission(request) else ["profile"]
+    def check_endpoints(self, request: HttpRequest) -> HttpResponse:
+        """It waits for the servers, on the view's own thread."""
+        require(request, "change_memory")
+        for endpoint in () if any(conf.problems()) else conf.endpoints():
+            began = timezone.now()
+            health = check_now(endpoint)
+            if health.failures_in_a_row:
+                outcome, level = f"fails: {health.last_error}", messages.ERROR
+            elif health.last_answer_at and health.last_answer_at >= began:
+                outcome, level = "answers.", messages.SUCCESS
+            else:
+                outcome, level = "did not answer. Try again.", messages.WARNING
+            self.message_user(request, f"Endpoint {health.name} {outcome}", level)
+        return redirect(url("memory_changelist"))
 
-    def save_model(self, request: HttpRequest, obj: Memory, form: Any, change: bool) -> None:
-        from ..memory import profiles
-
-        with profiles.changing() as warnings:
-            obj.save(update_fields=["profile"])
-        form.save_persona()
-        self.warn(request, *warnings)
-        if obj.profile and obj.profile.own_persona and profiles.with_own_persona([obj]):
-            self.warn(request, f"{obj} keeps its own persona, in place of its profile's.")
+    @admin.display(description="profile")
+    def profile_in_use(self, memory: Any) -> str | None:
+        if memory.named and memory.named != getattr(memory.used, "name", None):
+            return f"{memory.used or 'none'} (no profile is called {memory.named})"
+        return memory.used and str(memory.used)
 
     @admin.display(description="NPC", ordering="name")
     def npc_name(self, memory: Memory) -> str:
         return str(memory)
 
-    @admin.display(description="conversations", ordering="talk_count")
+    @admin.display(description="talks", ordering="talk_count")
     def talks(self, memory: Any) -> str:
         address = f"{url('conversation_changelist')}?memory__id__exact={memory.pk}"
         return link(address, memory.talk_count or 0)
 
-    @admin.display(description="highest pressure", ordering="pressure")
+    @admin.display(description="top pressure", ordering="pressure")
     def context(self, memory: Any) -> str:
         return gauge(memory.pressure or 0)
 
@@ -143,7 +159,7 @@ class MemoryAdmin(TimmyAdmin):
 
     def has_consolidate_permission(self, request: HttpRequest) -> bool:
         """A run changes and counts whispered facts with the rest."""
-        return may(request, "change_fact") and may(request, "view_whispers")
+        return may(request, "view_memory", "change_fact", "view_whispers")
 
     @admin.action(description="Consolidate long-term facts", permissions=["consolidate"])
     def consolidate(self, request: HttpRequest, memories: QuerySet) -> None:
@@ -162,23 +178,6 @@ class MemoryAdmin(TimmyAdmin):
             run = consolidation.undo_consolidation(memory)
             outcome = f"undid {run}" if run else "nothing to undo"
             self.message_user(request, f"{memory}: {outcome}.")
-
-
-def _in_force(memory_id: int) -> dict[str, Any]:
-    from ..memory import context, profiles
-
-    memory = Memory.objects.get(pk=memory_id)
-    npc = context.npc_of(memory)
-    profile = context.profile_of(memory, npc)
-    return {
-        "profile_in_force": profile,
-        "persona": context.config_of(profile, npc).persona,
-        "persona_source": profiles.persona_source(profile, npc),
-    }
-
-
-DAYS = 7
-CONVERSATIONS_SHOWN = 5
 
 
 def recent_usage() -> QuerySet:
@@ -207,22 +206,6 @@ def panels(request: HttpRequest) -> dict[str, Any]:
         "may_check": may(request, "change_memory"),
         "pressing": _pressing(request) if may(request, "view_conversation") else None,
     }
-
-
-def check_endpoints(request: HttpRequest) -> HttpResponse:
-    """It waits for the servers, on the view's own thread."""
-    if not may(request, "change_memory"):
-        raise PermissionDenied
-    for endpoint in () if any(conf.problems()) else conf.endpoints():
-        began = timezone.now()
-        health = check_now(endpoint)
-        if health.failures_in_a_row:
-            messages.error(request, f"Endpoint {health.name} fails: {health.last_error}")
-        elif health.last_answer_at and health.last_answer_at >= began:
-            messages.success(request, f"Endpoint {health.name} answers.")
-        else:
-            messages.warning(request, f"Endpoint {health.name} did not answer. Try again.")
-    return redirect(url("memory_changelist"))
 
 
 def _pressing(request: HttpRequest) -> list[tuple[Conversation, str]]:

@@ -60,7 +60,7 @@ def _checkboxes(help_text: str) -> forms.MultipleChoiceField:
     )
 
 
-class ProfileForm(MergingForm):
+class ProfileForm(MergingForm, forms.ModelForm):
     npcs = forms.ModelMultipleChoiceField(
         Memory.objects.order_by("name"),
         label="NPCs",
@@ -71,7 +71,8 @@ class ProfileForm(MergingForm):
     extra_kinds = KindsField(
         required=False,
         widget=forms.Textarea({"rows": 3, "class": "vLargeTextField"}),
-        help_text='Your own kinds of working memory, one a line: "debts: who owes what".',
+        help_text='Your own kinds of working memory, one a line: "debts: who owes what". '
+        "They add to those that it inherits.",
     )
     tools = _checkboxes("What the NPC may do. With none ticked it has the TOOLS of settings.")
     endpoints = _checkboxes("Tried in the order of settings. With none ticked, all are used.")
@@ -84,6 +85,7 @@ class ProfileForm(MergingForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         from ..game import tool_calls
+        from ..memory import profiles
 
         super().__init__(*args, **kwargs)
         # A new one has its name from the link that tunes a profile of the code's.
@@ -91,8 +93,10 @@ class ProfileForm(MergingForm):
         self.code_name = named if named in conf.profiles() else ""
         if self.code_name:
             self.instance.name = self.code_name
-        if self.instance.pk:
-            self.initial["npcs"] = list(self.instance.memories.all())
+        self.old_name = self.instance.name
+        self.naming = profiles.naming(self.old_name)
+        assigned = self.instance.memories.all() if self.instance.pk else ()
+        self.initial["npcs"] = [*assigned, *self.naming]
         if "scope" in self.fields:
             self.fields[
                 "scope"
@@ -250,9 +254,18 @@ class ProfileAdmin(TimmyAdmin):
 
         with profiles.changing() as warnings:
             obj.save()
-            chosen = [memory.pk for memory in form.cleaned_data["npcs"]]
-            obj.memories.exclude(pk__in=chosen).update(profile=None)
-            Memory.objects.filter(pk__in=chosen).update(profile=obj)
+            chosen = set(form.cleaned_data["npcs"])
+            profiles.rename(form.old_name, None, only=set(form.initial["npcs"]) - chosen)
+            assigned = [memory.pk for memory in chosen - set(form.naming)]
+            obj.memories.exclude(pk__in=assigned).update(profile=None)
+            Memory.objects.filter(pk__in=assigned).update(profile=obj)
+            is_renamed = form.old_name not in ("", obj.name)
+            if count := is_renamed and profiles.rename(form.old_name, obj.name):
+                self.warn(
+                    request,
+                    f"NPCs whose db.timmy_profile has the new name now: {count}. Change it too in "
+                    "prototypes and code that set the old one.",
+                )
         self.warn(request, *warnings)
         if not (users := profiles.users_of(obj)):
             self.warn(request, "No NPC uses this profile yet.")
@@ -300,7 +313,11 @@ class ProfileAdmin(TimmyAdmin):
     @admin.display(description="NPCs")
     def npcs(self, profile: Profile) -> str:
         """In place of the form's field, for staff who may only view."""
-        return ", ".join(map(str, profile.memories.order_by("name")))
+        from ..memory import profiles
+
+        return ", ".join(
+            map(str, [*profile.memories.order_by("name"), *profiles.naming(profile.name)])
+        )
 
 
 def _budget(form: ProfileForm) -> dict[str, Any]:

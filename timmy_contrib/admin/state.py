@@ -17,7 +17,9 @@ from ..agent.snapshot import State
 from ..agent.summary import sections
 from ..memory import moderation
 from ..memory.editing import Edit
-from ..models import Checkpoint, Conversation
+from ..memory.players import with_names
+from ..models import Checkpoint, Conversation, Entry
+from ..models.entries import state_of
 from ..text.text import Counter, one_line
 
 MAX_SUMMARY_CHARS = 20_000
@@ -187,7 +189,9 @@ def page_of(conversation: Conversation, *, before: int | None) -> Page:
     rows = conversation.checkpoints.order_by("-pk")
     found = list((rows.filter(pk__lt=before) if before else rows)[: PAGE_CHECKPOINTS + 1])
     shown = found[:PAGE_CHECKPOINTS]
-    states = [*(checkpoint.state() for checkpoint in found), State()]
+    listed = Entry.objects.filter(pk__in=[0, *{pk for each in found for pk in each.entries}])
+    held = {entry.pk: entry for entry in with_names(listed.named())}
+    states = [state_of(held[pk] for pk in each.entries if pk in held) for each in found] + [State()]
     steps = [
         Step(
             checkpoint=this,

@@ -24,4 +24,18 @@ document.addEventListener("DOMContentLoaded", () => {
       timer = setTimeout(redraw, 300);
     });
   }
+
+  // A `data-into` button replaces only that part of the page, since a new page forgets a chosen file.
+  for (const button of document.querySelectorAll("[data-into]")) {
+    button.form.addEventListener("submit", async (event) => {
+      if (event.submitter !== button) return;
+      event.preventDefault();
+      const body = new FormData(button.form, button);
+      const response = await fetch(location.href, { method: "POST", body }).catch(() => null);
+      const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
+      const answer = page.getElementById(button.dataset.into);
+      const shown = document.getElementById(button.dataset.into);
+      shown.replaceChildren(...(answer?.childNodes ?? ["The server did not answer. Try again."]));
+    });
+  }
 });
