@@ -50,6 +50,7 @@ def test_the_page_shows_regard_and_notes_and_whispers_need_their_right(speaker, 
     assert junior.post(url("speaker_note", speaker, secret)).status_code == 404
     bribe = Deed.objects.get(whispered=True)
     assert junior.post(url("speaker_deed", speaker, bribe)).status_code == 404
+    assert junior.get(url("speaker_history", speaker)).status_code == 403
     junior.post(url("speaker_pardon", speaker))
     assert Deed.objects.get().whispered
 

@@ -23,6 +23,7 @@ from .base import (
     link,
     may,
     on_reactor,
+    require,
     url,
     visible,
 )
@@ -234,6 +235,11 @@ class PlayerAdmin(TimmyAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
         needs = ["change_speaker"] if request.method == "POST" else []
         return self.guarded("player.show", *needs)(request, object_id)
+
+    def history_view(self, request: HttpRequest, object_id: str, **options: Any) -> HttpResponse:
+        """It also lists what staff did to whispered deeds and notes."""
+        require(request, "view_whispers")
+        return super().history_view(request, object_id, **options)
 
     @admin.display(ordering="name")
     def player(self, speaker: Speaker) -> str:

@@ -37,6 +37,7 @@ def show(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpRespo
         "tables": _tables(request, held),
         "may_change": may(request, "change_speaker"),
         "may_export": may(request, "view_conversation", "view_fact"),
+        "may_see_history": held.whispers,
         "may_forget": may(request, "delete_speaker"),
     }
     return admin.page(request, "player", speaker, **context)
