@@ -19,7 +19,7 @@ from tests.admin.pages import (
 from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from timmy_contrib.agent.lore import LoreEntry
-from timmy_contrib.memory import gossip, lore, profiles
+from timmy_contrib.memory import erasure, gossip, lore, profiles
 from timmy_contrib.memory.context import context_for, memory_of
 from timmy_contrib.models import ArchivedLine, Entry, Lore, Memory
 
@@ -266,6 +266,17 @@ def test_notes_and_sentences_are_reworded_and_retired_there(staff, npc, ana, pro
     assert "smith in wool" in prompt() and "smith in tin" not in prompt()
     submit(staff, editor(Entry.objects.current().get()), in_use=None)
     assert "pay the smith" not in prompt()
+
+
+@pytest.mark.parametrize("part", ["note", "summary"])
+def test_a_rewording_goes_with_its_line_however_little_it_keeps(staff, npc, ana, prompt, part):
+    npc.memory.record(ana.character, "Listen.")
+    line, kind = ArchivedLine.objects.get(), {"note": "decisions"}.get(part, "Progress")
+    write(line.conversation, part, "Ana will pay the smith in tin.", line, kind=kind)
+    submit(staff, editor(Entry.objects.get()), text="Wool settles a debt.")
+    assert "Wool settles" in prompt()
+    erasure.redact(line)
+    assert "Wool settles" not in prompt()
 
 
 def test_a_persona_that_no_prompt_has_room_for_is_refused(staff, npc):

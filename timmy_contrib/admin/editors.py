@@ -13,7 +13,6 @@ from evennia.typeclasses.tags import Tag
 
 from ..agent import edits
 from ..agent.lore import LoreEntry
-from ..agent.summary.sections import write
 from ..files import marks
 from ..memory import facts, game_notes, lore, moderation, players, profiles
 from ..models import Entry, Lore, Memory, Part, Status
@@ -132,13 +131,7 @@ class EntryEditor(Editor):
                 game_notes.keep(row.about, text, key=row.key, whispered=row.audience == "whisper")
             return []
         with moderation.editing(row.conversation_id) as edit:
-            old, new = one_line(row.rendered), "" if self.retire else text
-            if row.part == Part.NOTE:
-                edit.notes(row.kind, [new] if new else [], seen=[old], owner=row.about_id)
-            else:
-                sentences = edit.conversation.state().sentences
-                edited = (replace(s, text=new) if s.id == row.pk else s for s in sentences)
-                edit.summary(write(s for s in edited if s.text), seen=write(sentences))
+            edit.reword(row, "" if self.retire else text)
         return []
 
     def provenance(self, request: HttpRequest) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 With `create=False` nothing is written, and what does not exist yet comes back unsaved.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -118,6 +119,19 @@ def memory_of(npc: Any, *, create: bool = True) -> Memory:
         memory.save()
     _inherit_profile(npc, memory, save=create)
     return memory
+
+
+def memories_of(npcs: Sequence[Any]) -> list[tuple[Memory, Any]]:
+    """Those that exist, in one query, each with the first of the NPCs that has it."""
+    keys = {_key_of(npc): npc for npc in reversed(npcs) if _key_of(npc)}
+    owners = {npc.pk: npc for npc in npcs}
+    rows = Memory.objects.filter(Q(key__in=keys) | Q(owner__in=owners)).order_by("pk")
+    used = {memory.key for memory in rows} - {None}
+    return [
+        (memory, keys.get(memory.key) or owners[memory.owner_id])
+        for memory in rows
+        if memory.key or _key_of(owners[memory.owner_id]) not in used
+    ]
 
 
 def profile_of(memory: Memory, npc: Any) -> Profile | None:

@@ -70,6 +70,17 @@ class Edit:
         fields = {text: {"kind": kind, "about_id": about} for text in added}
         self._replace(Part.NOTE, held, fields, removed, reworded)
 
+    def reword(self, entry: Entry, text: str) -> None:
+        """One note or sentence, however little of it is left. An empty text removes it."""
+        if text == (old := one_line(entry.rendered)):
+            return
+        place = {"kind": entry.kind, "position": entry.position}
+        if entry.part == Part.SUMMARY:
+            place["details"] = {"lead": entry.details.get("lead", "")}
+        self._replace(
+            entry.part, {old: [entry]}, {text: place} if text else {}, [old], {text: [old]}
+        )
+
     def commit(self) -> Checkpoint | None:
         """None if nothing has changed."""
         if self.conversation.pk not in self.changed:

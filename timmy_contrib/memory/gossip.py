@@ -20,7 +20,7 @@ from ..text.asides import in_character
 from ..text.sentences import only_asks, passages
 from ..text.terms import terms
 from . import regard, visibility
-from .context import ConversationContext, is_timmy, memory_of, npcs_of
+from .context import ConversationContext, is_timmy, memories_of, npcs_of
 
 MOST_SOURCES = 50
 SEARCHED_SOURCES = 6
@@ -63,13 +63,13 @@ def listeners_of(memory_id: int) -> list[int]:
 
 def _others_in_circles(npcs: Sequence[Any]) -> list[Informant]:
     circles = {name for npc in npcs for name in names_in(npc.db.gossip_circles)}
-    found: dict[int, Informant] = {}
-    for other in ObjectDB.objects.get_by_attribute(key="gossip_circles") if circles else ():
-        is_in = circles.intersection(names_in(other.db.gossip_circles))
-        is_mate = is_in and is_timmy(other) and other not in npcs
-        if is_mate and (memory := memory_of(other, create=False)).pk:
-            found.setdefault(memory.pk, Informant(other, memory))
-    return [found[pk] for pk in sorted(found)]
+    mates = [
+        other
+        for other in (ObjectDB.objects.get_by_attribute(key="gossip_circles") if circles else ())
+        if circles.intersection(names_in(other.db.gossip_circles))
+        if is_timmy(other) and other not in npcs
+    ]
+    return [Informant(npc, memory) for memory, npc in memories_of(mates)]
 
 
 def about_speaker(
