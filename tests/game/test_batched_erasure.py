@@ -16,7 +16,7 @@ from timmy_contrib.memory import consolidation, erasure, housekeeping, sweeping
 from timmy_contrib.memory.context import context_for, memory_of
 from timmy_contrib.models import ArchivedLine, Conversation, Entry, Erasure, Memory, Speaker
 from timmy_contrib.search import indexing
-from timmy_contrib.search.tokens import token
+from timmy_contrib.search.backends import token
 
 LINES = 30
 

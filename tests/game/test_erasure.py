@@ -13,7 +13,7 @@ from timmy_contrib.game.upkeep import compression
 from timmy_contrib.memory import erasure, lore
 from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import ArchivedLine, Conversation, Memory, SavedPrompt, Speaker, Usage
-from timmy_contrib.search.tokens import token
+from timmy_contrib.search.backends import token
 
 TOLD = "My horse is called Quillon. My goal is to sell Quillon. It is in stable/quillon.txt."
 

@@ -11,7 +11,7 @@ from timmy_contrib import search
 from timmy_contrib.agent.recall.query import Query
 from timmy_contrib.models import ArchivedLine, IndexedLine, Memory
 from timmy_contrib.search import backends, stored
-from timmy_contrib.search.tokens import token
+from timmy_contrib.search.backends import token
 
 pytestmark = pytest.mark.django_db
 

@@ -3,7 +3,7 @@ from typing import Any
 from ..agent.chat import ModelError
 from ..agent.prompt import Prompt
 from ..agent.regard import Regard
-from ..engine.locks import may
+from ..engine.objects import may
 from ..engine.threads import on_reactor, start_job
 from ..game import dating
 from ..game.metering import client_for

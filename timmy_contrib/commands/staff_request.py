@@ -9,8 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 from evennia.objects.models import ObjectDB
 
-from ..engine.locks import may
-from ..engine.objects import is_character
+from ..engine.objects import is_character, may
 from ..memory import attributes
 from ..memory.context import (
     ConversationContext,

@@ -1,4 +1,4 @@
-"""Reading game objects: what they are, what they are called, and the lists that they hold."""
+"""Reading game objects: what they are, their names, the lists that they hold, and their locks."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -23,3 +23,27 @@ def names_in(value: Any) -> list[str]:
     elif not isinstance(value, Iterable):
         value = [value] if value else []
     return list(dict.fromkeys(filter(None, map(as_name, value))))
+
+
+DEFAULT_LOCKS = {
+    "talk": "all()",
+    "recall": "all()",  # the shared conversation's working memory, summary and recent turns
+    "archive": "perm(Builder)",  # what others said aloud, further back
+    "instruct": "all()",  # have a standing request noted
+    "forget": "all()",  # erase, with recall/forget, what they themselves have said
+    "shape": "perm(Builder)",  # change SOUL, IDENTITY and TOOLS by speaking
+    "manage": "perm(Builder)",  # the staff command, and the real cause of a failure
+    "whispers": "perm(Admin)",  # other players' whispers, through the staff command
+}
+
+
+def may(character: Any, npc: Any, right: str) -> bool:
+    """A lock on the NPC, such as `timmy_talk:...`, overrides the default for that right."""
+    lock = f"timmy_{right}"
+    by_default = f"{lock}:{DEFAULT_LOCKS[right]}"
+    if not npc.locks.get(lock):
+        return bool(npc.locks.check_lockstring(character, by_default))
+    # Builders write locks, and can give an NPC of their own any memory's key.
+    if right == "whispers" and not npc.locks.check_lockstring(character, by_default):
+        return False
+    return bool(npc.access(character, lock))

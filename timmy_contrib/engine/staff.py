@@ -7,8 +7,8 @@ from evennia.utils import logger
 
 from ..agent.chat import ModelError
 from ..models import Conversation, Memory
-from .locks import may
 from .markup import escape
+from .objects import may
 from .runtime import runtime
 
 QUIET_SECONDS = 600

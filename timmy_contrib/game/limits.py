@@ -5,7 +5,7 @@ from collections import deque
 from typing import Any
 
 from .. import conf
-from ..engine.locks import may
+from ..engine.objects import may
 from ..engine.runtime import runtime
 from ..memory.context import ConversationContext
 from . import queue

@@ -11,7 +11,7 @@ from .. import search
 from ..agent import echoes, working_memory
 from ..agent.echoes import Source
 from ..agent.lines import Role
-from ..engine.locks import may
+from ..engine.objects import may
 from ..models import ArchivedLine, Conversation, Echo, Entry
 from ..text.text import printable
 from . import attributes, entries

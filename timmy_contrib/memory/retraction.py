@@ -53,7 +53,7 @@ def resting_on(
     replies = set(Echo.objects.filter(said | Q(entry__in=entries)).values_list("reply", flat=True))
     echoes = Echo.objects.filter(entry__in=made.difference(entries))
     others = cache(lambda entry: list(_other_sources(entry, lines)))
-    relinked = []
+    relinked: list[Echo] = []
     for reply, words, entry, text in echoes.values_list(
         "reply", "reply__text", "entry", "entry__text"
     ):

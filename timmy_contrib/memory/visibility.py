@@ -12,7 +12,7 @@ from evennia.utils import logger
 
 from ..agent.facts import Audience, Kind
 from ..agent.lore import LoreEntry
-from ..engine.locks import may
+from ..engine.objects import may
 from ..models import ArchivedLine, AuditEntry, Checkpoint, Conversation, Deed, Entry, Part, Speaker
 from .context import ConversationContext, conversation_for
 

@@ -1,9 +1,10 @@
 """One question, put to each kind of database: which are the newest lines with these tokens?"""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from hashlib import blake2b
 
 from django.db import connection
 
@@ -94,3 +95,16 @@ def backend_name() -> str:
         tables = {name for (name,) in cursor.fetchall()}
     # Before the first `migrate` neither table is there, and that is no cause for a warning.
     return "scan" if tables == {IndexedLine._meta.db_table} else "fts5"
+
+
+def token(conversation: int, key: str) -> str:
+    """Twelve hex digits.
+
+    They mean the same to every tokenizer and are never query syntax. Each conversation has its
+    own, so a look-up neither sees nor pays for the others.
+    """
+    return blake2b(f"{conversation} {key}".encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def tokens(conversation: int, keys: Iterable[str]) -> str:
+    return " ".join(token(conversation, key) for key in keys)

@@ -10,8 +10,7 @@ from ..agent.recall.index import keys_of
 from ..engine.threads import on_reactor
 from ..models import ArchivedLine
 from ..models.search import IndexedLine, LineVector
-from .backends import FTS_TABLE, backend_name
-from .tokens import tokens
+from .backends import FTS_TABLE, backend_name, tokens
 
 _BATCH = 500
 _MERGED_PAGES = 50

@@ -10,8 +10,7 @@ from ..agent.lines import Line
 from ..agent.recall.index import IndexEntry, Place, Probe, exchange_with, place_of, split_place
 from ..models import ArchivedLine, Conversation
 from ..models.archive import LINE_COLUMNS, plain_lines
-from .backends import BACKENDS, Lookup, backend_name
-from .tokens import token, tokens
+from .backends import BACKENDS, Lookup, backend_name, token, tokens
 
 _BATCH = 400  # lines in one query
 

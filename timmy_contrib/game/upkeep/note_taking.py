@@ -21,7 +21,7 @@ from ...agent.lines import Line, Role
 from ...agent.notes import INSTRUCTIONS, PROMISES, Note, Notes, note_from
 from ...agent.reader import Reading, labels, read, weigh
 from ...engine import staff
-from ...engine.locks import may
+from ...engine.objects import may
 from ...engine.threads import on_reactor
 from ...memory import attributes, audit, corrections, learning, regard
 from ...memory.attributes import current_context

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet, Sum
 
-from ...agent import lore_text
+from ...agent import lore
 from ...agent.lore import LoreEntry
 from ...engine.runtime import runtime
 from ...engine.threads import on_reactor, start_job
@@ -54,7 +54,7 @@ class LoreIndex(Collection):
             for row in page:
                 entry = self.entries[row.pk] = row.entry()
                 self._changed_at[row.pk] = row.changed_at
-                self.index.add(row.pk, lore_text.searched(entry), entry.keywords)
+                self.index.add(row.pk, lore.searched(entry), entry.keywords)
         self.pinned = [pk for pk, entry in self.entries.items() if entry.pinned]
 
     def embed(self, *, wait: bool = False) -> None:
@@ -81,7 +81,7 @@ class LoreIndex(Collection):
                 if start:
                     yield True
                 batch = missing[start : start + EMBEDDED_AT_ONCE]
-                texts = {pk: lore_text.searched(self.entries[pk]) for pk in batch}
+                texts = {pk: lore.searched(self.entries[pk]) for pk in batch}
                 if not (vectors := service.embed(list(chain.from_iterable(texts.values())))):
                     return
                 in_order = iter(vectors)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ...agent import lore_text
+from ...agent import lore
 from ...agent.lore import LoreEntry
 from ...agent.recall import matching
 from ...engine.threads import on_reactor
@@ -53,6 +53,6 @@ def for_prompt(
     found = [(entry(hit.id), hit.passages) for hit in hits[:most]]
     always = [(each, ()) for each in pinned if each not in shut]
     return {
-        "pinned_lore": partial(lore_text.write, always),
-        "lore": partial(lore_text.write, found),
+        "pinned_lore": partial(lore.write, always),
+        "lore": partial(lore.write, found),
     }
