@@ -1,14 +1,17 @@
 """Giving an NPC the memory in a file: all of it, or none."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q
+from evennia.objects.models import ObjectDB
 
 from .. import search
 from ..agent.echoes import Source
-from ..memory import attributes, housekeeping
+from ..engine.objects import is_character
+from ..memory import attributes, housekeeping, lore
 from ..memory.context import conversation_for, memory_of, scope_of
 from ..memory.sweeping import sweep
 from ..models import (
@@ -23,11 +26,10 @@ from ..models import (
     Memory,
     Speaker,
 )
-from . import books, records
-from .attaching import attach
-from .contents import Contents
+from . import records
 from .conversion import keep_players_apart
 from .exporting import own_persona, settings_of
+from .parsing import Contents
 from .writing import Writer
 
 
@@ -45,7 +47,7 @@ def import_memory(
 ) -> list[str]:
     """Returns a report, in sentences. `speakers` maps names in the file to character ids."""
     try:
-        characters = attach(contents.all(records.Speaker), speakers or {})
+        characters = _attach(contents.all(records.Speaker), speakers or {})
     except ValueError as error:
         raise ImportRefused(str(error)) from error
     # An erasure that is under way may yet have to reach other NPCs, through the rows replaced here.
@@ -67,7 +69,7 @@ def import_memory(
             search.scrub()
         Writer(memory, progress).write(contents, characters)
         _link_again(gossip)
-        changes = list(books.add_missing(contents.all(records.BookEntry)))
+        changes = list(_add_missing_books(contents.all(records.BookEntry)))
         progress(len(contents.all(records.BookEntry)))
         # Attributes come last, because a rollback does not reach Evennia's cache of them.
         changes += _adopt_header(npc, memory, contents.header, replace=replace)
@@ -153,3 +155,59 @@ def _attachments(contents: Contents, characters: Mapping[int, Any]) -> Iterator[
             f"Left unattached: {', '.join(strangers)}. No player reaches their private "
             "conversations. To attach one, import again with --replace --speaker NAME=ID."
         )
+
+
+def _attach(speakers: Sequence[records.Speaker], chosen: Mapping[str, int]) -> dict[int, Any]:
+    """Characters by speaker id: those `chosen` by name, and the very ones that were exported.
+
+    A wrong guess would leak whispers. Raises `ValueError`.
+    """
+    attached: dict[int, Any] = {}
+    for name, character_id in chosen.items():
+        speaker, character = _named(speakers, name), _object(character_id)
+        if not is_character(character):
+            raise ValueError(f"#{character_id} is not a character in this game.")
+        if character in attached.values() or speaker.id in attached:
+            raise ValueError(f"{name}={character_id}: a speaker and a character pair only once.")
+        attached[speaker.id] = character
+    taken = set(attached.values())
+    for speaker in speakers:
+        if speaker.character and speaker.id not in attached:
+            found = _object(speaker.character.id)
+            if found and found.db_date_created == speaker.character.created and found not in taken:
+                attached[speaker.id] = found
+    return attached
+
+
+def _object(pk: int) -> Any:
+    return ObjectDB.objects.filter(pk=pk).first()
+
+
+def _named(speakers: Sequence[records.Speaker], name: str) -> records.Speaker:
+    found = [each for each in speakers if each.name == name] or [
+        each for each in speakers if each.name.casefold() == name.casefold()
+    ]
+    if len(found) != 1:
+        names = ", ".join(each.name for each in speakers[:30]) or "none"
+        raise ValueError(
+            f"The file has {len(found)} speakers called {name}. Its speakers: {names}."
+        )
+    return found[0]
+
+
+def _add_missing_books(entries: Sequence[records.BookEntry]) -> Iterator[str]:
+    """Yields a sentence for each. Other NPCs read books too, so one that exists is left alone."""
+    books = defaultdict(list)
+    for entry in entries:
+        row = Lore(subject=entry.topic, **entry.model_dump(exclude={"topic"}))
+        books[entry.book].append(row)
+    for book, rows in books.items():
+        held = {row.entry() for row in lore.stored(book).current()}
+        if not held:
+            Lore.objects.bulk_create(rows, batch_size=500)
+            yield f'The book "{book}" was added, with entries: {len(rows)}.'
+        elif missing := {row.entry() for row in rows} - held:
+            yield (
+                f'This game has a book "{book}" already, which was left as it is. '
+                f"Entries of the file that it lacks: {len(missing)}."
+            )

@@ -15,7 +15,7 @@ from ..agent.lines import Line
 from ..memory import entries
 from ..models import Author, Part
 from . import records
-from .contents import Contents
+from .parsing import Contents
 
 BATCH_LINES = 500
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from timmy_contrib.agent.facts import MAX_FACT_CHARACTERS, Kind, StoredFact
-from timmy_contrib.files.fact_files import markdown
+from timmy_contrib.files import fact_markdown as markdown
 from timmy_contrib.files.textfiles import FileProblem, decode, read_bytes
 from timmy_contrib.text.text import one_line
 

@@ -5,8 +5,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from timmy_contrib.files import report
-from timmy_contrib.files.fact_files import importing
+from timmy_contrib.files import fact_files, report
 from timmy_contrib.management import installation, subcommands
 from timmy_contrib.memory import erasure
 from timmy_contrib.memory.facts.editing import add_fact
@@ -90,7 +89,7 @@ def test_forgetting_while_files_are_read_stops_the_import(npc, ana, shell, tmp_p
         erasure.forget(Speaker.objects.get())
         return path.read_bytes()
 
-    monkeypatch.setattr(importing, "read_bytes", read_while_she_forgets)
+    monkeypatch.setattr(fact_files, "read_bytes", read_while_she_forgets)
     assert "Try again" in shell.refusal("import-files", "Timmy", tmp_path, "--apply")
     assert not texts()
 

@@ -1,6 +1,8 @@
-"""Applying edited fact files. All of an import happens, or none of it."""
+"""Long-term facts and lore as files that staff can edit. All of an import happens, or none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import UTC
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -8,24 +10,87 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F
+from django.utils.crypto import salted_hmac
 
-from ...agent.facts import Audience, Kind
-from ...memory import facts
-from ...models import Author, Entry
-from ...models.archive import Memory
-from ...text.text import one_line
-from ..file_kinds import FileKind, recognise
-from ..lore import import_lore
-from ..report import ImportReport
-from ..textfiles import FileProblem, blaming, read_bytes
-from . import lore, markdown
-from .exporting import stamp
+from ..agent.facts import Audience, Kind, StoredFact
+from ..agent.lore import LoreEntry
+from ..memory import facts, lore
+from ..memory.visibility import without_whispers
+from ..models import Author, Entry, Lore, Memory, Part
+from ..text.text import one_line
+from . import fact_markdown as markdown
+from . import marks
+from .file_kinds import HISTORY_FILE, FileKind, recognise
+from .lore import described, import_lore
+from .report import ImportReport
+from .textfiles import (
+    FileProblem,
+    LineProblem,
+    at_line,
+    blaming,
+    check_writable,
+    read_bytes,
+    write_text,
+)
 
 MAX_FILE_BYTES = 1_000_000
 MAX_EXPORTED_LORE_BYTES = 10_000_000
 MAX_ENTRIES = 5000
 
 _KINDS = {markdown.file_name(kind).lower(): kind for kind in Kind}
+_COLUMNS = ("Entry", "Key", "Topic tags", "Summary", "Updated", "Last updated (UTC)")
+
+
+def export_files(
+    memory: Memory,
+    directory: str | PathLike[str],
+    *,
+    whispers: bool = False,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write a file for each kind of fact, and one of the recent conversations."""
+    facts = Entry.objects.current().facts().filter(memory=memory).order_by("id")
+    rows = Entry.objects.current().filter(memory=memory, part=Part.SITTING).named()
+    if not whispers:
+        facts, rows = without_whispers(facts), without_whispers(rows)
+    texts = {
+        markdown.file_name(kind): markdown.write(
+            kind, facts.filter(kind=kind).plain(), memory=stamp(memory)
+        )
+        for kind in Kind
+        if kind is not Kind.LORE
+    }
+    texts[markdown.file_name(Kind.LORE)] = _write_lore(memory)
+    table = [_COLUMNS, ["---"] * len(_COLUMNS), *map(_cells, rows.order_by("-said_at", "-pk"))]
+    texts[HISTORY_FILE] = "# Recent conversations\n\n" + "".join(
+        f"| {' | '.join(cells)} |\n" for cells in table
+    )
+    try:
+        Path(directory).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileProblem(f"Cannot write to {directory}: {error.strerror}.") from error
+    files = {Path(directory, name): text for name, text in texts.items()}
+    for path in files:  # They may hold edits that have not been imported yet.
+        check_writable(path, overwrite=overwrite)
+    for path, text in files.items():
+        write_text(path, [text], overwrite=overwrite)
+    return list(files)
+
+
+def stamp(memory: Memory) -> int:
+    """Marks whose files these are. The id would not do: it recurs in every other game."""
+    return int(salted_hmac("timmy.files", str(memory.pk), algorithm="sha256").hexdigest()[:10], 16)
+
+
+def _cells(row: Entry) -> list[str]:
+    return [
+        str(row.pk),
+        row.key,
+        markdown.escape(", ".join(row.details["tags"])),
+        markdown.escape(row.rendered),
+        "yes" if row.details["updated"] else "no",
+        f"{row.said_at.astimezone(UTC):%Y-%m-%d %H:%M}",
+    ]
 
 
 def import_files(
@@ -69,7 +134,7 @@ def _plan(
         return _Planner(memory, kind, path, markdown.read(text), report).plan()
     if found is FileKind.FACTS:
         with blaming(str(path)):
-            return lore.plan(memory, text, report, stamp=stamp(memory))
+            return _plan_lore(memory, text, report)
     report.include(import_lore(memory, path, dry_run=True))  # written by hand
     return [partial(import_lore, memory, path)]
 
@@ -166,3 +231,67 @@ class _Planner:
                 f"has met. It knows {len(found)} by the name '{name}'."
             )
         return {"about_id": found[0] if len(found) == 1 else None, "audience": audience}
+
+
+def _write_lore(memory: Memory) -> str:
+    rows = lore.stored(memory).current().order_by("pk")
+    comments = {row.pk: marks.as_comment(row.entry()) for row in rows}
+    bullets = (StoredFact(id=r.pk, kind=Kind.LORE, text=r.text, topic=r.subject) for r in rows)
+    return markdown.write(Kind.LORE, bullets, memory=stamp(memory), comments=comments)
+
+
+def _plan_lore(memory: Memory, text: str, report: ImportReport) -> list[Callable[[], object]]:
+    """The steps that apply the file's edits. Raises `LineProblem`."""
+    document = markdown.read(text)
+    exported = document.exported if document.memory == stamp(memory) else frozenset()
+    current: dict[int, Lore] = lore.stored(memory).current().in_bulk()
+    by_content = {(row.subject, row.text): pk for pk, row in current.items()}
+    unseen, steps, by = set(exported), list[Callable[[], object]](), "import of LORE.md"
+    for written, given in _with_marks(document, text):
+        if written.id in exported and written.id not in current:
+            report.skipped.append(written.text)
+            continue
+        with at_line(written.line):
+            entry = lore.checked(LoreEntry(text=written.rows, subject=written.heading))
+            # An editor may have dropped its id.
+            pk = written.id if written.id in unseen else by_content.get((entry.subject, entry.text))
+            unseen.discard(pk or 0)
+            before = current[pk].entry() if pk else None
+            entry = lore.checked(_marked(entry, given, before))
+        if pk is None:
+            by_content[entry.subject, entry.text] = 0  # It has no id yet.
+            steps.append(partial(lore.add, memory, entry, by=by))
+            report.added.append(described(entry))
+        elif before and entry != before:
+            steps.append(partial(lore.edit, current[pk], by=by, **vars(entry)))
+            report.changed.append(described(entry))
+    for pk in sorted(unseen & current.keys()):
+        steps.append(partial(lore.edit, current[pk], retire=True, by=by))
+        report.retired.append(described(current[pk].entry()))
+    return steps
+
+
+def _marked(entry: LoreEntry, given: marks.Marks | None, before: LoreEntry | None) -> LoreEntry:
+    """Marks that were not edited stay, and so does a lock, which may be newer than the file."""
+    kept = replace(before or entry, text=entry.text, subject=entry.subject)
+    if given is None or given == marks.from_comment(marks.as_comment(kept)):
+        return kept
+    marked = given.on(entry)
+    return marked if marked.lock else replace(marked, lock=kept.lock, aloud=kept.aloud)
+
+
+def _with_marks(
+    document: markdown.Document, text: str
+) -> Iterator[tuple[markdown.FileEntry, marks.Marks | None]]:
+    note = marks.uncover(text)
+    by_line = {note.lines[row]: found for row, found in note.row_marks.items() if row >= 0}
+    for entry in document.entries:
+        given = None
+        for line in range(entry.line, entry.last_line + 1):
+            for each in by_line.pop(line, ()):
+                given = (given or marks.Marks()).then(each)
+        yield entry, given
+    if stray := [*by_line, *note.loose.values(), *[1] * (note.marks != marks.Marks())]:
+        raise LineProblem(
+            min(stray), "in an exported file, keywords, a pin or a lock go at the end of a bullet."
+        )

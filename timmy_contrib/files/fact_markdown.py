@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ...agent.facts import MAX_FACT_CHARACTERS, Audience, Kind, StoredFact
-from ...text.text import one_line, printable
-from ..markdown import PASTED_BULLET, is_between_digits
+from ..agent.facts import MAX_FACT_CHARACTERS, Audience, Kind, StoredFact
+from ..text.text import one_line, printable
+from .markdown import PASTED_BULLET, is_between_digits
 
 AUDIENCE_NOTES = {Audience.SPEAKER: " (private)", Audience.WHISPER: " (whispered)"}
 
