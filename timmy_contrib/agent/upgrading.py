@@ -6,21 +6,24 @@ Databases before migration 0016, exports before version 3, and chat logs hold th
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..text.references import holds
 from ..text.sentences import sentences
 from ..text.terms import terms
 from . import echoes, edits, names
-from .echoes import Source, content_words
-from .lines import FAILED, Line, Role
+from .echoes import Source, content_words, lost_words
+from .lines import Line, Role, quote
 
 NEAREST_LINES = 50  # with each word, among which a sentence's source is looked for
+QUOTED_CHARS = 60  # by which a line is known in a search result, which may cut it short
 _RULE_FOR_ONE = re.compile(r"\bRule for (.{1,80}?) only: (?=\")")
 _AUTHORS = {Role.PLAYER: "player", Role.NPC: "npc"}
 
 Stored = Mapping[str, Any]
+Wrong = Mapping[int, set[str]]  # by the id of a line, its words that staff have corrected
 
 
 @dataclass(eq=False)
@@ -42,133 +45,191 @@ def history(
     sittings: Sequence[Stored],
     lines: Sequence[Line],
     people: Mapping[int, str],
+    wrong: Wrong,
 ) -> History:
     """`states` are the conversation's checkpoints in order, and then the conversation itself."""
-    archive, made = _Archive(lines, people), History()
-    known: dict[object, Converted] = {}
-    previous: list[Converted] = []
+    archive, made = _Archive(lines, people, wrong), History()
+    previous: dict[Converted, None] = {}
     for state in states:
-        held = [*archive.notes(state, known), *archive.summary(state, known, previous)]
-        is_edit = state.get("reason") == "edit"
-        removed = [each for each in previous if is_edit and each not in held]
+        held = dict.fromkeys([*archive.notes(state), *archive.summary(state)])
+        gone = (each for each in previous if state.get("reason") == "edit" and each not in held)
         # A note may also have ended between two checkpoints.
-        removed = [each for each in removed if each.fields["status"] == "current"]
-        made.states.append((held, removed))
+        made.states.append((list(held), [x for x in gone if x.fields["status"] == "current"]))
         previous = held
-    for entry in {each for _, removed in made.states for each in removed} - set(previous):
+    for entry in {each for _, removed in made.states for each in removed} - previous.keys():
         entry.fields["status"] = "retired"
     for position, entry in enumerate(previous):
         entry.fields |= {"shelved": False, "position": position * (entry.fields["part"] != "note")}
     # Notes keep the order of their ids.
-    made.entries = [*(each for each in known.values() if each not in previous), *previous]
+    made.entries = [*(each for each in archive.known.values() if each not in previous), *previous]
     made.entries += map(archive.sitting, sittings)
     return made
 
 
-def repeats(conversations: Sequence[Sequence[Line]]) -> Iterator[tuple[Line, Source]]:
+def repeats(conversations: Iterable[Sequence[Line]]) -> Iterator[tuple[Line, Source]]:
     """Each reply with a line that it repeats, and each search result with a line that it quotes."""
-    said = [line for lines in conversations for line in lines if line.role is not Role.TOOL]
+    said: list[Line] = []
     for lines in conversations:
-        yield from echoes.in_transcript(lines)
-        for result in (line for line in lines if line.tool == "search_memory"):
-            if not result.text.startswith(("Found lines ", "Nothing found", FAILED)):
-                quoted = (x for x in said if f"{x.name}: {x.text[:40]}" in result.text)
-                for line in quoted:
-                    yield result, Source(line.text, line.id, None, line.speaker, line.conversation)
+        # An NPC's turns of phrase would make ten links of each reply, and are nobody's words.
+        yield from (link for link in echoes.in_transcript(lines) if not link[1].by_npc)
+        said += lines
+    latest: dict[str, dict[object, Line]] = defaultdict(dict)
+    for line in sorted(said, key=lambda line: (line.at, line.number)):
+        if line.role is not Role.TOOL:
+            latest[quote(line)[:QUOTED_CHARS]][line.conversation, line.speaker] = line
+        elif line.tool == "search_memory":
+            # Each row is a date, in the game's own wording, and then a line.
+            starts = (found.end() for found in re.finditer(" ", line.text))
+            for start in {line.text[at : at + QUOTED_CHARS].partition("\n")[0] for at in starts}:
+                for x in latest.get(start, {}).values():
+                    yield line, Source(x.text, x.id, None, x.speaker, x.conversation)
+
+
+def reworded_facts(log: Iterable[Stored]) -> dict[int, str]:
+    """The first logged text of each fact that staff edited. Only the log tells of some."""
+    first: dict[int, str] = {}
+    edited = set()
+    for row in log:
+        first.setdefault(row["fact"], row["text"])
+        if row["outcome"] == "edited":
+            edited.add(row["fact"])
+    return {fact: text for fact, text in first.items() if fact in edited}
+
+
+def corrections(
+    facts: Iterable[Stored], reworded: Mapping[int, str], links: Iterable[tuple[Line, Source]]
+) -> Wrong:
+    """The lines behind facts that staff retired or reworded, and the replies that repeat them."""
+    wrong: dict[int, set[str]] = defaultdict(set)
+    for fact in facts:
+        first = reworded.get(fact["id"], fact["text"])
+        lost = content_words(first) - content_words(fact["text"])
+        if fact["status"] == "retired" and not fact["consolidation"]:
+            lost |= content_words(fact["text"])
+        for line in fact["sources"]:
+            if words := lost & content_words(line.text):
+                wrong[line.id] |= words
+            elif line.corrected and fact["staff_edited"]:  # The log no longer goes back so far.
+                wrong[line.id] |= lost_words(line.text, fact["text"])
+    for reply, source in links:
+        if source.line in wrong and (words := wrong[source.line] & content_words(reply.text)):
+            wrong[reply.id] |= words
+    return dict(wrong)
 
 
 class _Archive:
-    def __init__(self, lines: Sequence[Line], people: Mapping[int, str]) -> None:
-        self.lines, self.people = {line.number: line for line in lines}, people
+    def __init__(self, lines: Sequence[Line], people: Mapping[int, str], wrong: Wrong) -> None:
+        self.lines, self.people, self.wrong = {line.number: line for line in lines}, people, wrong
+        self.known: dict[object, Converted] = {}
+        self.last_summary, self.last_sentences = "", set[str]()
         self.holding: dict[str, list[int]] = defaultdict(list)
+        self.told: dict[int | None, list[int]] = defaultdict(list)  # by speaker
         for line in lines:
             for word in content_words(line.text):
                 self.holding[word].append(line.number)
+            if line.role is Role.PLAYER:
+                self.told[line.speaker].append(line.number)
 
-    def notes(self, state: Stored, known: dict[object, Converted]) -> Iterator[Converted]:
+    def notes(self, state: Stored) -> Iterator[Converted]:
         for note in state["notes"]:
             numbers, about = tuple(note.get("lines", ())), note.get("speaker")
             key = (note["kind"], note["text"], about, numbers)
             sources = [self.lines[number] for number in numbers if number in self.lines]
             # Without its player, one's request would bind everyone.
-            if key not in known and len(sources) == len(numbers) and about in (None, *self.people):
-                known[key] = self._entry("note", note["text"], sources, is_staffs=not numbers)
-                known[key].fields |= {"kind": note["kind"][:255], "about_id": about}
-                if not sources and about:
-                    known[key].fields["text"] = names.link(
-                        note["text"], {self.people[about]: about}
-                    )
-            if key in known:
-                yield known[key]
+            if len(sources) < len(numbers) or (about and about not in self.people):
+                continue
+            if key not in self.known:
+                self.known[key] = self._entry("note", note["text"], sources, not numbers, about)
+                self.known[key].fields |= {"kind": note["kind"][:255], "about_id": about}
+            yield self.known[key]
 
-    def summary(
-        self, state: Stored, known: dict[object, Converted], previous: Sequence[Converted]
-    ) -> Iterator[Converted]:
+    def summary(self, state: Stored) -> Iterator[Converted]:
         staffs = {each.text for each in edits.sentences_in(state["staff_summary"])}
         staffs |= {part for text in staffs for part in sentences(text)}
-        texts = {key: entry for key, entry in known.items() if entry in previous}
-        earlier = {key: entry for key, entry in texts.items() if isinstance(key, str)}
         summary = _RULE_FOR_ONE.sub(r"Request of \1: ", state["summary"])
-        for each in edits.sentences_in(summary, known=staffs | earlier.keys()):
+        found = edits.sentences_in(summary, known=staffs | self.last_sentences)
+        texts = {each.text for each in found}
+        if state.get("reason") == "edit":  # The first release kept no other record of staff's.
+            staffs |= {text for text in texts if text not in self.last_summary}
+        reworded = edits.rewordings(sorted(self.last_sentences - texts), sorted(staffs & texts))
+        self.last_summary, self.last_sentences = " ".join(summary.split()), set()
+        for each in found:
             if each.text.startswith('Rule for all: "'):  # working memory has it, or it is over
                 continue
-            if each.text not in known:
-                if is_staffs := each.text in staffs:
-                    reworded = edits.rewordings(list(earlier), [each.text]).get(each.text, ())
-                    sources = list({line for old in reworded for line in earlier[old].sources})
-                else:
-                    sources = self._sources_of(each.text, state)
-                known[each.text] = self._entry("summary", each.text, sources, is_staffs=is_staffs)
-            known[each.text].fields["kind"] = each.section
-            known[each.text].fields["details"]["lead"] = each.lead
-            yield known[each.text]
+            if each.text not in self.known and each.text in staffs:
+                before = (self.known[old] for old in reworded.get(each.text, ()))
+                sources = list({line for entry in before for line in entry.sources})
+                self.known[each.text] = self._entry("summary", each.text, sources, True)
+            elif each.text not in self.known:
+                sources, about = self._sources_of(each.text, state)
+                self.known[each.text] = self._entry("summary", each.text, sources, False, about)
+            self.known[each.text].fields["kind"] = each.section
+            self.known[each.text].fields["details"]["lead"] = each.lead
+            self.last_sentences.add(each.text)
+            yield self.known[each.text]
 
     def sitting(self, row: Stored) -> Converted:
         words = content_words(" ".join([row["summary"], *row["tags"]]))
-        span = range(row["first_number"], min(row["last_number"], max(self.lines, default=0)) + 1)
-        own = (x for n in span if (x := self.lines.get(n)) and x.speaker == row["speaker"])
-        sources = [x for x in own if x.role is Role.PLAYER and words & content_words(x.text)]
-        entry = self._entry("sitting", row["summary"], sources, is_staffs=False)
+        told = self.told[row["speaker"]]
+        ends = (bisect_right(told, n) for n in (row["first_number"] - 1, row["last_number"]))
+        own = map(self.lines.__getitem__, told[slice(*ends)])
+        sources = [line for line in own if words & content_words(line.text)]
+        entry = self._entry("sitting", row["summary"], sources, False, row["speaker"])
+        if any(words & self.wrong.get(line.id, set()) for line in sources):
+            entry.fields["status"] = "retired"
         details = {name: row[name] for name in ("tags", "updated", "first_number", "last_number")}
         entry.fields["details"] |= details
-        entry.fields |= {"key": row["key"], "about_id": row["speaker"], "shelved": False}
+        entry.fields |= {"key": row["key"], "shelved": False}
         entry.fields |= {"said_at": row["last_at"], "confirmed_at": row["last_at"]}
         return entry
 
-    def _sources_of(self, sentence: str, state: Stored) -> list[Line]:
-        """The note that it quotes, or else the summarised lines that have most of its words."""
+    def _sources_of(self, sentence: str, state: Stored) -> tuple[list[Line], int | None]:
+        """The note that it quotes, or else the summarised lines that have most of its words.
+
+        With no such line, it is put down to the player whom it names first.
+        """
         for note in state["notes"]:
             start = note["text"].replace('"', "'")[:40]
             if f': "{start}' in sentence and note.get("name", "") in sentence:
-                return [self.lines[n] for n in note.get("lines", ()) if n in self.lines]
+                lines = [self.lines[n] for n in note.get("lines", ()) if n in self.lines]
+                return lines, note.get("speaker")
         words, found = content_words(sentence), list[Line]()
         near: set[int] = set()
         for numbers in (self.holding.get(word, []) for word in words):
             end = bisect_right(numbers, state["covered_through"])
             near.update(numbers[max(0, end - NEAREST_LINES) : end])
+        lines = [self.lines[number] for number in near]
+        # A sentence names the players whom it retells, and a quotation does so before it begins.
+        label = sentence.partition(': "')[0]
+        called = {x.name: x.speaker for x in lines if x.role is Role.PLAYER and x.name in label}
+        called |= {name: pk for pk, name in self.people.items() if name in label}
+        named = [called[name] for name in sorted(called, key=label.index) if holds(label, name)]
+        lines = [x for x in lines if x.speaker in named or x.role is not Role.PLAYER or not named]
+        own_words = {line: content_words(line.text) - set(terms(line.name)) for line in lines}
 
         def merit(line: Line) -> tuple[int, ...]:
-            shared = words & content_words(line.text) - set(terms(line.name))
-            return len(shared), line.name in sentence, line.role is not Role.NPC, line.number
+            shared = words & own_words[line]
+            return len(shared), line.role is not Role.NPC, line.speaker in named, line.number
 
-        while best := max(map(self.lines.__getitem__, near), key=merit, default=None):
+        while best := max(lines, key=merit, default=None):
             # One more word in common with a second line is chance.
             if merit(best)[0] < (2 if found else 1):
                 break
             found.append(best)
-            words -= content_words(best.text)
-        return found
+            words -= own_words[best]
+        return found, None if found else next(iter(named), None)
 
     def _entry(
-        self, part: str, text: str, sources: Sequence[Line], *, is_staffs: bool
+        self, part: str, text: str, sources: Sequence[Line], by_staff: bool, about: Any = None
     ) -> Converted:
-        speakers = {line.speaker for line in sources}
+        speakers = {line.speaker for line in sources} or {about}
         called = {self.people[pk]: pk for pk in speakers if pk and pk in self.people}
         fields: dict[str, Any] = {
             "part": part,
             "text": names.in_entry(text, sources, called),
-            "author": "staff" if is_staffs else "npc",
-            "staff_edited": is_staffs,
+            "about_id": next(iter(called.values()), None) if len(speakers) == 1 else None,
+            "author": "staff" if by_staff else "npc",
+            "staff_edited": by_staff,
             "details": {},
             "status": "current",
             "shelved": True,
@@ -176,14 +237,13 @@ class _Archive:
         if last := max(sources, key=lambda line: line.number, default=None):
             fields |= {"said_at": last.at, "confirmed_at": last.at}
             fields["author"] = _AUTHORS.get(last.role, "game")
-            fields["about_id"] = last.speaker if len(speakers) == 1 else None
             fields["details"]["lines"] = sorted(line.number for line in sources)
-        for line in () if is_staffs else sources:
-            is_retold = part == "summary" or any(s in text for s in sentences(line.text))
-            is_ended = line == last if part == "note" else is_retold
-            if line.corrected and content_words(text) & content_words(line.text):
+        for line in () if by_staff else sources:
+            if content_words(text) & self.wrong.get(line.id, set()):
                 fields["status"] = "retired"
                 break
-            if is_ended and (by := self.lines.get(line.outdated_by or 0)):
-                fields |= {"status": "superseded", "ended_by_id": by.id}
+            if by := self.lines.get(line.outdated_by or 0):
+                is_retold = part == "summary" or any(s in text for s in sentences(line.text))
+                if line == last if part == "note" else is_retold:
+                    fields |= {"status": "superseded", "ended_by_id": by.id}
         return Converted(fields, sources)

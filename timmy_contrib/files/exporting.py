@@ -102,7 +102,7 @@ class _Writer:
         self.parts: dict[str, list[Entry]] = defaultdict(list)
         self.in_use: dict[int, list[Entry]] = defaultdict(list)  # by conversation
         for entry in sorted(selection.entries, key=lambda entry: (entry.position, entry.pk)):
-            if entry.status == Status.CURRENT and not entry.shelved:
+            if _is_in_use(entry):
                 self.in_use[entry.conversation_id].append(entry)
         for entry in selection.entries:
             self.parts[entry.part if entry.conversation_id is None else "entry"].append(entry)
@@ -149,7 +149,7 @@ class _Writer:
         for entry in self.parts["entry"]:
             values = self._values(entry) | entry.details
             yield self._write(records.Entry, values)
-            if entry.part == Part.SITTING and entry in self.in_use[entry.conversation_id]:
+            if entry.part == Part.SITTING and _is_in_use(entry):
                 yield self._write(
                     records.Recent, values, summary=values["text"], last_at=entry.said_at
                 )
@@ -162,7 +162,8 @@ class _Writer:
         for row in self.selection.checkpoints(conversation):
             state = self._state([self.entries[pk] for pk in row["entries"] if pk in ids])
             lists = {n: [ids[pk] for pk in row[n] if pk in ids] for n in ("entries", "withdrawn")}
-            yield self._write(records.Checkpoint, row, **state, **lists)
+            read = min(row["last_number"], conversation["noted_through"])
+            yield self._write(records.Checkpoint, row, noted_through=read, **state, **lists)
         for row in self.selection.echoes(conversation):
             reply, line = self._place(conversation["id"], row["reply_number"]), self._line_of(row)
             if reply and (line or row["entry_id"] in ids):
@@ -201,6 +202,10 @@ class _Writer:
         return _json(record, values | given)
 
 
+def _is_in_use(entry: Entry) -> bool:
+    return bool(entry.status == Status.CURRENT and not entry.shelved)
+
+
 def _lore(row: Values) -> Values:
     """As a `fact` or a `book_entry`."""
     return row | {
@@ -208,7 +213,7 @@ def _lore(row: Values) -> Values:
         "topic": row["subject"],
         "audience": Audience.EVERYONE,
         "trusted": True,
-        "staff_edited": not row["dropped"],
+        "staff_edited": True,
         "said_at": row["added_at"],
         "confirmed_at": row["added_at"],
         "status": Status.RETIRED if row["retired"] else Status.CURRENT,

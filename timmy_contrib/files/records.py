@@ -167,7 +167,7 @@ class Checkpoint(Record):
     staff_summary: Text = ""
     covered_through: Count
     notes: list[Note] = []
-    noted_through: Count = 0
+    noted_through: Count
     entries: list[Number] = []
     withdrawn: list[Number] = []
     tokens_before: Count = 0
@@ -214,6 +214,7 @@ class Fact(Record, StoredLore):
     replaced_by: Number | None = None
     ended_by: LineRef | None = None
     consolidation: Number | None = None
+    dropped: bool = False
 
 
 class Entry(Record):

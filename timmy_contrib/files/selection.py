@@ -68,7 +68,8 @@ class Selection:
         return _paged(rows.annotate(reply_number=F("reply__number"), **_place("line")), "id")
 
     def _lines(self) -> QuerySet:
-        return ArchivedLine.objects.filter(Q(speaker__in=self.players) if self.players else Q())
+        theirs = Q(speaker__in=self.players) | Q(conversation__speaker__in=self.players)
+        return ArchivedLine.objects.filter(theirs) if self.players else ArchivedLine.objects.all()
 
     def _narrow(self, chosen: Iterable[Any] | None, *, whispers: bool) -> None:
         wanted = None if chosen is None else {getattr(each, "pk", each) for each in chosen}
@@ -84,6 +85,8 @@ class Selection:
         whisperers = {row["speaker_id"] for row in self.conversations if row["kind"] == "whisper"}
 
         def is_open(audience: str, speaker: int | None) -> bool:
+            if players and audience != Audience.EVERYONE and speaker not in players:
+                return False
             return (
                 audience != Audience.WHISPER or speaker in whisperers or (whispers and not wanted)
             )
@@ -128,7 +131,7 @@ class Selection:
         named = {*spoke.distinct(), *(entry.about_id for entry in self.entries)}
         named |= {row["speaker_id"] for row in (*self.conversations, *self.audit, *self.deeds)}
         if wanted is None:
-            named.update(row["id"] for row in self.speakers if row["muted"])
+            named.update(row["id"] for row in self.speakers if row["muted"] or whispers)
         self.speakers = [
             row
             for row in self.speakers

@@ -82,7 +82,7 @@ class Writer:
                     memory=self.memory,
                     subject=record.topic,
                     retired=record.status != "current",
-                    dropped=record.status != "current" and not record.staff_edited,
+                    dropped=record.dropped,
                     added_at=record.said_at,
                     **record.model_dump(include={"text", *records.StoredLore.model_fields}),
                 ).pk
@@ -130,6 +130,7 @@ class Writer:
                 key=note.key,
                 text=note.text,
                 said_at=note.at,
+                confirmed_at=note.at,
             )
             for note in notes
         )
@@ -161,8 +162,12 @@ class Writer:
         """A file without entries has its summaries, notes and sittings as text."""
         people = dict(self.memory.speakers.values_list("pk", "name"))
         lines, history, recent = defaultdict(list), defaultdict(list), defaultdict(list)
-        for (key, _), line in self.lines.items():
-            lines[key].append(line)
+        redacted = {(x.conversation, x.number) for x in contents.all(records.Line) if x.redacted}
+        for place, line in self.lines.items():
+            if place not in redacted:
+                lines[place[0]].append(line)
+        links = list(upgrading.repeats(lines.values()))
+        wrong = self._correct(contents, links)
         for checkpoint in contents.all(records.Checkpoint):
             history[checkpoint.conversation].append(checkpoint)
         for row in contents.all(records.Recent):
@@ -172,7 +177,7 @@ class Writer:
         for record in contents.all(records.Conversation):
             conversation, checkpoints = self.conversations[record.id], history[record.id]
             states = [self._state(each) for each in (*checkpoints, record)]
-            made = upgrading.history(states, recent[record.id], lines[record.id], people)
+            made = upgrading.history(states, recent[record.id], lines[record.id], people, wrong)
             own = {"conversation": conversation, "audience": conversation.audience}
             drafts = [
                 (models.Entry(memory=self.memory, **own, **each.fields), each.sources)
@@ -182,7 +187,25 @@ class Writer:
             for each, (held, removed) in zip(checkpoints, made.states, strict=False):
                 lists = {"entries": [ids[x] for x in held], "withdrawn": [ids[x] for x in removed]}
                 self._create(models.Checkpoint, each, problems=causes(each.problems), **lists)
-        self._write_echoes(upgrading.repeats(list(lines.values())))
+        self._write_echoes(links)
+
+    def _correct(self, contents: Contents, links: list[tuple[Line, Source]]) -> upgrading.Wrong:
+        """Mark what staff did to facts and lore, some of which only the log tells."""
+        log = list(map(vars, contents.all(records.Audit)))
+        by_staff = {self.ids["lore"].get(row["fact"]) for row in log if row["outcome"] == "retired"}
+        read = self.memory.lore.filter(retired=True).exclude(source="")
+        read.exclude(pk__in=by_staff - {None}).update(dropped=True)
+        reworded = upgrading.reworded_facts(log)
+        for key in reworded.keys() & self.entries.keys():
+            models.Entry.with_hidden.filter(pk=self.entries[key].pk).update(staff_edited=True)
+        facts = (
+            vars(fact) | {"sources": [self.lines[place] for place in fact.sources]}
+            for fact in contents.all(records.Fact)
+        )
+        wrong = upgrading.corrections(facts, reworded, links)
+        for pk in wrong:
+            models.ArchivedLine.with_hidden.filter(pk=pk).update(corrected=True)
+        return wrong
 
     def _state(self, record: records.Record) -> dict[str, Any]:
         state = record.model_dump()

@@ -9,6 +9,7 @@ from typing import Any
 from django.core.management.color import no_style
 from django.db import migrations
 from django.db.models import Q
+from django.utils import timezone
 
 from timmy_contrib.agent import names, upgrading
 from timmy_contrib.agent.context_compressor import causes
@@ -61,11 +62,13 @@ def finish_erasures(db: Tables) -> None:
 
 def move_lore(db: Tables, connection: Any) -> None:
     facts = db.Entry.filter(kind="lore")
+    by_staff = set(db.AuditEntry.filter(outcome="retired").values_list("fact", flat=True))
     for fact in facts.order_by("pk"):
         lore = db.Lore.create(
             pk=fact.pk,
             subject=fact.key,
             retired=fact.status != "current",
+            dropped=bool(fact.status != "current" and fact.source and fact.pk not in by_staff),
             added_at=fact.said_at,
             **{name: getattr(fact, name) for name in LORE_COLUMNS},
         )
@@ -92,9 +95,11 @@ def convert_memory(db: Tables, memory: Any) -> None:
     for number, role, *rest in rows.values_list(*LINE_COLUMNS):
         line = Line(number, Role(role), *rest)
         said[line.conversation].append(line)
-    name_facts(db, memory, {line.id: line for lines in said.values() for line in lines}, people)
+    links = list(upgrading.repeats(said.values()))
+    by_id = {line.id: line for lines in said.values() for line in lines}
+    wrong = convert_facts(db, memory, by_id, people, links)
     for conversation in db.Conversation.filter(memory=memory):
-        convert_conversation(db, conversation, said[conversation.pk], people)
+        convert_conversation(db, conversation, said[conversation.pk], people, wrong)
     for note in db.GameNote.filter(speaker__memory=memory).order_by("pk"):
         db.Entry.create(
             memory=memory,
@@ -111,23 +116,38 @@ def convert_memory(db: Tables, memory: Any) -> None:
         db.Echo.model(
             reply_id=reply.id, line_id=s.line, speaker=s.speaker, conversation=s.conversation
         )
-        for reply, s in upgrading.repeats(list(said.values()))
+        for reply, s in links
     )
     db.Echo.bulk_create(echoes, batch_size=BATCH)
 
 
-def name_facts(db: Tables, memory: Any, lines: dict[int, Line], people: dict[int, str]) -> None:
+def convert_facts(
+    db: Tables, memory: Any, lines: dict[int, Line], people: dict[int, str], echoes: Any
+) -> upgrading.Wrong:
+    """Give them ids for names, and hide the lines that say what staff corrected."""
     sources: dict[int, list[Line]] = defaultdict(list)
     links = db.Entry.model.sources.through._base_manager.filter(entry__memory=memory)
     for fact_id, line_id in links.values_list("entry", "archivedline"):
         sources[fact_id] += [lines[line_id]] if line_id in lines else []
-    for fact in db.Entry.filter(memory=memory).exclude(about=None):
-        text = names.in_entry(fact.text, sources[fact.pk], {people[fact.about_id]: fact.about_id})
-        db.Entry.filter(pk=fact.pk).update(text=text)
+    log = db.AuditEntry.filter(memory=memory).order_by("pk").values("fact", "outcome", "text")
+    reworded = upgrading.reworded_facts(log)
+    columns = ("id", "text", "about", "status", "consolidation", "staff_edited")
+    rows = db.Entry.filter(memory=memory).values(*columns)
+    facts = [row | {"sources": sources[row["id"]]} for row in rows]
+    for fact in facts:
+        called = {people[fact["about"]]: fact["about"]} if fact["about"] else {}
+        db.Entry.filter(pk=fact["id"]).update(
+            text=names.in_entry(fact["text"], fact["sources"], called),
+            staff_edited=fact["staff_edited"] or fact["id"] in reworded,
+        )
+    wrong = upgrading.corrections(facts, reworded, echoes)
+    for pk in wrong:
+        db.ArchivedLine.filter(pk=pk).update(corrected=True)
+    return wrong
 
 
 def convert_conversation(
-    db: Tables, conversation: Any, lines: list[Line], people: dict[int, str]
+    db: Tables, conversation: Any, lines: list[Line], people: dict[int, str], wrong: upgrading.Wrong
 ) -> None:
     checkpoints = list(db.Checkpoint.filter(conversation=conversation).order_by("pk"))
     sittings = db.RecentConversation.filter(conversation=conversation).order_by("pk")
@@ -136,6 +156,7 @@ def convert_conversation(
         [vars(row) | {"speaker": row.speaker_id} for row in sittings],
         lines,
         people,
+        wrong,
     )
     own = {"memory_id": conversation.memory_id, "audience": AUDIENCES[conversation.kind]}
     ids = {
@@ -186,6 +207,8 @@ def convert(apps: Any, schema_editor: Any) -> None:
     db.Deed.filter(~Q(line__conversation__kind="shared"), line__isnull=False).update(private=True)
     for memory in db.Memory.all():
         convert_memory(db, memory)
+    # So that the Script renders `db.summary` and `db.working_memory` from the entries.
+    db.Conversation.filter(kind="shared", memory__deleted=False).update(due_at=timezone.now())
     mark_saved_prompts(db)
     mark_npcs(apps, db)
 
