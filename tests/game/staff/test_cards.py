@@ -8,7 +8,7 @@ from timmy_contrib.files import file_kinds
 from timmy_contrib.files.cards import read_card
 from timmy_contrib.files.textfiles import FileProblem
 from timmy_contrib.memory import lore
-from timmy_contrib.models import Fact, Memory
+from timmy_contrib.models import Lore, Memory
 
 PERSONA = "{{char}} dyes wool and owes {{user}} nothing.\n\nPersonality: Curt, fond of Zoë."
 
@@ -23,7 +23,7 @@ def load(npc, shell, tmp_path):
 
 
 def texts():
-    return sorted(Fact.objects.current().values_list("text", flat=True))
+    return sorted(Lore.objects.current().values_list("text", flat=True))
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
-from timmy_contrib.memory.facts.editing import add_fact
-from timmy_contrib.models import ArchivedLine, Conversation, Fact, Memory, Profile, Speaker
+from timmy_contrib.memory import facts
+from timmy_contrib.models import ArchivedLine, Conversation, Lore, Memory, Profile, Speaker
 
 
 def flat(screen):
@@ -101,7 +101,7 @@ def test_a_redacted_line_is_never_recalled(npc, ana, builder):
     ana.do("talk The mayor hides zanzibar gold in world/cellar.py")
     chatter(npc, ana.character, 1)
     assert "1. Ana: The mayor" in builder.do("timmy/lines")
-    assert "2. Timmy: Very well." in builder.do("timmy/redact = 1").partition("answer stays")[2]
+    assert "2. Timmy: Very well." in builder.do("timmy/redact = 1").partition("and stays")[2]
     seen = [
         text_of(npc.memory.preview(ana.character, "What does the mayor hide?")),
         *map(ana.do, ("recall", "history", "history/search mayor")),
@@ -149,8 +149,8 @@ def test_a_per_player_conversation_is_reached_by_its_player(npc, ana, builder, c
 @pytest.mark.parametrize("attached", [True, False])
 def test_others_whispers_need_their_own_lock(npc, ana, builder, admin, attached):
     ana.do("whisper timmy = My code is 4417.")
-    own = {"kind": "user", "speaker": Speaker.objects.get(), "audience": "whisper"}
-    fact = add_fact(Memory.objects.get(), by="test", text="My code is 4417.", **own)
+    own = {"kind": "user", "about": Speaker.objects.get(), "audience": "whisper"}
+    fact = facts.add(Memory.objects.get(), by="test", text="My code is 4417.", **own)
     if not attached:
         Speaker.objects.update(character=None)
     for switch in ("status", "prompt", "lines", "checkpoints", "reset", "redact", "compress"):
@@ -172,20 +172,19 @@ def test_a_lock_narrows_who_reads_whispers_but_never_widens_it(npc, ana, builder
     assert "4417" not in admin.do("timmy/lines/whispers timmy/Ana")
 
 
-def test_lore_is_added_listed_and_removed(npc, ana, builder, configure):
-    configure(LONG_TERM_MEMORY=True)
+def test_lore_is_added_listed_and_removed(npc, ana, builder):
     builder.do("timmy/lore = The mine flooded: depth = 40/50 ft.")
-    listed = f"{Fact.objects.get().pk}. The mine flooded: depth = 40/50 ft."
+    listed = f"{Lore.objects.get().pk}. The mine flooded: depth = 40/50 ft."
     assert listed in builder.do("timmy/lore") and listed not in builder.do("timmy/facts")
     assert "flooded" in text_of(npc.memory.preview(ana.character, "What of the mine?"))
     assert "at most 8000" in builder.do(f"timmy/lore = {'long ' * 2000}")
-    builder.do(f"timmy/lore/remove = {Fact.objects.get().pk}")
+    builder.do(f"timmy/lore/remove = {Lore.objects.get().pk}")
     assert "flooded" not in text_of(npc.memory.preview(ana.character, "What of the mine?"))
 
 
 def test_consolidation_and_its_undoing(npc, builder):
     for _ in range(2):
-        add_fact(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
+        facts.add(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
     assert "1 merged" in builder.do("timmy/consolidate")
     assert builder.do("timmy/facts").count("Never lie.") == 1
     assert "Undone" in builder.do("timmy/consolidate/undo")

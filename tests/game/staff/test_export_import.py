@@ -1,23 +1,27 @@
 import io
 import json
+import re
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from django.db import OperationalError
-from evennia.typeclasses.attributes import Attribute
 
+from tests.support import traces
 from tests.support.players import chatter
+from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from timmy_contrib import files
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.files import writing
-from timmy_contrib.memory import erasure, lore
-from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Fact, Memory, Speaker
+from timmy_contrib.memory import erasure, lore, players
+from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Deed, Lore, Memory, Speaker
 
-# Written by the first release. It is never edited: whatever it holds must always open.
+# Written by the releases. They are never edited: whatever they hold must always open.
 V1 = Path(__file__).with_name("memory-v1.jsonl")
+V2 = Path(__file__).with_name("memory-v2.jsonl")
 V1_TEXT = V1.read_text(encoding="utf-8")
 
 
@@ -29,16 +33,30 @@ def exported(**options):
     return "".join(files.export_lines(Memory.objects.get(), **options))
 
 
+def by_type(text):
+    found = defaultdict(list)
+    for row in records(text):
+        found[row.pop("type")].append(row)
+    return found
+
+
+def as_version_1(text):
+    found = by_type(text)
+    del found["entry"], found["echo"], found["checkpoint"][0]["entries"]
+    return found
+
+
 def v1_as_exported():
-    """Its Ana was a character of another game."""
-    expected = records(V1_TEXT)
-    del expected[1]["character"]
-    expected[0]["version"] = 2
+    expected = by_type(V1_TEXT)
+    expected["memory"][0]["version"] = 3
+    del expected["speaker"][0]["character"]  # Its Ana was a character of another game.
+    lore_entry = expected["fact"][3]
+    lore_entry["staff_edited"] = True
+    del lore_entry["consolidation"]  # which no longer touches lore
     return expected
 
 
-def test_version_1_opens(npc, ana, shell, configure):
-    configure(LONG_TERM_MEMORY=True)
+def test_version_1_opens(npc, ana, shell):
     report = shell("import", "Timmy", V1, "--speaker", f"ana=#{ana.character.pk}")
     assert "Conversations: 2, lines: 7, facts: 4." in report and "unattached: Zoë." in report
     assert (npc.db.persona, npc.db.summary) == ("You mend clocks.", "Ana joined Blue.")
@@ -49,6 +67,103 @@ def test_version_1_opens(npc, ana, shell, configure):
     )
     assert "4417" in whispered and "4417" not in aloud and "Something rude" not in aloud
     assert "I serve Red." in ana.do("history/search serve")
+
+
+def test_version_2_opens(npc, ana, bo, shell):
+    pairs = (f"--speaker={each.character.key}={each.character.pk}" for each in (ana, bo))
+    assert "Conversations: 2, lines: 10, facts: 4." in shell("import", "Timmy", V2, *pairs)
+    summary = 'The bell is cracked.\n\nGoal: Ana: "mend the sluice"'
+    assert npc.db.summary == f"{summary}\nProgress: Bo has a barge called Heron."
+    assert npc.db.working_memory["instructions"] == ["Never mention the duke"]
+    prompt = text_of(npc.memory.preview(ana.character, "Where do I live? When is the ferry?"))
+    assert "nine crowns" in prompt and "at dawn" in prompt and "Duskhollow" not in prompt
+    assert Deed.objects.get(speaker__name="Bo").reason == "offered a bribe"
+    assert Lore.objects.get(book="").lock == "tag(crew)"
+
+    erasure.forget(Speaker.objects.get(name="Bo"))
+    assert npc.db.summary == summary and "heron" not in traces.dump()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "by_staff"),
+    [
+        ("Bo has a barge called Egret.", True),
+        ("Bo owns an egret.", False),  # in none of the lines' words
+        ("Bo knows of an egret by the sluice.", False),  # in a word of Ana's
+    ],
+)
+def test_an_old_sentence_goes_with_its_player_and_nobody_else(
+    npc, shell, tmp_path, sentence, by_staff
+):
+    rows = records(V2.read_text("utf-8"))
+    states = [row for row in rows if "Heron" in row.get("summary", "") and row["type"] != "recent"]
+    for row in (states[0], states[-1]) if by_staff else states:
+        row["summary"] = row["summary"].replace("Bo has a barge called Heron.", sentence)
+        row["staff_summary"] = f"{row.get('staff_summary', '')} {sentence * by_staff}"
+    (tmp_path / "file").write_text("\n".join(map(json.dumps, rows)))
+    shell("import", "Timmy", tmp_path / "file")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert sentence in npc.db.summary
+    erasure.forget(Speaker.objects.get(name="Bo"))
+    assert npc.db.summary == "The bell is cracked." and "egret" not in traces.dump()
+
+
+def test_version_3_has_every_record_and_field_of_version_2(npc, shell):
+    shell("import", "Timmy", V2)
+    old, new = by_type(V2.read_text("utf-8")), by_type(exported())
+    assert new.keys() - old.keys() == {"entry", "echo"}
+    for kind, rows in old.items():
+        missing = (a.keys() - b.keys() for a, b in zip(rows, new[kind], strict=True))
+        assert set().union(*missing) <= {"character"}, kind
+
+
+def test_a_search_result_that_quotes_a_line_is_erased_with_it(npc, shell, tmp_path):
+    result = '"text": "[31 March 2025] Ana: I serve Red.", "at": "2025-03-31T14:02:00Z"'
+    old = '"speaker": 1, "name": "Timmy", "text": "A workshop.", "at": "2025-03-31T14:02:00Z"'
+    text = V1_TEXT.replace(old, f'"speaker": 2, "name": "Timmy", {result}')
+    (tmp_path / "file").write_text(text.replace('"look"', '"search_memory"'), "utf-8")
+    shell("import", "Timmy", tmp_path / "file")
+    assert ArchivedLine.objects.get(role="tool").speaker.name == "Zoë"
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "serve red" not in traces.dump()
+
+
+@pytest.mark.parametrize("whispers", [False, True])
+def test_one_players_export_is_all_theirs_and_nobody_elses(
+    npc, make_npc, ana, bo, server, configure, whispers
+):
+    marta = make_npc("Marta")
+    says = {}
+    for player, word in ((ana, "amber"), (bo, "basalt")):
+        who = player.character
+        for each, scope, whisper in (
+            (npc, "shared", False),
+            (npc, "shared", True),
+            (marta, "player", False),
+        ):
+            configure(SCOPE=scope)
+            mark = f"{word}{scope}{'hushed' * whisper}"
+            says[text := f"I need my {mark} from {mark}/a.txt"] = (
+                f"fact: {who.key} has {mark} (fact)"
+            )
+            server.read = ScriptedReader(says)
+            each.memory.record(who, text, whisper=whisper)
+            each.memory.record(each, f"Fine {mark}.", whisper=whisper, to=who)
+            each.memory.remember(who, f"Owes {mark}.", whisper=whisper)
+            each.memory.adjust_regard(who, -5, f"took {mark}", whisper=whisper)
+            each.memory.catch_up()
+    npc.db.persona = "You guard the basalt."
+    lore.add(Memory.objects.get(name="Timmy"), "The mine holds basalt.")
+
+    known = players.as_known(Speaker.objects.filter(name="Ana").first())
+    text = "".join(files.export_player(known, whispers=whispers))
+    found = by_type(text)
+    assert "basalt" not in text and {row["name"] for row in found["speaker"]} == {"Ana"}
+    assert [row["name"] for row in found["memory"]] == ["Marta", "Timmy"]
+    marks = {"ambershared", "amberplayer", *["ambersharedhushed"] * whispers}
+    for kind in ("line", "fact", "entry", "recent", "audit", "deed", "game_note"):
+        assert set(re.findall(r"amber[a-z]+", str(found[kind]))) >= marks, kind
+    assert ("hushed" in text) is whispers
 
 
 @pytest.mark.parametrize(
@@ -68,7 +183,7 @@ def test_version_1_opens(npc, ana, shell, configure):
 def test_it_reads_the_same_however_it_was_saved(npc, shell, tmp_path, saved):
     (tmp_path / "saved").write_bytes(saved)
     shell("import", "Timmy", tmp_path / "saved")
-    assert records(exported()) == v1_as_exported()
+    assert as_version_1(exported()) == v1_as_exported()
 
 
 def test_a_mute_is_exported_though_the_player_only_whispered(npc, ana):
@@ -98,7 +213,7 @@ def test_a_wrong_pairing(npc, ana, room, shell, pairing, problem):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ('"version": 1', '"version": 3, "new": 1', "line 1: this is timmy-memory version 3"),
+        ('"version": 1', '"version": 4, "new": 1', "line 1: this is timmy-memory version 4"),
         ('{"type": "end"}', "", "line 20: the file is cut short"),
         ('{"type": "end"}', '{"type": "end"}\n{"type": "end"}', "line 22: a file holds one"),
         ('"text": "I serve Red.",', '"text": "I serve Red."', "line 5, column 120: this is not"),
@@ -130,7 +245,7 @@ def test_a_memory_is_replaced_only_when_asked(npc, ana, shell):
     assert "--replace" in shell.refusal("import", "Timmy", V1)
     assert ArchivedLine.objects.get().text == "Keep me."
     shell("import", "Timmy", V1, "--replace")
-    assert records(exported()) == v1_as_exported()
+    assert as_version_1(exported()) == v1_as_exported()
 
 
 def test_a_failure_halfway_leaves_the_old_memory(npc, ana, shell, monkeypatch):
@@ -140,7 +255,7 @@ def test_a_failure_halfway_leaves_the_old_memory(npc, ana, shell, monkeypatch):
     def fail(*_):
         raise OperationalError("database or disk is full")
 
-    monkeypatch.setattr(writing.Writer, "_write_facts", fail)
+    monkeypatch.setattr(writing.Writer, "_write_entries", fail)
     assert "disk is full" in shell.refusal("import", "Timmy", V1, "--replace")
     assert exported() == before and npc.db.working_memory["files"] == ["world/keep.py"]
     assert "keep.py" in ana.do("history/search keep")
@@ -165,7 +280,7 @@ def test_an_oversized_file_is_refused(npc, shell, tmp_path):
 def test_import_waits_for_a_running_game_but_not_a_crashed_one(npc, shell):
     shell.pretend_game_runs()
     assert "evennia stop" in shell.refusal("import", "Timmy", V1)
-    assert not Fact.objects.exists()
+    assert not ArchivedLine.objects.exists()
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
         shell.pretend_game_runs(ended.pid)
     assert "Imported" in shell("import", "Timmy", V1)
@@ -211,28 +326,25 @@ def test_a_book_travels_with_its_reader_and_never_replaces_one(npc, make_npc, sh
     npc.db.lore_books = ["Tarn"]
     shell("export", npc.pk, tmp_path / "file")
     assert "moon" not in (tmp_path / "file").read_text()
-    Fact.objects.all().delete()
+    Lore.objects.all().delete()
 
     twin = make_npc()
     report = shell("import", twin.pk, tmp_path / "file")
     assert 'book "tarn" was added' in report and "suit this game: id(9)" in report
-    assert twin.db.lore_books == ["tarn"] and Fact.objects.get().entry() == secret
+    assert twin.db.lore_books == ["tarn"] and Lore.objects.get().entry() == secret
     assert lore.sync("tarn", [secret], source="tarn.md").unchanged == 1
 
-    lore.edit(Fact.objects.get(), text="The reeve is honest.")
+    lore.edit(Lore.objects.get(), text="The reeve is honest.")
     assert "left as it is" in shell("import", twin.pk, tmp_path / "file", "--replace")
-    assert Fact.objects.get().text == "The reeve is honest."
+    assert Lore.objects.get().text == "The reeve is honest."
 
 
 @pytest.mark.parametrize("turns", [0, 1])
-def test_export_holds_a_pending_edit_and_writes_nothing(npc, ana, shell, tmp_path, turns):
+def test_export_records_a_pending_edit_first(npc, ana, shell, tmp_path, turns):
     chatter(npc, ana.character, turns)
     npc.db.summary = "Just edited."
-    attributes = list(Attribute.objects.order_by("pk").values_list("pk", "db_value"))
-    shell.pretend_game_runs()
     shell("export", "Timmy", tmp_path / "file")
-    assert list(Attribute.objects.order_by("pk").values_list("pk", "db_value")) == attributes
-    assert not Checkpoint.objects.exists()
+    assert Checkpoint.objects.get().summary == npc.db.summary == "Just edited."
     contents = files.read_file(tmp_path / "file")
     assert [each.summary for each in contents.all(files.records.Conversation)] == ["Just edited."]
 

@@ -9,7 +9,7 @@ from tests.support.talk import text_of
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.files import lorebook
 from timmy_contrib.memory import lore
-from timmy_contrib.models import Fact, Memory
+from timmy_contrib.models import Lore, Memory
 
 
 @pytest.fixture
@@ -29,11 +29,11 @@ def ask(npc, ana):
 
 
 def stored():
-    return list(Fact.objects.current().order_by("pk").values_list("topic", "text"))
+    return list(Lore.objects.current().order_by("pk").values_list("subject", "text"))
 
 
 def entries():
-    return [row.entry() for row in Fact.objects.current().order_by("pk")]
+    return [row.entry() for row in Lore.objects.current().order_by("pk")]
 
 
 @pytest.mark.parametrize(
@@ -272,7 +272,7 @@ def exported(npc, shell, tmp_path):
 def test_exported_lore_is_edited_in_place(shell, exported):
     assert "No changes." in shell("import-files", "Timmy", exported, "--apply")
     table = entries()[1]
-    lore.edit(Fact.objects.order_by("pk").first(), lock="id(5)")
+    lore.edit(Lore.objects.order_by("pk").first(), lock="id(5)")
     text = exported.read_text().replace("is shut.", "is open. <!-- pinned -->")
     exported.write_text(text.replace("Eel", "Pike") + "- New. <!-- lock: id(6) -->\n")
     shell("lore", "Timmy", exported)

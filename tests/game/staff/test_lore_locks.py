@@ -16,6 +16,7 @@ from tests.support.cards import as_json, as_png, versioned
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.memory import lore
 from timmy_contrib.memory.context import memory_of
+from timmy_contrib.models import Lore
 
 OPEN, SECRET = "Eels swim below.", "Brandy lies hidden."
 LABELS = ("GM only", "secret", "visibility: gm", "only for smugglers", "Spoilers", "lock: crew")
@@ -194,6 +195,15 @@ class Upgrade:
         state = MigrationLoader(connection).project_state(("timmy_contrib", "0013_disguise"))
         self.apps = state.apps
         self.rows = self.apps.get_model("timmy_contrib", "Fact").objects
+        # Not entered, which SQLite refuses in the transaction that takes the table away again.
+        editor = connection.schema_editor()
+        editor.deferred_sql = []
+        statement, parameters = editor.table_sql(self.rows.model)
+        editor.execute(statement, parameters or None)
+
+    def clear(self):
+        with connection.cursor() as cursor:
+            cursor.execute(f"DELETE FROM {self.rows.model._meta.db_table}")
 
     def store(self, text, source="cellar", **marks):
         read = {**vars(LoreEntry(text=text, subject="cellar")), "keywords": [], **marks}
@@ -224,7 +234,7 @@ def test_an_upgrade_shuts_what_was_read_open(upgrade, shell, path, make):
         except CommandError as error:
             if "looks like a lock" not in str(error) and make is note:
                 continue  # It was always refused.
-        upgrade.rows.all().delete()
+        upgrade.clear()
         upgrade.store(SECRET)
         assert upgrade.run()[SECRET] == "false()", text
 
@@ -241,6 +251,8 @@ def test_an_upgrade_leaves_open_lore_open_and_a_mended_file_gives_its_lock(
     upgrade.store(harmless := "The lock: brass. Builders use perm(Builder).", "other.md")
     assert upgrade.run() == {OPEN: "", SECRET: "false()", "Rats.": "id(1)", harmless: ""}
     assert SECRET in (printed := capsys.readouterr().out) and OPEN not in printed
+    for row in upgrade.rows.values("book", "text", "topic", "lock", "source", "as_read"):
+        Lore.objects.create(subject=row.pop("topic"), **row)
     path.write_text(path.read_text().replace("pinned,", "pinned;"))
     shell("lore", "--book", "town", path)
     assert locks_of("town") == {OPEN: "", SECRET: "tag(crew)", "Rats.": "id(1)", harmless: ""}

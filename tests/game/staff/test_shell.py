@@ -7,13 +7,12 @@ from django.db import connection
 
 from timmy_contrib.files import fact_files, report
 from timmy_contrib.management import installation, subcommands
-from timmy_contrib.memory import erasure
-from timmy_contrib.memory.facts.editing import add_fact
-from timmy_contrib.models import Fact, Memory, Speaker
+from timmy_contrib.memory import erasure, facts
+from timmy_contrib.models import Entry, Lore, Memory, Speaker
 
 
 def texts():
-    return list(Fact.objects.current().order_by("pk").values_list("text", flat=True))
+    return [row.text for table in (Entry, Lore) for row in table.objects.current().order_by("pk")]
 
 
 def test_help(shell):
@@ -40,7 +39,7 @@ def test_it_asks_for_a_migration_first(npc, shell, monkeypatch):
 
 def test_fact_files_are_applied_only_after_a_dry_run(npc, shell, tmp_path):
     shell.pretend_game_runs()
-    add_fact(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
+    facts.add(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
     assert "chat-history-summary.md" in shell("export-files", "Timmy", tmp_path)
     soul = tmp_path / "SOUL.md"
     soul.write_text(soul.read_text().replace("Never", "Seldom"))
@@ -73,9 +72,9 @@ def test_a_long_write_does_not_lock_a_running_game_out(npc, shell, tmp_path, mon
 
 
 def test_another_games_files_only_add_though_their_ids_match(npc, shell, settings, tmp_path):
-    add_fact(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
+    facts.add(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
     shell("export-files", "Timmy", tmp_path)
-    Fact.objects.update(text="Be kind.")
+    Entry.objects.update(text="Be kind.")
     settings.SECRET_KEY = "another game's"
     shell("import-files", "Timmy", tmp_path, "--apply")
     assert texts() == ["Be kind.", "Never lie."]
@@ -83,6 +82,7 @@ def test_another_games_files_only_add_though_their_ids_match(npc, shell, setting
 
 def test_forgetting_while_files_are_read_stops_the_import(npc, ana, shell, tmp_path, monkeypatch):
     npc.memory.record(ana.character, "hello")
+    npc.memory.adjust_regard(ana.character, 5, "paid")  # so that the NPC keeps her name
     (tmp_path / "USER.md").write_text("## Ana\n- I hate eels.")
 
     def read_while_she_forgets(path, **_):
@@ -96,7 +96,7 @@ def test_forgetting_while_files_are_read_stops_the_import(npc, ana, shell, tmp_p
 
 def test_consolidate_and_undo(npc, shell):
     for _ in range(2):
-        add_fact(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
+        facts.add(Memory.objects.get(), by="test", kind="soul", text="Never lie.")
     assert "1 merged" in shell("consolidate", "Timmy") and len(texts()) == 1
     assert "Undone" in shell("consolidate", "Timmy", "--undo") and len(texts()) == 2
     assert "no consolidation" in shell("consolidate", "Timmy", "--undo")
