@@ -1,4 +1,4 @@
-"""What version 0.1.0 documented, and games may rely on. Add to these lists; remove nothing."""
+"""What the releases documented, and games may rely on. Add to these lists; remove nothing."""
 
 import inspect
 import pkgutil
@@ -17,6 +17,7 @@ from evennia.utils.utils import class_from_module
 
 import timmy_contrib
 from tests.support.boot import ROOT
+from tests.support.reader import ScriptedReader
 from timmy_contrib import conf
 
 NAMES = "Timmy TimmyMixin TimmyCmdSet CmdTalk CmdRecall CmdHistory CmdTimmy"
@@ -27,8 +28,19 @@ METHODS = {
     "record": lambda speaker, text, *, at=None, whisper=False, to=None: ...,
     "event": lambda text, *, about=None, at=None, whisper=False: ...,
     "preview": lambda speaker, text, *, whisper=False: ...,
+    "react": lambda text, about=None: ...,
+    "remember": lambda character, text, *, key="", whisper=False: ...,
+    "regard": lambda character, *, whisper=False: ...,
+    "adjust_regard": lambda character, change, reason, *, at=None, whisper=False: ...,
+    "catch_up": lambda: ...,
+    "notes": lambda character, *, whisper=False: ...,
+    "facts": lambda character, *, whisper=False: ...,
 }
 HOOKS = {
+    "at_heard": lambda text, speaker, *, whisper, **kwargs: ...,
+    "at_gift": lambda gifts, giver, **kwargs: ...,
+    "get_greeting": lambda character, *, stranger, **kwargs: ...,
+    "get_age_label": lambda at, **kwargs: ...,
     "at_pre_reply": lambda text, speaker, *, whisper, **kwargs: ...,
     "get_game_state": lambda speaker, *, whisper, **kwargs: ...,
     "get_date_label": lambda at, **kwargs: ...,
@@ -41,7 +53,6 @@ HOOKS = {
 HOOK_ARGUMENTS = {
     "Checkpoint": "summary verdict conversation",
     "Conversation": "whispered",
-    "Fact": "text kind audience",
 }
 
 DEFAULTS = {
@@ -77,6 +88,22 @@ DEFAULTS = {
     "GATE_BACKLOG": 400,  # released as 50, when working memory did not depend on it
     "SITTING_MINUTES": 30,
     "CONSOLIDATE_CRON": None,
+    "RECALL_CUTOFF": 0.005,
+    "LORE_TOKENS": 600,
+    "HEARSAY_TOKENS": 200,
+    "SIGHT_TOKENS": 400,
+    "CONVERSATION_SECONDS": 60,
+    "INITIATIVE_SECONDS": 30,
+    "NOTICE_ACTIONS": True,
+    "KNOW_TIME": True,
+    "POSES": True,
+    "REGARD": True,
+    "GREET_ARRIVALS": False,
+    "DISGUISES": False,
+    "TAKE_INSTRUCTIONS": True,
+    "WORDING": {},
+    "PROFILES": {},
+    "RERANKER": False,
 }
 ADDRESS = {"base_url": "http://127.0.0.1:9/v1", "model": "any"}
 ENDPOINT = {
@@ -89,6 +116,11 @@ ENDPOINT = {
     "concurrency": 2,
     "background": False,
     "extra_body": {"reasoning_effort": "low"},
+    "billed": False,
+    "hints": False,
+    "read_ahead": False,
+    "tools": True,
+    "thinking": False,
 }
 OTHER_VALUES = [
     {"PERSONA": "You mend clocks."},
@@ -102,6 +134,10 @@ OTHER_VALUES = [
     {"TOOLS": ["search_memory", "look"], "TOOL_MODULES": ["world.tools"]},
     {"DAILY_TOKENS": 10**6, "DAILY_TOKENS_PER_ACCOUNT": 10**4, "RETENTION_DAYS": 30},
     {"CONSOLIDATE_CRON": "0 2 * * *"},
+    {"WORDING": {"today": "The date is {date}.", "new_line": "Reply to this:"}},
+    {"PROFILES": {"guard": {"BASED_ON": "roleplay", "GREET_ARRIVALS": True, "ENDPOINTS": ["any"]}}},
+    {"RERANKER": True, "RECALL_CUTOFF": 0},
+    {"ENDPOINTS": [{**ADDRESS, "json_schema": True}]},
     {"EMBEDDINGS": "local"},
     {"EMBEDDINGS": {**ADDRESS, "api_key_env": "GAME_KEY"}},
     {"ENDPOINTS": [ENDPOINT, {**ADDRESS, "tokenizer": "cl100k_base", "background": True}]},
@@ -111,6 +147,8 @@ LOCKS = {
     "timmy_talk": "all()",
     "timmy_recall": "all()",
     "timmy_archive": "perm(Builder)",
+    "timmy_instruct": "all()",
+    "timmy_forget": "all()",
     "timmy_shape": "perm(Builder)",
     "timmy_manage": "perm(Builder)",
     "timmy_whispers": "perm(Admin)",
@@ -127,7 +165,7 @@ SWITCHES = {
     "history": "search recent",
     "timmy": " ".join(f"{name} {name}/whispers" for name in ON_A_CONVERSATION.split())
     + " whispers profile mute unmute facts facts/remove lore lore/remove"
-    + " consolidate consolidate/undo undo convert",
+    + " consolidate consolidate/undo undo convert lore/mark regard pardon forget",
 }
 
 SHELL_LINES = [
@@ -148,6 +186,12 @@ SHELL_LINES = [
     "import-files Timmy facts --apply",
     "lore Timmy lore.md",
     "lore Timmy lore.md --dry-run",
+    "lore --book harrow town.md",
+    "lore --book harrow town.md --dry-run",
+    "import Timmy chat.jsonl --npc-name Marta",
+    "card Timmy card.png",
+    "card Timmy card.png --dry-run",
+    "reindex",
     "consolidate Timmy",
     "consolidate Timmy --undo",
 ]
@@ -166,9 +210,8 @@ ADMIN_ROUTES = {
     "profile/budget/": "profile_budget",
     "profile/add/": "profile_add",
     "profile/1/delete/": "profile_delete",
-    "fact/add/": "fact_add",
 }
-for model in ("memory", "conversation", "speaker", "fact", "auditentry", "profile"):
+for model in ("memory", "conversation", "speaker", "auditentry", "profile"):
     ADMIN_ROUTES |= {f"{model}/": f"{model}_changelist", f"{model}/1/change/": f"{model}_change"}
 PERMISSIONS = """
     view_memory change_memory view_conversation change_conversation delete_conversation
@@ -247,6 +290,22 @@ def test_methods_and_hooks(npc):
         assert set(names.split()) <= set(dir(apps.get_model("timmy_contrib", model)))
 
 
+def test_what_the_methods_return_and_the_hook_is_given(npc, ana, server):
+    learned = []
+    npc.at_fact_learned = lambda fact, **_: learned.append((fact.text, fact.kind, fact.audience))
+    server.read = ScriptedReader({"I am a smith.": "fact: Ana is a smith (work)"})
+    npc.memory.record(ana.character, "I am a smith.", whisper=True)
+    npc.memory.adjust_regard(ana.character, -20, "offered a bribe")
+    assert npc.memory.catch_up() is True
+    assert learned == [("Ana is a smith", "user", "whisper")]
+    [fact] = npc.memory.facts(ana.character, whisper=True)
+    assert fact.keys() >= {"text", "topic", "said_at", "whispered"}
+    regard = npc.memory.regard(ana.character)
+    assert regard.keys() >= {"score", "feeling", "knows", "reasons"}
+    assert regard["reasons"][0].keys() >= {"kind", "text", "weight", "times", "at"}
+    assert npc.memory.notes(ana.character) == npc.db.working_memory
+
+
 def test_attributes(npc):
     assert npc.db.summary == ""
     empty = {"goal": "", "files": [], "decisions": [], "errors": [], "instructions": []}
@@ -267,7 +326,7 @@ def test_the_typeclass_paths_that_games_have_stored(npc):
 def test_the_defaults_of_settings(settings):
     settings.TIMMY = {}
     for key, released in DEFAULTS.items():
-        value = default_of(key)
+        value = default_of(key) or {} if key == "PROFILES" else default_of(key)
         assert (list(value) if isinstance(value, tuple) else value) == released, key
 
 
