@@ -64,8 +64,13 @@ class Selection:
         return _paged(rows.filter(pk__lte=0 if self.players else self._last_checkpoint), "id")
 
     def echoes(self, conversation: Values) -> Iterator[Values]:
+        """A page of replies at a time: by their own ids, every page would sort them all."""
         rows = Echo.objects.filter(reply__conversation=conversation["id"], pk__lte=self._last_echo)
-        return _paged(rows.annotate(reply_number=F("reply__number"), **_place("line")), "id")
+        rows = rows.annotate(reply_number=F("reply__number"), **_place("line"))
+        lines = self._lines().filter(conversation=conversation["id"]).order_by("number")
+        numbers, page = lines.values_list("number", flat=True), [0]
+        while page := list(numbers.filter(number__gt=page[-1])[:PAGE_ROWS]):
+            yield from _rows(rows.filter(reply_number__range=(page[0], page[-1])))
 
     def _lines(self) -> QuerySet:
         theirs = Q(speaker__in=self.players) | Q(conversation__speaker__in=self.players)
