@@ -137,7 +137,6 @@ OTHER_VALUES = [
     {"WORDING": {"today": "The date is {date}.", "new_line": "Reply to this:"}},
     {"PROFILES": {"guard": {"BASED_ON": "roleplay", "GREET_ARRIVALS": True, "ENDPOINTS": ["any"]}}},
     {"RERANKER": True, "RECALL_CUTOFF": 0},
-    {"ENDPOINTS": [{**ADDRESS, "json_schema": True}]},
     {"EMBEDDINGS": "local"},
     {"EMBEDDINGS": {**ADDRESS, "api_key_env": "GAME_KEY"}},
     {"ENDPOINTS": [ENDPOINT, {**ADDRESS, "tokenizer": "cl100k_base", "background": True}]},

@@ -152,7 +152,7 @@ class Writer:
         if echo.line:
             return Source.of(self.lines[echo.line])
         entry = self.entries.get(echo.entry or 0)
-        return entry and Source(entry.text, None, entry.pk, entry.about_id, entry.conversation_id)
+        return entry and entry.as_source()
 
     def _write_echoes(self, links: Iterable[tuple[Line, Source]]) -> None:
         rows = (models.Echo.of(reply.id, source) for reply, source in links)
