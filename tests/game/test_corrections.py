@@ -270,3 +270,17 @@ def test_a_reply_outlasts_a_line_that_only_shared_an_entry_with_its_source(npc, 
 
     erasure.redact(ArchivedLine.objects.get(text=BOAT))
     assert "Heron" not in ana.do("history")
+
+
+def test_gossip_of_a_reworded_fact_goes_when_that_is_retired(npc, make_npc, ana, server):
+    marta = make_npc("Marta", attributes=[("gossip_circles", ["town"])])
+    npc.db.gossip_circles = ["town"]
+    ana.do(f"talk Marta = {HOME}")
+    marta.memory.catch_up()
+    facts.edit(Entry.objects.facts().get(), text="Ana lives in Quillon")
+    server.respond = "Marta tells me of Quillon."
+    ana.do("talk Timmy = What have you heard?")
+    assert "Quillon" in ana.do("history Timmy")
+
+    facts.edit(Entry.objects.facts().get(), retire=True)
+    assert "Quillon" not in ana.do("history Timmy")

@@ -229,9 +229,10 @@ class _Reading:
             best = (each[1:] for each in sorted(heard, key=lambda each: -each[0]))
             parts["relevant_hearsay"] += gossip.about_others(ctx, informants, self.line)
             parts["relevant_hearsay"] += gossip.told(ctx, best)
-        for line in (line for rows in parts.values() for row in rows for line in row.lines):
-            self.sources["hearsay"].append(Source.of(line))
-            self.names.setdefault(line.speaker or 0, line.name)
+        for _, source, name in (row for rows in parts.values() for row in rows):
+            if source:
+                self.sources["hearsay"].append(source)
+                self.names.setdefault(source.speaker or 0, name)
         return {name: "\n".join(row.text for row in rows) for name, rows in parts.items()}
 
     def _with_found_lines(self, part: str, lines: Sequence[Line]) -> Sequence[Line]:

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from evennia.objects.models import ObjectDB
 
 from ..agent import names as links
+from ..agent.echoes import Source
 from ..agent.lines import Line, Role, speech
 from ..agent.recall.query import Query
 from ..agent.regard import phrase
 from ..agent.wording import fill
 from ..engine.objects import names_in
-from ..models import ArchivedLine, Memory, Speaker
+from ..models import Memory, Speaker
 from ..text.asides import in_character
 from ..text.sentences import only_asks, passages
 from ..text.terms import terms
@@ -38,7 +39,8 @@ class Informant:
 
 class Hearsay(NamedTuple):
     text: str
-    lines: Sequence[Line] = ()  # in which it was said
+    source: Source | None = None  # the line or fact that it quotes
+    name: str = ""  # of the player who said that
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,8 @@ def about_speaker(
     rows = _deeds(ctx, renamed, names)
     for fact in facts:
         text = links.render(fact.text, {fact.about_id: ctx.speaker.name})
-        lines = list(ArchivedLine.objects.filter(entries=fact).order_by("-pk")[:MOST_LINES].plain())
-        rows.append(Hearsay(_quoted(ctx, names[fact.memory_id], ctx.speaker.name, text), lines))
+        quoted = _quoted(ctx, names[fact.memory_id], ctx.speaker.name, text)
+        rows.append(Hearsay(quoted, fact.as_source(), ctx.speaker.name))
     return rows
 
 
@@ -140,7 +142,7 @@ def told(ctx: ConversationContext, found: Iterable[tuple[Inquiry, Line]]) -> lis
                 if ctx.speaker and is_own
                 else inquiry.query.names.get(line.speaker or 0, line.name)
             )
-            rows.append(Hearsay(_quoted(ctx, inquiry.source, name, text), [line]))
+            rows.append(Hearsay(_quoted(ctx, inquiry.source, name, text), Source.of(line), name))
     return rows[:MOST_LINES]
 
 
