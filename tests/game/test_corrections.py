@@ -284,3 +284,13 @@ def test_gossip_of_a_reworded_fact_goes_when_that_is_retired(npc, make_npc, ana,
 
     facts.edit(Entry.objects.facts().get(), retire=True)
     assert "Quillon" not in ana.do("history Timmy")
+
+
+def test_a_sitting_has_the_present_name_of_someone_renamed_twice(npc, ana, ada):
+    ana.do(f"talk Timmy = {BOAT}")
+    ada.do("name Ana = Quill")
+    ana.do("talk Timmy = ok")
+    ada.do("name Quill = Wren")
+    ana.do("whisper Timmy = ok")
+    npc.memory.catch_up()
+    assert Entry.objects.get(part="sitting").rendered == f'Wren said: "{BOAT}"'

@@ -79,11 +79,13 @@ def _digest(speaker: int, lines: Sequence[Line]) -> Digest | None:
     quotes = " ".join(sorted(best, key=said.index))
     topics = [term for term, _ in weights.most_common(TAGS)]
     shown = {*topics, *terms(quotes)} & weights.keys()
+    sources = [line for line in own if not shown.isdisjoint(terms(line.text))]
     return Digest(
         speaker=speaker,
-        numbers=tuple(line.number for line in own if not shown.isdisjoint(terms(line.text))),
+        numbers=tuple(line.number for line in sources),
         tags=tuple(spellings[term] for term in topics),
-        summary=f'{own[-1].name} said: "{quotes}"',
+        # Only the name on a source line is known to be theirs when the entry is stored.
+        summary=f'{sources[-1].name} said: "{quotes}"',
         last_at=lines[-1].at,
         first_number=lines[0].number,
         last_number=lines[-1].number,
