@@ -294,3 +294,22 @@ def test_a_sitting_has_the_present_name_of_someone_renamed_twice(npc, ana, ada):
     ana.do("whisper Timmy = ok")
     npc.memory.catch_up()
     assert Entry.objects.get(part="sitting").rendered == f'Wren said: "{BOAT}"'
+
+
+def test_a_retelling_of_two_corrected_lines_stays_out_while_either_is(npc, ana, shown):
+    for text in (HOME, RED):
+        ana.do(f"talk Timmy = {text}")
+    npc.memory.catch_up()
+    npc.memory.record(npc, "You serve the Red guild.")
+    reply = ArchivedLine.objects.get(text__startswith="You serve")
+    reply.echoes.all().delete()  # as if the prompt had had the sitting, and not its lines
+    Echo.of(reply.pk, Entry.objects.get(part="sitting").as_source()).save()
+    home, guild = Entry.objects.facts().order_by("pk")
+
+    facts.edit(home, retire=True)
+    facts.edit(guild, retire=True)
+    assert "Red" not in shown(ana)
+    facts.edit(Entry.objects.get(pk=home.pk), retire=False)
+    assert "Duskhollow" in shown(ana) and "Red" not in shown(ana)
+    facts.edit(Entry.objects.get(pk=guild.pk), retire=False)
+    assert "You serve the Red guild." in shown(ana) and "Red" in ana.do("history/recent")

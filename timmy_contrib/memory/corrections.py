@@ -85,10 +85,11 @@ def correct(entry: Entry, *, new_text: str = "", sparing: Collection[int] = ()) 
     gone: dict[int, Entry] = {}
     new_entries = twins
     while new_lines or new_entries:
-        others = _resting_on(new_lines).filter(status__in=(Status.CURRENT, *_ENDED))
-        others = others.exclude(pk__in=[entry.pk, *sparing, *gone])
-        found = {each.pk: each for each in others if _repeats(each, words)}
-        new_lines = _echoes(new_lines, [*new_entries, *found], words) - lines
+        others = _resting_on(new_lines).exclude(pk__in=[entry.pk, *sparing, *gone])
+        repeats = {each.pk: each for each in others if _repeats(each, words)}
+        # One that is withdrawn already may have been repeated before that.
+        new_lines = _echoes(new_lines, [*new_entries, *repeats], words) - lines
+        found = {pk: x for pk, x in repeats.items() if x.status in (Status.CURRENT, *_ENDED)}
         lines, gone, new_entries = lines | new_lines, gone | found, []
     for fact in (each for each in gone.values() if each.part == Part.FACT):
         audit.log_fact(fact, Outcome.RETIRED, "it repeats what staff corrected")
@@ -113,6 +114,11 @@ def reinstate(entry: Entry) -> set[int]:
     sources = list(entry.sources.filter(~Exists(still)).plain())
     lines = {line.id for line in sources}
     ArchivedLine.with_hidden.filter(pk__in=lines).update(corrected=False)
+    # A retelling of several lines may also repeat what another correction has withdrawn.
+    for retelling in (x for x in repeats if x.part in _RETELLINGS):
+        wrong_lines = retelling.sources.filter(corrected=True)
+        if other := Entry.objects.filter(corrections, sources__in=wrong_lines).first():
+            _mark([retelling], status=Status.RETIRED, replaced_by=other)
     echoes = Echo.objects.filter(Q(line__in=lines) | Q(entry__in=[entry, *repeats]))
     replies = _answers_to(sources) | set(echoes.values_list("reply", flat=True))
     wrong = Q(line__corrected=True, conversation__isnull=False)
