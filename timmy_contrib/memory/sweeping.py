@@ -36,6 +36,9 @@ from .retraction import resting_on, retract
 
 BATCH_ROWS = 40
 BATCH_CHARS = 10_000
+# SQLite bounds a step of merging its index by what it writes, so it drops a run of deleted lines
+# in one step, however long the run is.
+BATCHES_BETWEEN_SCRUBS = 400
 
 # What staff told the NPC about itself or the world is the game's, not a player's data.
 _TAUGHT = Q(part=Part.FACT, author=Author.STAFF, audience=Audience.EVERYONE) & ~Q(kind=Kind.USER)
@@ -89,8 +92,10 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
     else:
         return
     # The newest first, since those are the ones that a prompt's queries have to step over.
-    while batch := _some_lines(lines):
+    for done, batch in enumerate(iter(lambda: _some_lines(lines), []), 1):
         yield from _delete(batch, ())
+        if done % BATCHES_BETWEEN_SCRUBS == 0:
+            yield from search.scrub_in_steps()
 
 
 def _some_lines(lines: QuerySet) -> list[int]:
