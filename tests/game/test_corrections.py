@@ -8,7 +8,9 @@ from django.utils import timezone
 from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
 from tests.support.traces import dump
+from timmy_contrib import files
 from timmy_contrib.memory import erasure, facts, moderation, saved_prompts
+from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import ArchivedLine, Checkpoint, Echo, Entry, SavedPrompt, Speaker
 
 HOME, RED, BLUE = "I live in Duskhollow.", "I serve the Red guild.", "I joined the Blue guild."
@@ -272,7 +274,10 @@ def test_a_reply_outlasts_a_line_that_only_shared_an_entry_with_its_source(npc, 
     assert "Heron" not in ana.do("history")
 
 
-def test_gossip_of_a_reworded_fact_goes_when_that_is_retired(npc, make_npc, ana, server):
+@pytest.mark.parametrize("reimported", [None, "Timmy", "Marta"])
+def test_gossip_of_a_reworded_fact_goes_when_that_is_retired(
+    npc, make_npc, ana, server, tmp_path, reimported
+):
     marta = make_npc("Marta", attributes=[("gossip_circles", ["town"])])
     npc.db.gossip_circles = ["town"]
     ana.do(f"talk Marta = {HOME}")
@@ -280,6 +285,10 @@ def test_gossip_of_a_reworded_fact_goes_when_that_is_retired(npc, make_npc, ana,
     facts.edit(Entry.objects.facts().get(), text="Ana lives in Quillon")
     server.respond = "Marta tells me of Quillon."
     ana.do("talk Timmy = What have you heard?")
+    if one := {"Timmy": npc, "Marta": marta}.get(reimported):
+        path = tmp_path / "memory.jsonl"
+        path.write_text("".join(files.export_lines(memory_of(one))), encoding="utf-8")
+        files.import_memory(one, files.read_file(path), replace=True)
     assert "Quillon" in ana.do("history Timmy")
 
     facts.edit(Entry.objects.facts().get(), retire=True)

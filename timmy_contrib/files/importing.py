@@ -32,6 +32,13 @@ from .exporting import own_persona, settings_of
 from .parsing import Contents
 from .writing import Writer
 
+# The fields by which each end of an echo is found again, since an import gives it a new id.
+_RECOGNISED_BY = {
+    "reply": ("conversation__memory", "at", "text"),
+    "line": ("conversation__memory", "at", "text"),
+    "entry": ("memory", "part", "said_at", "terms"),
+}
+
 
 class ImportRefused(ValueError):
     """Nothing was changed."""
@@ -107,21 +114,24 @@ def _empty(memory: Memory) -> None:
         model._base_manager.filter(memory=memory).delete()
 
 
-def _gossip_of(memory: Memory) -> list[tuple[Any, ...]]:
-    """The replies that repeat a line across two memories. No export holds those links."""
-    ends = Q(reply__conversation__memory=memory) ^ Q(line__conversation__memory=memory)
-    names = ("conversation__memory", "at", "text")
-    columns = (f"{end}__{name}" for end in ("reply", "line") for name in names)
-    return list(Echo.objects.filter(ends, line__isnull=False).values_list(*columns))
+def _gossip_of(memory: Memory) -> list[dict[str, Any]]:
+    """The replies that repeat a line or a fact across two memories. No export holds those links."""
+    said_here = Q(reply__conversation__memory=memory)
+    from_here = Q(line__conversation__memory=memory) | Q(entry__memory=memory)
+    columns = (f"{end}__{name}" for end, names in _RECOGNISED_BY.items() for name in names)
+    links = Echo.objects.filter((said_here & ~from_here) | (from_here & ~said_here))
+    return list(links.values(*columns))
 
 
-def _link_again(gossip: list[tuple[Any, ...]]) -> None:
-    def find(memory: int, at: Any, text: str) -> Any:
-        lines = ArchivedLine.objects.filter(conversation__memory=memory, at=at, text=text)
-        return next(lines.plain(), None)
+def _link_again(gossip: list[dict[str, Any]]) -> None:
+    def find(model: Any, end: str, link: dict[str, Any]) -> Any:
+        wanted = {name: link[f"{end}__{name}"] for name in _RECOGNISED_BY[end]}
+        return None if None in wanted.values() else model.objects.filter(**wanted).first()
 
-    pairs = ((find(*link[:3]), find(*link[3:])) for link in gossip)
-    Echo.objects.bulk_create(Echo.of(a.id, Source.of(b)) for a, b in pairs if a and b)
+    for link in gossip:
+        line, fact = find(ArchivedLine, "line", link), find(Entry, "entry", link)
+        if (line or fact) and (reply := find(ArchivedLine, "reply", link)):
+            Echo.of(reply.pk, Source.of(line.plain()) if line else fact.as_source()).save()
 
 
 def _adopt_header(
