@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from ..text.caching import cached_if_short
 from ..text.text import for_model
 
 EVENT_MARK = "[EVENT]"
@@ -46,5 +47,6 @@ def quote(line: Line) -> str:
     return speech(f"{line.name}: {line.text}")
 
 
+@cached_if_short
 def speech(text: str) -> str:
     return _IMITATED_MARK.sub(r"(\1)", for_model(text))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ..text.caching import cached_if_short
 from ..text.terms import fold
 from .lines import Line, Role
 
@@ -31,5 +32,6 @@ def is_repeat(reply: str, *, to: Line, turns: Sequence[Line]) -> bool:
     return len(reply) >= SHORTEST_CHARS and bool(asked) and _gist(to.text) not in asked
 
 
+@cached_if_short
 def _gist(text: str) -> str:
     return "".join(filter(str.isalnum, fold(text)))

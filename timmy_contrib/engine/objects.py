@@ -42,7 +42,9 @@ def may(character: Any, npc: Any, right: str) -> bool:
     lock = f"timmy_{right}"
     by_default = f"{lock}:{DEFAULT_LOCKS[right]}"
     if not npc.locks.get(lock):
-        return bool(npc.locks.check_lockstring(character, by_default))
+        # Evennia would parse the lock anew for each line.
+        is_open = DEFAULT_LOCKS[right] == "all()"
+        return is_open or bool(npc.locks.check_lockstring(character, by_default))
     # Builders write locks, and can give an NPC of their own any memory's key.
     if right == "whispers" and not npc.locks.check_lockstring(character, by_default):
         return False

@@ -85,20 +85,22 @@ def with_dates(
 ) -> Snapshot:
     """For a worker. Recalled lines get headings, and all that is older than today its date."""
     recalled = [line for each in snapshot.found for line in (each.line, each.corrects) if line]
-    turns = [line for line in snapshot.turns if line.role in (Role.PLAYER, Role.EVENT)]
+    dated_roles = (Role.PLAYER, Role.EVENT)
+    turns = [line for line in snapshot.turns if line.role in dated_roles]
     facts = [fact for fact in knowledge.shown() if fact.speaker]
     said = [(line.text, line.at) for line in (*recalled, *turns)]
     said += [(fact.text, fact.confirmed_at) for fact in facts if fact.confirmed_at]
     said += [("", knowledge.left_off_at)] if knowledge.left_off_at else []
+    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
     old = {
         (text, at): mentions(text, said_at=timezone.localtime(at))
         for text, at in said
-        if ctx.config.know_time and _is_old(at)
+        if ctx.config.know_time and at < midnight
     }
     times = {line.at for line in recalled} | {at for _, at in old}
     times |= {each.at for found in old.values() for each in found}
     aged = {fact.confirmed_at for fact in facts} | {knowledge.left_off_at}
-    summary_at = summary_at if summary_at and snapshot.today and _is_old(summary_at) else None
+    summary_at = summary_at if summary_at and snapshot.today and summary_at < midnight else None
     absences = set(filter(None, (summary_at, left_at)))
     times, aged = times | absences, (aged & times) | absences
     dates, ages = labels(ctx, times, aged)
@@ -113,7 +115,7 @@ def with_dates(
         snapshot,
         today=today,
         last_met=last_met,
-        turns=[notes.on_turn(line) if line in turns else line for line in snapshot.turns],
+        turns=[notes.on_turn(x) if x.role in dated_roles else x for x in snapshot.turns],
         found=[
             replace(
                 each,
@@ -125,10 +127,6 @@ def with_dates(
         date_labels=dates,
         knowledge=notes.on_knowledge(knowledge),
     )
-
-
-def _is_old(at: datetime) -> bool:
-    return bool(timezone.localdate(at) < timezone.localdate(timezone.now()))
 
 
 def _labels(ctx: ConversationContext, dated: Iterable[Any], aged: Iterable[Any]) -> Any:

@@ -94,9 +94,10 @@ def _take_number(ctx: ConversationContext, speaker: int | None) -> bool:
     values = {"last_at": now, "due_at": now} | ({"last_speaker": speaker} if speaker else {})
     known = {"last_number": conversation.last_number, "revision": conversation.revision}
     # Writing first takes the lock, so that a shell and the server never share a number.
-    this = Conversation.objects.filter(pk=conversation.pk)
-    is_fresh = this.filter(**known).update(last_number=conversation.last_number + 1, **values)
+    unchanged = Conversation.objects.filter(pk=conversation.pk, **known)
+    is_fresh = unchanged.update(last_number=conversation.last_number + 1, **values)
     if not is_fresh:
+        this = Conversation.objects.filter(pk=conversation.pk)
         this.update(last_number=F("last_number") + 1, **values)
         conversation.refresh_from_db(fields=CHANGING)
         conversation.last_number -= 1

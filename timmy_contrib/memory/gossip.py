@@ -65,9 +65,11 @@ def listeners_of(memory_id: int) -> list[int]:
 
 def _others_in_circles(npcs: Sequence[Any]) -> list[Informant]:
     circles = {name for npc in npcs for name in names_in(npc.db.gossip_circles)}
+    if not circles:
+        return []
     mates = [
         other
-        for other in (ObjectDB.objects.get_by_attribute(key="gossip_circles") if circles else ())
+        for other in ObjectDB.objects.get_by_attribute(key="gossip_circles")
         if circles.intersection(names_in(other.db.gossip_circles))
         if is_timmy(other) and other not in npcs
     ]

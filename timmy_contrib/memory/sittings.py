@@ -33,8 +33,10 @@ def is_last_time(sitting: Entry, turns: Sequence[Line]) -> bool:
     after = sitting.details["last_number"]
     since = {"conversation": sitting.conversation_id, "speaker": sitting.about_id, "role": Role.NPC}
     seen = [t for t in turns if t.number > after and all(getattr(t, n) == since[n] for n in since)]
+    if len(seen) >= LEFT_OFF_REPLIES:
+        return False
     replies = ArchivedLine.objects.filter(number__gt=after, **since)
-    return len(seen) < LEFT_OFF_REPLIES and not replies[LEFT_OFF_REPLIES - 1 :].exists()
+    return not replies[LEFT_OFF_REPLIES - 1 :].exists()
 
 
 def close_sittings(conversation: Conversation, *, now: bool) -> datetime | None:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from ..agent.lines import Line
 from ..agent.recall.index import IndexEntry, Place, Probe, exchange_with, place_of, split_place
-from ..models import ArchivedLine, Conversation
+from ..models import ArchivedLine, Conversation, reusable
 from ..models.archive import LINE_COLUMNS, plain_lines
 from .backends import BACKENDS, Lookup, backend_name, token, tokens
 
@@ -76,14 +76,15 @@ class StoredIndex:
     def _with_tokens(self, conversation: int, numbers: list[int]) -> Iterator[tuple[Line, str]]:
         for start in range(0, len(numbers) if conversation in self.sizes else 0, _BATCH):
             batch = numbers[start : start + _BATCH]
-            rows = list(_indexed(conversation, batch, self._only_speaker))
+            rows = list(_indexed(conversation, self._only_speaker).filter(number__in=batch))
             lines = plain_lines(row[1:] for row in rows)
             yield from zip(lines, (row[0] for row in rows), strict=True)
 
 
-def _indexed(conversation: int, numbers: list[int], only_speaker: int | None) -> QuerySet:
+@reusable
+def _indexed(conversation: int, only_speaker: int | None) -> QuerySet:
     rows = ArchivedLine.objects.filter(
-        conversation_id=conversation, number__in=numbers, redacted=False, indexed__isnull=False
+        conversation_id=conversation, redacted=False, indexed__isnull=False
     )
     if only_speaker is not None:
         rows = rows.filter(speaker_id=only_speaker)
