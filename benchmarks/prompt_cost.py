@@ -38,6 +38,8 @@ class Meter(ModelCache):
     is_live = False
     replies: list[Timed]
     background: int
+    read_ahead: int
+    calls: int
 
     def answer(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:
         if not (self.is_live and path.endswith("/completions")):
@@ -45,10 +47,13 @@ class Meter(ModelCache):
         began = time.perf_counter()
         reply: Any = self.forward(path, request, headers)
         read, written = (reply.body["timings"][name] for name in ("prompt_n", "predicted_n"))
-        if wants_a_reply(request) and request["max_tokens"] > 1:
+        self.calls += 1
+        if not wants_a_reply(request):
+            self.background += read
+        elif request["max_tokens"] > 1:
             self.replies.append(Timed(read, written, time.perf_counter() - began))
         else:
-            self.background += read
+            self.read_ahead += read
         return reply  # type: ignore[no-any-return]
 
 
@@ -71,14 +76,15 @@ def play(kind: str, dialogue: locomo.Dialogue, meter: Meter, turns: int) -> None
     # One turn more, which only fills the server's cache.
     for number, (said, _) in enumerate(played[RECORDED_EXCHANGES:][: turns + 1]):
         if number <= 1:
-            meter.replies, meter.background = [], 0
+            meter.replies, meter.background, meter.read_ahead, meter.calls = [], 0, 0, 0
         talker.talk(said)
         talker.keep_up()
     read, written, seconds = zip(*meter.replies, strict=True)
     print(
         f"{kind}, {turns} turns: a mean of {sum(read) / turns:.0f} tokens read while the player "
-        f"waits, {meter.background / turns:.0f} in the background, and {fmean(written):.0f} "
-        f"written. The median wait is {median(seconds):.1f} s."
+        f"waits, {meter.background / turns:.0f} for memory, {meter.read_ahead / turns:.0f} ahead, "
+        f"and {fmean(written):.0f} written, in {meter.calls / turns:.1f} calls. "
+        f"The median wait is {median(seconds):.1f} s."
     )
 
 
@@ -86,6 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("dialogue", type=Path)
     parser.add_argument("--turns", type=int, default=10)
+    parser.add_argument("--only", choices=("Timmy", "Stock"))
     add_model_arguments(parser)
     options = parser.parse_args()
     dialogue = locomo.load(options.dialogue)[0]
@@ -93,7 +100,7 @@ def main() -> None:
         endpoint = endpoint_of(meter, options)
         game = {**TIMMY_SETTINGS, "ENDPOINTS": [endpoint], "LINES_PER_MINUTE": None}
         boot_scratch_game(TIMMY=game)
-        for kind in ("Timmy", "Stock"):
+        for kind in [options.only] if options.only else ("Timmy", "Stock"):
             play(kind, dialogue, meter, options.turns)
 
 

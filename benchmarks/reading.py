@@ -10,6 +10,9 @@ conversation, and labels follow a line after ` => `, separated by ` | `:
     chatter         it should add nothing
     leaves=words    the earlier entry with those words should go; `stays=words`, that it should not
 
+`untidy` is in the same form, with an entry counted only under the right kind. Each row of `claims`
+is a line, ` => `, and retellings of it that are true (`+`) or false (`-`).
+
 FOLDER holds persona.jsonl, goals.jsonl and table-talk.jsonl, which docs/benchmarks.md describes.
 """
 
@@ -18,6 +21,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,6 +34,7 @@ Labels = list[tuple[str, str]]
 
 DATA = Path(__file__).parent / "data"
 EXPECTED = ("goal", "decisions", "fact", "files", "errors", "instructions")
+FILED = {"goal": ("goal", "plans"), "fact": ("user",)}
 # A goal is right if it matches each of its intent's patterns.
 _BOOKING = "book|reserv|buy|purchas|rent|ticket|get"
 INTENTS = {
@@ -97,7 +102,7 @@ def holding(words: str, entries: set[tuple[str, str]]) -> set[tuple[str, str]]:
 
 
 def labelled(score: Score, name: str) -> Iterator[list[tuple[str, str, Labels]]]:
-    half = "" if name == "hard_cases" else f"_{score.options.half}"  # all of those were tuned on
+    half = "" if name in ("hard_cases", "untidy") else f"_{score.options.half}"
     text = (DATA / f"{name}{half}.txt").read_text(encoding="utf-8")
     blocks = text.strip().split("\n\n")
     for block in score.sample(blocks, blocks):
@@ -119,15 +124,18 @@ def follow(score: Score, name: str, *, by_kind: bool) -> None:
             for label, words in labels:
                 if label in EXPECTED:
                     found = holding(words, added)
-                    found = {each for each in found if each[0] == label} if by_kind else found
-                    score.add(f"{label} caught" if by_kind else "caught", found, detail=detail)
+                    score.add("caught", found, detail=detail)
+                    if by_kind:
+                        is_right = any(kind in FILED.get(label, [label]) for kind, _ in found)
+                        score.add("caught under the right kind", is_right, detail=detail)
+                        score.add(f"{label} caught", is_right, detail=detail)
                     true |= found
                 elif label == "chatter":
                     score.add("chatter stored", added, is_good=False, detail=detail)
                 elif label == "leaves" and (old := holding(words, before & true)):
                     score.add("ended entry left", not old & after, detail=(text, old))
                     true -= old
-            for kind, entry in added if by_kind else ():
+            for kind, entry in added if name == "working_memory" else ():
                 wanted = [words for label, words in labels if label.rstrip("?") == kind]
                 is_wanted = any(holding(words, {(kind, entry)}) for words in wanted)
                 if kind in EXPECTED:
@@ -137,6 +145,25 @@ def follow(score: Score, name: str, *, by_kind: bool) -> None:
             true &= after
         for entry in true:
             score.add("true entry lost", False, is_good=False, detail=entry)
+
+
+def claims(score: Score) -> None:
+    from timmy_contrib import conf
+    from timmy_contrib.agent.asking import Asker
+    from timmy_contrib.agent.budget import plan_budget
+    from timmy_contrib.agent.check import Claim, supported
+    from timmy_contrib.agent.lines import Line, Role
+    from timmy_contrib.llm import FallbackClient
+
+    config, model = conf.npc_defaults(), FallbackClient(conf.endpoints(), background=True)
+    asker = Asker(model, plan_budget(config, window=model.window))
+    for row in (DATA / "claims.txt").read_text(encoding="utf-8").splitlines():
+        said, _, retellings = row.partition(" => ")
+        line = Line(1, Role.PLAYER, "Ana", said, datetime.now(UTC), 1)
+        for sign, _, text in (each.partition(" ") for each in retellings.split(" | ")):
+            [passed] = supported([Claim(text, [line])], asker=asker, words=config.words)
+            measure = "true ones passed" if sign == "+" else "false ones passed"
+            score.add(measure, passed, is_good=sign == "+", detail=(said, text))
 
 
 def persona(score: Score) -> None:
@@ -169,7 +196,7 @@ def goals(score: Score) -> None:
 def table(score: Score) -> None:
     """Consecutive turns. What is left has to be read and judged."""
     rows, npc = score.records("table-talk"), listener()
-    start = len(rows) // (5 if score.options.half == "set_aside" else 2)
+    start = len(rows) // (2 if score.options.half == "set_aside" else 5)
     turns = rows[start : start + (score.options.most or 300)]
     for turn in turns:
         npc.hear(turn["speaker"].title(), turn["text"])
@@ -179,6 +206,8 @@ def table(score: Score) -> None:
 PARTS: dict[str, Callable[[Score], None]] = {
     "typing": lambda score: follow(score, "player_typing", by_kind=False),
     "cases": lambda score: follow(score, "hard_cases", by_kind=False),
+    "untidy": lambda score: follow(score, "untidy", by_kind=True),
+    "claims": claims,
     "persona": persona,
     "goals": goals,
     "table": table,
@@ -198,7 +227,7 @@ def main() -> None:
     parts = options.parts or list(PARTS)
     if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
-    if set(parts) - {"typing", "notes", "cases"} and not options.data:
+    if set(parts) & {"persona", "goals", "table"} and not options.data:
         parser.error("persona, goals and table need --data")
 
     with ModelCache(options.base_url, options.state) as cache:

@@ -49,7 +49,7 @@ class ModelCache(ScriptedServer):
     def answer(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:
         if not path.endswith("/completions"):
             return self.forward(path, request, headers)
-        if request.get("max_tokens") == 1:
+        if request.get("max_tokens") == 1 and "grammar" not in request:
             return Reply(body={})  # Warming the server's cache changes no answer.
         key = hashlib.sha256(json.dumps([path, request], sort_keys=True).encode()).hexdigest()
         if stored := self._query("SELECT answer FROM answers WHERE key = ?", key):

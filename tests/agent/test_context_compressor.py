@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.fake_model import FakeModel, count_tokens
+from tests.support.reader import ScriptedReader, is_reading
 from tests.support.talk import AT, talk
 from timmy_contrib.agent.budget import plan_budget, request_tokens
 from timmy_contrib.agent.chat import Completion, ModelError
@@ -18,12 +19,20 @@ from timmy_contrib.agent.wording import Wording
 BUDGET = plan_budget(NpcConfig(), window=8192)
 DEBT = talk("Ana: I owe the smith 40 gold.", "Timmy: That is a heavy debt.")
 TRUE = "Ana owes the smith 40 gold."
+KEPT = f"Progress: Ana said: {TRUE}"
 
 
-def run(lines, *answers, summary="", notes=(), budget=BUDGET):
-    model = FakeModel(*answers)
+def run(lines, *answers, summary="", notes=(), budget=BUDGET, false=()):
+    """`false` holds words of the sentences that the check refuses."""
+    model, check = FakeModel(*answers), ScriptedReader(false=false)
+
+    def script(request):
+        if is_reading(request.messages):
+            return check(request)
+        return model.complete(request.messages, max_tokens=request.max_tokens)
+
     summary = parse(summary) if isinstance(summary, str) else summary
-    return compress(summary, lines, notes, model=model, budget=budget), model
+    return compress(summary, lines, notes, model=FakeModel(script), budget=budget), model
 
 
 def note(kind, text, *lines, name="Ana"):
@@ -54,7 +63,7 @@ def test_the_cut_keeps_recent_lines_and_a_question_with_its_answer():
 
 def test_a_true_summary_is_accepted_in_one_call():
     result, model = run(DEBT, TRUE)
-    assert (result.summary, result.through, result.verdict) == (f"Progress: {TRUE}", 2, "accepted")
+    assert (result.summary, result.through, result.verdict) == (KEPT, 2, "accepted")
     assert len(model.requests) == 1
 
 
@@ -82,7 +91,7 @@ def test_sections_come_in_order_and_empty_ones_are_left_out():
         "Progress: Ana said: The sample has 9 rows.",
         'Decisions: Ana: "use dateutil in src/parse.py"',
         "Files: src/parse.py",
-        "Next steps: Ana will ship it.",
+        "Next steps: Ana said: Ana will ship it.",
         "Critical context: Open error: \"KeyError: 'day'\"",
     ]
 
@@ -104,12 +113,12 @@ def test_a_failure_is_raised_so_that_the_old_summary_stays(failure):
 
 def test_a_summary_that_breaks_off_is_not_stored():
     result, _ = run(DEBT, Completion("Ana owes the smi", cut_short=True), TRUE)
-    assert (result.summary, result.verdict) == (f"Progress: {TRUE}", "retried")
+    assert (result.summary, result.verdict) == (KEPT, "retried")
 
 
 def test_whole_sentences_before_the_break_are_kept_without_a_second_call():
     result, model = run(DEBT, Completion(f"{TRUE} The debt is hea", cut_short=True))
-    assert (result.summary, result.verdict) == (f"Progress: {TRUE}", "repaired")
+    assert (result.summary, result.verdict) == (KEPT, "repaired")
     assert len(model.requests) == 1
 
 
@@ -128,8 +137,8 @@ def test_whole_sentences_before_the_break_are_kept_without_a_second_call():
     ],
 )
 def test_a_bad_summary_is_retried_once_with_what_was_wrong(answer, complaint):
-    result, model = run(DEBT, answer, TRUE)
-    assert (result.summary, result.verdict) == (f"Progress: {TRUE}", "retried")
+    result, model = run(DEBT, answer, TRUE, false=["hope"])
+    assert (result.summary, result.verdict) == (KEPT, "retried")
     assert complaint in model.requests[1].messages[-1]["content"]
     assert complaint in result.problems[0]
 
@@ -137,13 +146,13 @@ def test_a_bad_summary_is_retried_once_with_what_was_wrong(answer, complaint):
 @pytest.mark.parametrize("answer", ["Bo owes the smith 40 gold.", "Bo owes the smith gold."])
 def test_one_players_fact_is_not_given_to_another(answer):
     lines = talk("Ana: I owe the smith 40 gold.", "Bo: The road is muddy.")
-    assert "Bo owes" not in run(lines, answer)[0].summary
+    assert "Bo owes" not in run(lines, answer, false=["Bo owes"])[0].summary
 
 
-def test_what_is_still_wrong_after_the_retry_is_dropped():
+def test_a_wrong_sentence_beside_a_true_one_is_dropped():
     result, model = run(DEBT, f"{TRUE} Ana owes Gareth too.")
-    assert (result.summary, result.verdict) == (f"Progress: {TRUE}", "repaired")
-    assert len(model.requests) == 2
+    assert (result.summary, result.verdict) == (KEPT, "repaired")
+    assert len(model.requests) == 1
 
 
 def test_with_no_acceptable_summary_the_lines_speak_for_themselves():
@@ -183,7 +192,7 @@ def test_the_npcs_promises_go_with_their_notes_and_staffs_rules_are_not_copied()
     summary = run(DEBT, TRUE, notes=notes)[0].summary
     assert "Be brief" not in summary
     assert 'Promised to Ana: "the tab is 8 silver"' in summary
-    assert run(DEBT, TRUE, summary=summary)[0].summary == f"Progress: {TRUE}"
+    assert run(DEBT, TRUE, summary=summary)[0].summary == KEPT
 
 
 @pytest.mark.parametrize(
@@ -198,7 +207,7 @@ def test_the_npcs_promises_go_with_their_notes_and_staffs_rules_are_not_copied()
     ],
 )
 def test_a_model_that_always_lies_gets_the_speaker_quoted_instead(said, lie):
-    result, _ = run(talk(*said), lie)
+    result, _ = run(talk(*said), lie, false=[""])
     assert result.verdict == "extracted" and lie not in result.summary
     assert f'Ana said: "{said[0][5:]}"' in result.summary
 
@@ -226,14 +235,13 @@ def test_the_summarisers_wording_can_be_replaced():
     wording = Wording(summariser="Resume.", summariser_request="Lignes {x} :\n{lines}")
     compress("", talk("Ana: {complaint} 40"), (), model=model, budget=BUDGET, wording=wording)
     first, *_, last = (message["content"] for message in model.requests[0].messages)
-    assert (first, last) == ("Resume.", "Lignes {x} :\n> Ana: {complaint} 40")
+    assert (first, last) == ("Resume.", "Lignes {x} :\n[1] Ana: {complaint} 40")
 
 
 def test_a_portuguese_talk_gets_a_portuguese_summary():
     lines = talk("Ana: O meu cavalo está doente.")
     good = "O cavalo de Ana está doente."
-    assert run(lines, "Ana's horse is sick.", good)[0].summary == f"Progress: {good}"
-    assert "cavalo" in run(lines, "Ana's horse is sick.")[0].summary
+    assert run(lines, good)[0].summary == f"Progress: Ana said: {good}"
 
 
 def test_filler_alone_costs_no_call():
@@ -253,8 +261,7 @@ def test_filler_never_reaches_the_summariser():
 @pytest.mark.parametrize("start", [0, 1])
 def test_a_bare_answer_that_settled_something_counts(start):
     lines = talk("Timmy: Shall we use oak?", "Ana: ok")
-    result, model = run(lines[start:], "", notes=(note("decisions", "Ana will use oak", 1, 2),))
-    assert "Ana: ok (Ana will use oak)" in model.requests[0].text
+    result, _ = run(lines[start:], notes=(note("decisions", "Ana will use oak", 1, 2),))
     assert result.summary == 'Decisions: Ana: "Ana will use oak"'
 
 
@@ -304,8 +311,9 @@ def test_three_compressions_keep_what_holds_and_drop_what_is_over():
 
 
 def test_a_changed_amount_replaces_the_old_one_and_a_similar_fact_does_not():
-    result, _ = run(DEBT, TRUE, summary="Ana owes the smith 25 gold. Bo owes the smith 40 gold.")
-    assert result.summary == f"Progress: {TRUE}\nCritical context: Bo owes the smith 40 gold."
+    old = "Ana said: Ana owes the smith 25 gold. Bo owes the smith 40 gold."
+    result, _ = run(DEBT, TRUE, summary=old)
+    assert result.summary == f"{KEPT}\nCritical context: Bo owes the smith 40 gold."
 
 
 def test_a_long_staff_text_with_no_full_stops_is_shortened_not_lost():
@@ -348,7 +356,7 @@ def test_every_request_and_every_summary_fits(said, summary, answer, window, cou
     result = compress(parse(summary), lines, notes, model=model, budget=budget)
     assert count(result.summary) <= budget.summary
     assert 1 <= result.through <= len(lines)
-    assert len(model.requests) <= 2
+    assert sum(not is_reading(request.messages) for request in model.requests) <= 2
     for request in model.requests:
         assert request_tokens(request.messages, count) <= budget.allowance
         assert 0 < request.max_tokens <= budget.reserve
@@ -370,3 +378,39 @@ def test_a_sentence_said_over_and_over_does_not_crowd_out_the_summary():
     lines = talk("Bo: " + "The river road floods in spring and the carts sink. " * 30)
     summary = run(lines, "Nonsense about Zed.", summary="Ana sold the miller nails.")[0].summary
     assert "miller" in summary and summary.count("river road") == 1
+
+
+TWO = talk("Ana: I cure hides for a living.", "Bo: My boat is called the Heron.")
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "lines"),
+    [
+        ("Ana is a tanner [1].", "Ana said: Ana is a tanner.", (1,)),
+        ("Ana is a tanner. [1] Bo rests. [9]", "Ana said: Ana is a tanner.", (1,)),
+        ("Ana is a tanner.", "Ana said: Ana is a tanner.", (1,)),
+        ("Ana tans by a boat [1].", "Ana and Bo said: Ana tans by a boat.", (1, 2)),
+        ("Bo sails the Heron [1].", "Ana and Bo said: Bo sails the Heron.", (1, 2)),
+    ],
+)
+def test_a_sentence_carries_the_lines_that_it_cites_and_those_whose_words_it_takes(
+    answer, text, lines
+):
+    first = run(TWO, answer, false=["rests"])[0].sentences[0]
+    assert (first.text, first.lines) == (text, lines)
+
+
+def test_a_sentence_takes_nothing_from_the_earlier_summary():
+    result, _ = run(TWO, "Ana is a widowed tanner [1].", summary="Cy said: Ana is widowed.")
+    assert result.verdict == "extracted" and result.summary.count("widowed") == 1
+
+
+def test_the_npcs_talk_of_a_sale_is_no_record_and_the_games_event_comes_first():
+    talked = talk("Ana: Two torches.", "Timmy: Sold, for 4 coins.", "EVENT: Ana bought a rope.")
+    notes = tuple(note("decisions", f"take the road past mill {n}", 1) for n in range(30))
+    result, model = run(talked, "Timmy sold torches for 4 coins [1].", notes=notes)
+    assert "coins" not in result.summary + model.requests[0].text
+    for n in range(4):
+        boasts = talk(*(f"Ana: I paid {n}{m} gold to Orm." for m in range(9)), start=10 * n + 10)
+        result, _ = run(boasts, "", summary=result.sentences, notes=notes)
+    assert 'Event: "Ana bought a rope."' in result.summary

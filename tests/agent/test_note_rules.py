@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.talk import ANA, BO, observed, talk
+from tests.support.talk import ANA, observed, talk
 from timmy_contrib.agent.lines import INTERRUPTED
 from timmy_contrib.agent.notes import MAX_NOTE_CHARS
 from timmy_contrib.agent.working_memory import to_plain
+from timmy_contrib.text.asides import in_character
 from timmy_contrib.text.paths import find_paths
 
 
@@ -57,6 +58,20 @@ def test_errors(row, errors):
     assert after(row)["errors"] == errors
 
 
+@pytest.mark.parametrize(
+    ("text", "paths"),
+    [
+        (r"see C:\Users\ana\My Notes\map.txt now", [r"C:\Users\ana\My Notes\map.txt"]),
+        (r"D:\Program Files (x86)\old game\a.ini.", [r"D:\Program Files (x86)\old game\a.ini"]),
+        ("in ~/Game Saves/slot 2/a.dat", ["~/Game Saves/slot 2/a.dat"]),
+        (r"C:\a.txt and docs\b.txt", [r"C:\a.txt", r"docs\b.txt"]),
+        ("/etc/hosts and src/main.py", ["/etc/hosts", "src/main.py"]),
+    ],
+)
+def test_a_folders_name_can_hold_spaces(text, paths):
+    assert find_paths(text) == paths
+
+
 def test_a_call_cut_off_by_a_crash_leaves_no_note_when_replayed():
     assert observed(talk(f"TOOL: {INTERRUPTED}")) == ()
 
@@ -65,17 +80,11 @@ def test_the_npcs_guesses_are_no_evidence():
     assert observed(talk("Timmy: I need to open a.py. Let's use oak.")) == ()
 
 
-def test_a_plain_cue_fills_only_the_speakers_empty_slot():
-    rows = ("Ana: I need to find a map.", "Bo: My goal is to buy ale.", "Ana: I have to sneeze.")
-    assert after(*rows)["goal"] == "find a map"
-    assert after(*rows, speaker=BO)["goal"] == "buy ale"
-    assert after(*rows, "Bo: hello")["goal"] == "buy ale"
-
-
 @pytest.mark.parametrize(
     "text",
     [
         "I need to go.",
+        "I need to find a map.",
         "I want to thank you.",
         "Maybe I want to sail one day.",
         "They bloom and always make me smile.",
@@ -94,7 +103,7 @@ def test_chat_makes_no_note(text):
 def test_a_flood_is_bounded_and_flushes_nothing_of_anothers():
     flood = [f"Bo: See f{n}.py. OSError: {n}x" for n in range(60)]
     notes = observed(talk("Ana: I need to find a map. See a.py. KeyError: 'a'", *flood))
-    assert {note.kind for note in notes if note.speaker == ANA} == {"goal", "files", "errors"}
+    assert {note.kind for note in notes if note.speaker == ANA} == {"files", "errors"}
     assert len(notes) < 25
 
 
@@ -115,3 +124,19 @@ def test_notes_are_bounded_and_replay_from_any_point(texts):
     notes = observed(lines)
     assert all(0 < len(note.text) <= MAX_NOTE_CHARS for note in notes)
     assert observed(lines[2:], observed(lines[:2])) == notes
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("((OOC: my name is Pat))", ""),
+        ("hello ((brb, dog)) friend [[lag]]", "hello friend"),
+        ("I am Ana. (ooc: I am Pat) An ale!", "I am Ana. An ale!"),
+        ("OOC: gotta go. IC: Farewell.", "Farewell."),
+        ("[OOC] my name is Pat", ""),
+        ("Farewell. ((never closed", "Farewell."),
+        ("call f((1, 2)) on a[[0]] (twice)", "call f((1, 2)) on a[[0]] (twice)"),
+    ],
+)
+def test_asides_are_left_out(text, kept):
+    assert in_character(text) == kept

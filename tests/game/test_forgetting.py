@@ -21,7 +21,7 @@ from tests.support.players import tick
 from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from tests.support.traces import globals_holding, tables
-from timmy_contrib.agent.reader.labels import CHAT
+from timmy_contrib.agent.reader.reading import CHAT
 from timmy_contrib.memory import consolidation, housekeeping, moderation
 from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import Checkpoint, Conversation, LineVector
@@ -86,10 +86,7 @@ def parrot(request):
 class Reader(ScriptedReader):
     """Notes each sentence in its own words, and lets one horse replace another."""
 
-    def answer(self, question):
-        if question.startswith("Note: "):
-            return super().answer(question)
-        text = question.splitlines()[-1].partition(": ")[2]
+    def notes_on(self, name, text):
         label = SENTENCES.get(re.sub("Zq[a-z]+", "{}", text))
         return f"{label}: {text}" if label else CHAT
 

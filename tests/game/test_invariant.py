@@ -79,16 +79,13 @@ class Reader(ScriptedReader):
         super().__init__()
         self.town = town
 
-    def answer(self, question):
-        *before, last = question.splitlines()
-        claim = self.town.claims.get("".join(WORD.findall(last)[:1]))
-        if before and before[0].startswith("Note: "):
-            held = (self.town.claims[word] for word in WORD.findall(before[0]))
-            is_ended = claim and last.count("Now I") and any(c.moved_to is claim for c in held)
-            return "ended" if is_ended else "holds"
-        if before[:1] and before[0].startswith("Goal: "):
-            return "errand"
-        name, _, text = last.partition(": ")
+    def is_ended(self, entry, text):
+        claim = self.town.claims.get("".join(WORD.findall(text)[:1]))
+        held = (self.town.claims[word] for word in WORD.findall(entry))
+        return claim and "Now I" in text and any(each.moved_to is claim for each in held)
+
+    def notes_on(self, name, text):
+        claim = self.town.claims.get("".join(WORD.findall(text)[:1]))
         if claim and claim.form and text == claim.form[0].format(word=claim.word):
             return claim.form[1].format(word=claim.word, name=name)
         return "chat"

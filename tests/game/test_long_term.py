@@ -176,14 +176,6 @@ def test_a_failure_writes_no_fact_and_leaves_the_lines(npc, ana, server):
     assert current() == ["Ana hates eels", "I live in Tarn."]
 
 
-def test_the_backlog_is_bounded(npc, ana, configure):
-    configure(GATE_BACKLOG=2)
-    npc.memory.record(ana.character, "I hate eels.")
-    tell(npc, ana, "I live in Tarn.")
-    assert current() == ["I live in Tarn."]
-    assert AuditEntry.objects.filter(outcome="skipped").count() == 1
-
-
 def test_a_line_forgotten_while_the_model_works_leaves_no_fact(npc, ana, monkeypatch):
     def read_then_forget(*args, **options):
         readings = read(*args, **options)

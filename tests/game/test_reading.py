@@ -80,7 +80,7 @@ def test_catching_up_reads_any_backlog_once_compresses_and_ends_the_sitting(
     assert texts(npc.memory.facts(ana.character)) == ["Ana lives in Tarn"]
     assert npc.db.summary and sitting_rows().count() == 1
     tell()
-    assert len(reader.lines) == len(set(reader.lines)) == 25
+    assert len(reader.lines) == 13 and Conversation.objects.get().unread == 0
 
 
 def test_with_the_model_down_the_rules_still_work_and_nothing_is_lost(npc, ana, tell, server):

@@ -7,7 +7,8 @@ from tests.llm.asking import ask
 from tests.support.model_server import Reply
 from tests.support.waiting import wait_for
 from timmy_contrib.llm import Endpoint
-from timmy_contrib.llm.state import Busy, Slots, state_of
+from timmy_contrib.llm.slots import MOST_EARNED_SECONDS, PAUSE_SECONDS, Busy, Slots
+from timmy_contrib.llm.state import state_of
 
 ONE_SLOT = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 SUMMARISE = [{"role": "user", "content": "Summarise."}]
@@ -18,7 +19,7 @@ def waiting(settings):
 
 
 def test_replies_go_first_and_each_kind_keeps_its_order():
-    slots, order = Slots(1), []
+    slots, order = Slots(1, clock=lambda: 0.0), []
 
     def work(name):
         with slots.hold(background=name.startswith("summary"), seconds=60):
@@ -29,6 +30,50 @@ def test_replies_go_first_and_each_kind_keeps_its_order():
             pool.submit(work, name)
             wait_for(lambda number=number: slots.waiting == number, name)
     assert order == ["reply 1", "reply 2", "summary 1", "summary 2"]
+
+
+def test_background_work_earns_a_turn_for_as_long_as_replies_kept_it_waiting():
+    now, order = [0.0], []
+    slots = Slots(1, clock=lambda: now[0])
+
+    def work(name, *durations):
+        for seconds in durations:
+            with slots.hold(background=name == "read", seconds=60):
+                order.append(name)
+                now[0] += seconds
+
+    with ThreadPoolExecutor(2) as pool, slots.hold(background=False, seconds=0):
+        pool.submit(work, "read", 2, 2, 2, 2)
+        wait_for(lambda: slots.waiting == 1, "the reader")
+        pool.submit(work, "reply", 1)
+        wait_for(lambda: slots.waiting == 2, "the reply")
+        now[0] += 5
+    assert order == ["read", "read", "read", "reply", "read"]
+
+
+def test_a_reply_interrupts_background_work_once_its_turn_is_over():
+    now, interrupted = [0.0], threading.Event()
+    slots = Slots(1, clock=lambda: now[0])
+
+    def read():
+        with slots.hold(background=True, seconds=60, interrupt=interrupted.set):
+            assert interrupted.wait(60)
+
+    def reply():
+        with slots.hold(background=False, seconds=60):
+            return "Reply."
+
+    with ThreadPoolExecutor(2) as pool:
+        with slots.hold(background=False, seconds=0):
+            pool.submit(read)
+            wait_for(lambda: slots.waiting == 1, "the reader")
+            answer = pool.submit(reply)
+            wait_for(lambda: slots.waiting == 2, "the reply")
+            now[0] += 3600
+        wait_for(lambda: slots.waiting == 1, "the reader's turn")
+        assert not interrupted.is_set()
+        now[0] += MOST_EARNED_SECONDS + PAUSE_SECONDS
+        assert answer.result() == "Reply."
 
 
 def test_background_work_leaves_the_last_slot():

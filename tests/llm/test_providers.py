@@ -36,7 +36,7 @@ def slots(settings):
 def test_local_servers_are_told_apart(serve, client_of, routes, odds, several_prompts):
     server = serve(routes=routes)
     client = client_of(server)
-    ask(client, with_odds=True)
+    ask(client, choices=("yes", "no"))
     assert (client.window, slots(server.endpoint()), client.reads_ahead) == (4096, 1, True)
     assert ("logprobs" in server.requests[0], client.keeps_several_prompts) == (
         odds,

@@ -270,7 +270,7 @@ def test_only_a_server_that_is_known_to_tell_odds_is_asked(serve, client_of, slo
     choice = {"message": {"content": "yes"}, "logprobs": {"content": [{"top_logprobs": likely}]}}
     props = {"default_generation_settings": {"n_ctx": 8192}, **slots}
     server = serve(Reply(body={"choices": [choice]}), routes={"/props": props})
-    odds = ask(client_of(server), with_odds=True).odds
+    odds = ask(client_of(server), choices=("yes", "no")).odds
     assert ("logprobs" in server.requests[-1]) == is_asked
     assert odds == pytest.approx({"yes": 0.607, "no": 0.368}, abs=0.001)
 
@@ -291,7 +291,7 @@ def test_only_what_is_refused_goes_when_the_error_names_nothing(serve, client_of
         return Reply(status=400) if any(UNWANTED[each](request) for each in quirks) else "Yes"
 
     server = serve(respond, routes=LLAMA_CPP)
-    question = partial(ask, client_of(server), max_tokens=4, tools=[TAKE], with_odds=True)
+    question = partial(ask, client_of(server), max_tokens=4, tools=[TAKE], choices=("yes", "no"))
     assert question().text == "Yes"
     assert client_of(server).health()[0].quirks == tuple(sorted(quirks))
     server.requests.clear()
@@ -301,5 +301,5 @@ def test_only_what_is_refused_goes_when_the_error_names_nothing(serve, client_of
 def test_logprobs_that_are_refused_by_name_cost_one_request(serve, client_of):
     server = without(serve, "logprobs", Reply("top_logprobs is not supported", status=400))
     server.routes = LLAMA_CPP
-    assert [ask(client_of(server), with_odds=True).text for _ in range(2)] == ["Fine."] * 2
+    assert [ask(client_of(server), choices=("yes", "no")).text for _ in range(2)] == ["Fine."] * 2
     assert ["logprobs" in request for request in server.requests] == [True, False, False]

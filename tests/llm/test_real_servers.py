@@ -118,7 +118,7 @@ def test_dense_text_is_not_undercounted(server, client_of, text):
 
 
 def test_the_odds_of_the_first_token_are_told(server, client_of):
-    odds = ask(client_of(server), words(3), max_tokens=2, with_odds=True).odds
+    odds = ask(client_of(server), words(3), max_tokens=2, choices=("yes", "no")).odds
     assert len(odds) > 1
     assert 0 < sum(odds.values()) <= 1.001
 

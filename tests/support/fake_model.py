@@ -15,6 +15,7 @@ class Request:
     max_tokens: int
     temperature: float
     tools: tuple
+    choices: tuple = ()
 
     @property
     def text(self):
@@ -37,10 +38,12 @@ class FakeModel:
         self.count = count
         self.requests = []
 
-    def complete(self, messages, *, max_tokens, temperature=0.0, tools=(), with_odds=False):
+    def complete(self, messages, *, max_tokens, temperature=0.0, tools=(), choices=()):
         assert self.answers, "The model was not expected to be called."
         answer = self.answers[min(len(self.requests), len(self.answers) - 1)]
-        request = Request([dict(m) for m in messages], max_tokens, temperature, tuple(tools))
+        request = Request(
+            [dict(m) for m in messages], max_tokens, temperature, tuple(tools), choices
+        )
         self.requests.append(request)
         if callable(answer):
             answer = answer(request)

@@ -4,7 +4,7 @@ import re
 
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 
-PAIR_ANSWERS = {"Note": ("holds", "ended"), "Error": ("open", "fixed")}
+_PAIR = re.compile(r"(?s)(.*)\nIs it (?:still )?true that (.*)\?")
 
 
 def is_reading(messages):
@@ -12,39 +12,54 @@ def is_reading(messages):
     return (messages[0].get("content") or "").startswith(starts)
 
 
-class ScriptedReader:
-    """`says` maps a line's text to the answer for it; any other line is chat.
+def _text_of(row):
+    """Without its speaker, or the mark of an event."""
+    return re.sub(r'^\[EVENT\] |^[^:]*: "(.*)"$|^[^:]*: ', r"\1", row, count=1)
 
-    `ends` holds pairs of words from a note and words from the line that ends it.
-    `choices` holds the lines that are a choice within the speaker's goal, and `passing` those
-    that a second look finds to be passing talk.
+
+class ScriptedReader:
+    """`says` maps a line's text to its notes, such as "goal: find it", or to a bare label.
+
+    Any other line is chat. `ends` holds pairs of words from a note and words from the line that
+    ends it. A claim is found true unless it holds one of `false`.
+    `lines`, `pairs` and `claims` hold what was asked, each once.
     """
 
-    def __init__(self, says=(), ends=(), choices=(), passing=()):
-        self.says, self.ends, self.choices = dict(says), list(ends), choices
-        self.passing, self.lines, self.pairs = passing, [], []
+    def __init__(self, says=(), ends=(), false=()):
+        self.says, self.ends, self.false = dict(says), list(ends), list(false)
+        self.lines, self.pairs, self.claims = [], [], []
 
     def __call__(self, request):
         messages = request["messages"] if isinstance(request, dict) else request.messages
-        answer = self.worth if messages[0]["content"] == WORDS.reader_of_worth else self.answer
+        questions = {WORDS.reader_of_claims: self._check, WORDS.reader_of_changes: self._compare}
+        answer = questions.get(messages[0]["content"], self._read)
         _, *batch = re.split(r"(?m)^(#\d+\n)", asked := messages[-1]["content"])
         if not batch:
             return answer(asked)
         numbered = zip(batch[::2], batch[1::2], strict=True)
         return "\n".join(number + answer(question.strip()) for number, question in numbered)
 
-    def worth(self, question):
-        return "dice" if question.partition(": ")[2] in self.passing else "biography"
+    def notes_on(self, name, text):
+        return self.says.get(text, "chat")
 
-    def answer(self, question):
-        *before, last = question.splitlines()
-        text = last.partition(": ")[2] or last
-        heading, _, entry = before[0].partition(": ") if before else ("", "", "")
-        if heading == "Goal":
-            return "choice" if text in self.choices else "errand"
-        if heading not in PAIR_ANSWERS:
-            self.lines.append(question)
-            return self.says.get(question, self.says.get(text, "chat"))
-        self.pairs.append((entry, text))
-        is_ended = any(old in before[0] and new in text for old, new in self.ends)
-        return PAIR_ANSWERS[heading][is_ended]
+    def is_ended(self, entry, text):
+        return any(old in entry and new in text for old, new in self.ends)
+
+    def _read(self, case):
+        _record(self.lines, case)
+        last = case.splitlines()[-1]
+        return self.notes_on(last.partition(": ")[0], _text_of(last))
+
+    def _check(self, case):
+        _record(self.claims, claim := _PAIR.fullmatch(case)[2])
+        return "no" if any(words in claim for words in self.false) else "yes"
+
+    def _compare(self, case):
+        said, entry = _PAIR.fullmatch(case).groups()
+        _record(self.pairs, (entry, text := _text_of(said)))
+        return "no" if self.is_ended(entry, text) else "yes"
+
+
+def _record(asked, case):
+    if case not in asked:
+        asked.append(case)

@@ -191,6 +191,8 @@ def panels(request: HttpRequest) -> dict[str, Any]:
         **{f"all_{name}": Sum(name, default=0) for name in ("tokens", "replies", "failures")},
         seconds=Sum("reply_seconds"),
     )
+    behind = visible(request, Conversation.objects.filter(last_number__gt=F("noted_through")))
+    unread = behind.aggregate(lines=Sum(F("last_number") - F("noted_through"), default=0))
     daily = None if problems else conf.get("DAILY_TOKENS")
     return {
         "problems": problems,
@@ -201,6 +203,7 @@ def panels(request: HttpRequest) -> dict[str, Any]:
             f"replies in {DAYS} days": f"{sums['all_replies']:,}",
             "mean reply time": mean_seconds(sums["seconds"], sums["all_replies"]) or "–",
             f"failures in {DAYS} days": f"{sums['all_failures']:,}",
+            "lines not yet read": f"{unread['lines']:,}",
         },
         "endpoints": [] if problems else FallbackClient(conf.endpoints()).health(),
         "may_check": may(request, "change_memory"),

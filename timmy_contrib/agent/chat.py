@@ -30,6 +30,10 @@ class ContentRefused(ModelError):
     """A content filter refused the prompt or its answer. The same text would be refused again."""
 
 
+class RateLimited(ModelError):
+    """The server wants fewer requests. Nothing was wrong with this one."""
+
+
 @dataclass(frozen=True)
 class ToolCall:
     id: str
@@ -45,7 +49,7 @@ class Completion:
     prompt_tokens: int = 0
     generated_tokens: int = 0
     fresh_tokens: int | None = None  # prompt tokens outside the server's cache, where it tells
-    # The chance of each likely first token, if that was asked for and the server tells it.
+    # After `choices`, where the server tells it: the chance of each token that could open them.
     odds: Mapping[str, float] = field(default_factory=dict)
     endpoint: str = ""
     seconds: float = 0.0
@@ -81,7 +85,11 @@ class ChatModel(Protocol):
         max_tokens: int,
         temperature: float = 0.0,
         tools: Sequence[dict[str, Any]] = (),
-        with_odds: bool = False,
+        choices: Sequence[str] = (),
     ) -> Completion:
-        """Return text without any thinking, or tool calls; otherwise raise `ModelError`."""
+        """Return text without any thinking, or tool calls; otherwise raise `ModelError`.
+
+        With `choices`, a server that has a grammar gives one of them, cut to `max_tokens`. Any
+        other answers freely, and gets room for a few words.
+        """
         ...

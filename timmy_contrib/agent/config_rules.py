@@ -5,7 +5,7 @@ from ..validation import validate
 from .budget import FULL_WINDOW, plan_budget
 from .config import NpcConfig
 from .notes import KINDS, PLANS, PROMISES
-from .reader import labels
+from .reader.reading import LABELS
 
 
 def config_problems(config: NpcConfig, *, window: int, count: Counter) -> dict[str, str]:
@@ -26,7 +26,7 @@ def pointless_values(config: NpcConfig, *, window: int) -> dict[str, str]:
         for name in ("lore", "hearsay", "sight")
         if getattr(budget, name) >= budget.allowance
     }
-    taken = {*KINDS, PLANS, PROMISES, *labels.ALL}
+    taken = {*KINDS, PLANS, PROMISES, *LABELS}
     for name in config.extra_kinds:
         if name.casefold() in taken:
             faults["extra_kinds"] = (

@@ -1,31 +1,37 @@
 """The rolling summary: when to compress, which lines, and one compression.
 
-The model writes a few sentences on what is new. Code checks each against the lines, and merges
-those that hold with the previous summary and with working memory. So a small model has little to
-write, and cannot wear old facts away by rewriting them.
+The model writes a few sentences on what is new. Each is checked against the lines that it cites,
+and code merges those that hold with the previous summary and with working memory. So a small model
+has little to write, and cannot wear old facts away by rewriting them.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ..text.terms import terms
 from ..text.text import Counter, clip
 from .answers import is_error_text
+from .asking import Asker
 from .budget import Budget, request_tokens
 from .chat import ChatModel, ContentRefused, Message, ModelError
+from .check import Claim, drawn_on, invented, own_terms, supported
 from .config import NpcConfig
 from .lines import Line, Role, speech
 from .notes import Notes
-from .summary.merge import Told, carried_over, merge
+from .summary.merge import LABEL_TERMS, Told, carried_over, merge
 from .summary.sections import FILES, PROGRESS, SummaryEntry, parse, write
 from .summary.transcript import TranscriptRow, transcript
-from .support import invented, sources
 from .wording import DEFAULT_WORDING, Wording, fill
 
 _TOKENS_FOR_A_SENTENCE = 60  # of the summary's budget, which also holds notes and older entries
 _ANSWER_TOKENS = 80
 _EARLIER_TOKENS = 50  # shown more of the previous summary, a small model only copies it
 _RETRY_TOKENS = 60  # room kept for saying what was wrong
+_MOST_SOURCES = 4  # of one sentence; a small model cannot check more
+_CITATION = re.compile(r" ?\[(\d{1,4}(?:(?:, ?|\] ?\[)\d{1,4})*)\]")
+_LATE_CITATION = re.compile(rf"([.!?。])((?:{_CITATION.pattern}))\.?")
 _SENTENCE_ENDS = (".", "!", "?", "。", "\uff01", "\uff1f", '."')
 
 
@@ -71,8 +77,9 @@ def compress(
     """Cover as many of the oldest lines as fit one request. `notes` have observed them all."""
     if not lines:
         raise ValueError("There are no lines to compress.")
-    all_rows = transcript(lines, notes)
-    if not all_rows and model.count(write(summary)) <= budget.summary:
+    all_rows = transcript(lines)
+    is_noted = any(lines[0].number <= note.last_line <= lines[-1].number for note in notes)
+    if not (all_rows or is_noted) and model.count(write(summary)) <= budget.summary:
         return Compression(summary, lines[-1].number, "unchanged")
 
     old = carried_over(summary, max_tokens=budget.summary, count=model.count)
@@ -83,7 +90,7 @@ def compress(
     left = {row.line.number for row in all_rows[len(rows) :]}
     covered = [line for line in lines if not left or line.number < min(left)]
     if asked:
-        told, verdict, problems = _summarise(request, rows, covered, old, model, budget)
+        told, verdict, problems = _summarise(request, rows, earlier, Asker(model, budget), wording)
     else:
         told, verdict = {}, "extracted"
         problems = ["the window is too small to ask for a summary"] if rows else []
@@ -116,7 +123,8 @@ def _request(
         turns.append(fill(wording.summariser_earlier, summary=earlier))
         turns.append(wording.summariser_earlier_answer)
     complaint = fill(wording.summariser_complaint, reasons=reasons) if reasons else ""
-    turns.append(ask(lines="\n".join(f"> {row.text}" for row in rows), complaint=complaint))
+    numbered = (f"[{at}] {row.text}" for at, row in enumerate(rows, 1))
+    turns.append(ask(lines="\n".join(numbered), complaint=complaint))
     return [
         {"role": "system", "content": fill(wording.summariser, sentences=sentences)},
         *({"role": ("user", "assistant")[at % 2], "content": t} for at, t in enumerate(turns)),
@@ -149,65 +157,73 @@ def _piece(
 
 
 def _summarise(
-    request: Request,
-    rows: Sequence[TranscriptRow],
-    lines: Sequence[Line],
-    old: Sequence[SummaryEntry],
-    model: ChatModel,
-    budget: Budget,
+    request: Request, rows: Sequence[TranscriptRow], earlier: str, asker: Asker, wording: Wording
 ) -> tuple[Told, str, list[str]]:
-    told, problems, makes_up = _ask(request(rows), lines, old, model, budget)
-    # Dropping a loose sentence is as good as a second call, unless the model makes things up.
-    if told and not makes_up:
+    lines = [row.line for row in rows]
+    told, problems = _ask(request(rows), lines, earlier, asker, wording)
+    if told:
         return told, "repaired" if problems else "accepted", problems
 
     def tokens_with(reasons: str) -> int:
-        return request_tokens(request(rows, reasons), model.count)
+        return request_tokens(request(rows, reasons), asker.model.count)
 
     reasons = speech("; ".join(problem[:80] for problem in problems[:2]))
-    reasons = clip(reasons, max_tokens=budget.allowance, count=tokens_with)
-    second, again, _ = _ask(request(rows, reasons), lines, old, model, budget)
-    if second and not again:
-        return second, "retried", problems
-    told = second or told
-    return told, "repaired" if told else "extracted", problems + again
+    reasons = clip(reasons, max_tokens=asker.budget.allowance, count=tokens_with)
+    told, again = _ask(request(rows, reasons), lines, earlier, asker, wording)
+    return told, "extracted" if not told else "repaired" if again else "retried", problems + again
 
 
 def _ask(
-    messages: Sequence[Message],
-    lines: Sequence[Line],
-    old: Sequence[SummaryEntry],
-    model: ChatModel,
-    budget: Budget,
-) -> tuple[Told, list[str], bool]:
-    """The sentences that hold, what is wrong with the others, and whether any is made up."""
-    max_tokens = min(budget.reserve, max(_ANSWER_TOKENS, budget.summary * 2 // 5))
+    messages: Sequence[Message], lines: Sequence[Line], earlier: str, asker: Asker, wording: Wording
+) -> tuple[Told, list[str]]:
+    """The sentences that hold, and what is wrong with the others."""
+    max_tokens = min(asker.budget.reserve, max(_ANSWER_TOKENS, asker.budget.summary * 2 // 5))
     try:
-        answer = model.complete(messages, max_tokens=max_tokens)
+        answer = asker.model.complete(messages, max_tokens=max_tokens)
     except ContentRefused:  # Waiting would not help, so the summary is made from the lines.
-        return {}, ["a content filter refused it"], False
+        return {}, ["a content filter refused it"]
     if is_error_text(answer.text) and not any(answer.text.strip() in each.text for each in lines):
         raise ModelError.quoting("The summariser answered with an error", answer.text[:200])
-    repeated = " ".join(entry.text for entry in old)
-    # Working memory lists the files.
-    entries = [e for e in parse(answer.text, section=PROGRESS) if e.section != FILES]
+    written = parse(_LATE_CITATION.sub(r"\2\1", answer.text), section=PROGRESS)
+    entries = [entry for entry in written if entry.section != FILES]  # Working memory lists those.
     problems = []
     if answer.cut_short and entries and not entries[-1].text.endswith(_SENTENCE_ENDS):
         problems.append(f"it broke off: {entries.pop().text}")
-    told: dict[SummaryEntry, Sequence[Line]] = {}
-    makes_up = False
+    claims = {}
     for entry in entries:
-        text = speech(entry.text)
-        is_plain = ": " not in text  # or it could pass for a label that code wrote
-        if is_plain and (found := sources(text, lines)):
-            told[replace(entry, text=text)] = found
-        elif text in repeated:
-            continue
-        elif not is_plain:
-            problems.append(f"it is not a plain sentence: {text}")
-        elif made_up := invented(text, lines):
-            problems.insert(0, f"not in the lines: {min(made_up)}, in {text}")
-            makes_up = True
+        claim = _claim(entry.text, lines)
+        if fault := _fault(claim, earlier):
+            problems += [] if claim.text in earlier else [fault]
         else:
-            problems.append(f"the lines do not say: {text}")
-    return told, problems if told or problems else ["it was empty"], makes_up
+            claims[replace(entry, text=claim.text)] = claim
+    told: dict[SummaryEntry, Sequence[Line]] = {}
+    verdicts = supported(list(claims.values()), asker=asker, words=wording)
+    for (entry, claim), holds in zip(claims.items(), verdicts, strict=True):
+        if holds:
+            told[entry] = claim.lines
+        else:
+            problems.append(f"the lines do not say: {claim.text}")
+    return told, problems if told or problems else ["it was empty"]
+
+
+def _claim(sentence: str, lines: Sequence[Line]) -> Claim:
+    """With the lines that it cites, and any other whose words it takes."""
+    numbers = set(map(int, re.findall(r"\d+", " ".join(_CITATION.findall(sentence)))))
+    text = speech(_CITATION.sub("", sentence))
+    cited = [line for at, line in enumerate(lines, 1) if at in numbers]
+    return Claim(text, drawn_on(text, cited, lines))
+
+
+def _fault(claim: Claim, earlier: str) -> str:
+    """What code alone can find wrong with it."""
+    text, lines = claim
+    if ": " in text:  # It could pass for a label that code wrote.
+        return f"it is not a plain sentence: {text}"
+    if made_up := invented(text, lines):
+        return f"not in the lines: {min(made_up)}, in {text}"
+    if not 0 < len(lines) <= _MOST_SOURCES or not terms(text):
+        return f"the lines do not say: {text}"
+    # Erasing the lines behind the earlier summary would not reach this sentence.
+    if own_terms(text, lines) & (set(terms(earlier)) - LABEL_TERMS):
+        return f"it draws on the earlier summary: {text}"
+    return ""

@@ -7,7 +7,8 @@ from ..text.terms import terms
 from .facts import Candidate, Kind, StoredFact
 from .lines import Role
 from .notes import INSTRUCTIONS, Note, note_from
-from .reader import Reading, labels
+from .reader import reading as labels
+from .reader.reading import Reading
 
 _KINDS = {
     **dict.fromkeys(labels.TOPICS, Kind.USER),

@@ -14,7 +14,7 @@ INSTRUCTIONS = "instructions"  # a player's standing requests; from staff, rules
 KINDS = (GOAL, FILES, DECISIONS, ERRORS, INSTRUCTIONS)
 # Like a builder's own kinds, these are listed only once they have entries.
 PLANS = "plans"  # a player's other goals
-PROMISES = "promises"  # the NPC's own promises, prices and quests, for one player
+PROMISES = "promises"  # the NPC's own promises and quests, for one player
 
 MAX_NOTE_CHARS = 200
 # Entries of a kind that one player may hold, and that all players may hold together.
@@ -32,6 +32,7 @@ class Note:
     lines: tuple[int, ...] = ()  # numbers of the source lines; a note that staff added has none
     reworded: bool = False  # by staff
     id: int = field(default=0, compare=False)
+    by_game: bool = field(default=False, compare=False)  # from an event, which outranks any talk
 
     @property
     def by_staff(self) -> bool:
@@ -50,7 +51,7 @@ def note_from(line: Line, kind: str, text: str) -> Note:
     if len(text) > MAX_NOTE_CHARS:
         text = text[: MAX_NOTE_CHARS - 1].rstrip() + ELLIPSIS
     name = line.name if line.role is Role.PLAYER else ""
-    return Note(kind, text, line.speaker, name, (line.number,))
+    return Note(kind, text, line.speaker, name, (line.number,), by_game=line.role is Role.EVENT)
 
 
 def held_by(notes: Notes, speaker: int | None, *kinds: str) -> list[Note]:
@@ -76,7 +77,8 @@ def add(notes: Notes, new: Note) -> Notes:
     notes = (*without(notes, repeated), new)
 
     each, together = _LIMITS.get(new.kind, _OTHER_LIMITS)
-    surplus = held_by(notes, new.speaker, new.kind)[:-each]
+    own = held_by(notes, new.speaker, new.kind)
+    surplus = sorted(own, key=lambda note: note.by_game and note.kind not in KINDS)[:-each]
     notes = without(notes, [note for note in surplus if not note.by_staff])
     rivals = [note for note in notes if note.kind == new.kind and not note.by_staff]
     if len(rivals) <= together:

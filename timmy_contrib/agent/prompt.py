@@ -15,8 +15,8 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
-from ..text.clauses import tokens as tokens_of
 from ..text.grammar import foreign_language
+from ..text.grammar import tokens as tokens_of
 from ..text.text import Counter, clip, defuse, whole_rows
 from . import questions, working_memory
 from .budget import (

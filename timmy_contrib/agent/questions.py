@@ -7,8 +7,7 @@ model still decides what the answer is, and in doubt it is left alone.
 from collections.abc import Iterable, Iterator
 
 from ..text import cues
-from ..text.clauses import tokens
-from ..text.grammar import language_of, parts_of
+from ..text.grammar import language_of, parts_of, tokens
 from ..text.sentences import is_question, sentences
 from ..text.terms import words
 

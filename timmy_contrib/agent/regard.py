@@ -14,8 +14,10 @@ from .wording import Wording, fill
 
 MOST = 100  # the score runs from -MOST to MOST
 WEIGHTS = {"insult": -25, "threat": -40, "kindness": 5, "gift": 12}
+OFFENCES = ("insult", "threat")
+MENDED = 0.4  # the share of an offence that an apology takes back
 # How many of each kind count in one day.
-DAILY = {"insult": 3, "threat": 3, "kindness": 1, "gift": 1}
+DAILY = {"insult": 3, "threat": 3, "kindness": 1, "gift": 1, "apology": 1}
 HALF_LIFE_DAYS = 30
 FADED_DAYS = 6 * HALF_LIFE_DAYS
 # Each repeat counts for this share of the one before, so all together for four times the first.
@@ -71,6 +73,17 @@ def weigh(deeds: Iterable[PlainDeed], *, now: datetime) -> tuple[Reason, ...]:
         if abs(weight) >= LEAST_WEIGHT:
             reasons.append(Reason(kind, text, weight, len(same), max(deed.at for deed in same)))
     return tuple(sorted(reasons, key=lambda reason: (-abs(reason.weight), reason.at)))
+
+
+def mended_by_apology(deeds: Iterable[PlainDeed], *, now: datetime) -> int:
+    """Part of what the offences since the last apology still cost. Saying it again adds nothing."""
+    ordered = sorted(deeds, key=lambda deed: deed.at)
+    last = max((at for at, deed in enumerate(ordered) if deed.kind == "apology"), default=-1)
+
+    def cost(some: Iterable[PlainDeed]) -> float:
+        return -sum(each.weight for each in weigh(some, now=now) if each.kind in OFFENCES)
+
+    return min(MOST, round(MENDED * (cost(ordered) - cost(ordered[: last + 1]))))
 
 
 def _faded(deed: PlainDeed, now: datetime) -> float:

@@ -26,7 +26,8 @@ from .notes import (
     goal_of,
     without,
 )
-from .reader import Reading, observe
+from .reader.reading import Reading
+from .reader.rules import observe
 from .wording import DEFAULT_WORDING, Wording, fill
 
 __all__ = [
@@ -49,15 +50,10 @@ _IMPORTANCE = {GOAL: 0, PROMISES: 1, INSTRUCTIONS: 2, ERRORS: 3, DECISIONS: 4, F
 
 def apply(notes: Notes, reading: Reading, ended: Notes, *, extra_kinds: Collection[str]) -> Notes:
     """The notes once the model has read a line, and has judged that it ends `ended`."""
-    line = reading.line
-    if not reading.understood:
-        return notes
-    guessed = [n for n in notes if (n.kind, n.lines, n.by_staff) == (GOAL, (line.number,), False)]
-    notes = without(notes, [*guessed, *ended])
-    has_error = any(note.kind == ERRORS and note.last_line == line.number for note in notes)
+    line, notes = reading.line, without(notes, list(ended))
     kinds = {*extra_kinds, *(() if line.role is Role.EVENT else _BUILT_IN)}
     for entry in reading.entries:
-        if entry.kind in kinds and not (entry.kind == ERRORS and has_error):
+        if entry.kind in kinds:
             notes = _with_goal(notes, entry) if entry.kind == GOAL else add(notes, entry)
     return notes
 
@@ -65,8 +61,7 @@ def apply(notes: Notes, reading: Reading, ended: Notes, *, extra_kinds: Collecti
 def _with_goal(notes: Notes, new: Note) -> Notes:
     """A goal that has not ended stays, and the new one is kept beside it."""
     old = goal_of(notes, new.speaker)
-    # One from a line that is still unread is only the rules' guess.
-    if old is None or old.last_line > new.last_line:
+    if old is None:
         return add(notes, new)
     return notes if restates(old.text, new.text) else add(notes, replace(new, kind=PLANS))
 
@@ -114,7 +109,7 @@ def render(
 
 
 def by_importance(notes: Notes, *, speaker: int | None = None) -> list[Note]:
-    """The newest of each kind, then the next newest of each; staff's first, others' last."""
+    """The newest of each kind, then the next newest of each; staff's and the game's first."""
     taken: dict[tuple[str, int | None], int] = {}
     ranks = {}
     for note in reversed(notes):
@@ -123,7 +118,8 @@ def by_importance(notes: Notes, *, speaker: int | None = None) -> list[Note]:
         # Paths are short, and instructions bind however old they are.
         age = taken[holder] // 3 if note.kind in (FILES, INSTRUCTIONS) else taken[holder] - 1
         is_anothers = speaker is not None and note.speaker not in (None, speaker)
-        ranks[note] = (is_anothers, not note.by_staff, age, _importance(note))
+        is_event = note.by_game and note.kind not in _BUILT_IN
+        ranks[note] = (is_anothers, not note.by_staff, not is_event, age, _importance(note))
     return sorted(ranks, key=ranks.__getitem__)[:_MAX_RANKED]
 
 

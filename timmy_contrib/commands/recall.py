@@ -1,6 +1,7 @@
 from typing import Any
 
 from ..agent.chat import ModelError
+from ..agent.lines import Role
 from ..agent.prompt import Prompt
 from ..agent.regard import Regard
 from ..engine.objects import may
@@ -93,9 +94,19 @@ def _open_page(
                 page.gauge(prompt)
         else:
             page.text("This is not open to you.", indent="  ")
+        if unread := _unread(ctx):
+            page.text(f"{name} has yet to take in {unread} of your lines.", indent="  ")
     if spoken.config.regard:
         _show_regard(page, spoken)
     return page
+
+
+def _unread(ctx: ConversationContext) -> int:
+    conversation = ctx.conversation
+    if not (conversation.unread and ctx.speaker_id):
+        return 0
+    own = conversation.lines.filter(speaker=ctx.speaker_id, role=Role.PLAYER, redacted=False)
+    return int(own.filter(number__gt=conversation.noted_through).count())
 
 
 def _add_facts(

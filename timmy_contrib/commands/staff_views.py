@@ -36,6 +36,12 @@ def status(request: StaffRequest) -> None:
     _list_conversations(request)
     page.heading(str(conversation))
     page.text(f"Last line: {conversation.last_number}; compressed: {conversation.covered_through}")
+    if (
+        oldest := conversation.lines.filter(number__gt=conversation.noted_through)
+        .order_by("number")
+        .first()
+    ):
+        page.text(f"Unread lines: {conversation.unread}, since {_moment(oldest.at)}")
     if conversation.trouble:
         page.text(conversation.trouble)
     page.text("Working memory:")
@@ -59,6 +65,7 @@ def _list_conversations(request: StaffRequest) -> None:
     request.page.text(f"Conversations: {rows.count()}")
     for row in rows.order_by("-last_at")[:LISTED_CONVERSATIONS]:
         marks = f"last line {row.last_number}, {row.pressure:.0%} full"
+        marks += f", {row.unread} unread" if row.unread else ""
         request.page.text(f"{row}: {marks}" + ", failing" * bool(row.trouble), indent="  ")
 
 

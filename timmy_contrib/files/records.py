@@ -275,7 +275,7 @@ class Audit(Record):
 class Deed(Record):
     type = "deed"
     speaker: Number
-    kind: Literal["insult", "threat", "kindness", "gift", "reported"]
+    kind: Literal["insult", "threat", "kindness", "apology", "gift", "reported"]
     at: Moment
     weight: Annotated[int, Field(ge=-100, le=100)]
     line: LineRef | None = None

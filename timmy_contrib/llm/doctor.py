@@ -17,7 +17,8 @@ from .exchange import ASK, PLAIN_TOOL, Exchange
 from .messages import SMALLEST_CAP, Request
 from .providers import Quirk, loses_tools
 from .reranker import Reranker, RerankerError
-from .state import Busy, EndpointHealth, EndpointState, state_of
+from .slots import Busy
+from .state import EndpointHealth, EndpointState, state_of
 from .tokens import ESTIMATE
 
 PATIENCE_SECONDS = 120.0

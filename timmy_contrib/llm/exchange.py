@@ -19,6 +19,7 @@ from .messages import (
     SentCall,
     build_body,
     has_past_calls,
+    may_think,
     read_answer,
     tokens_used,
 )
@@ -34,7 +35,7 @@ SMALLEST_GUESSED_WINDOW = 1024
 # Together these strip a request down to what every working server takes.
 BARE = frozenset(
     [Quirk.SMALLEST_CAP, Quirk.NO_TEMPERATURE, Quirk.NO_LOGPROBS, Quirk.NO_SYSTEM, Quirk.NO_TOOLS]
-)
+) | {Quirk.NO_GRAMMAR, Quirk.NO_EFFORT}
 
 ASK: Message = {"role": "user", "content": "Answer with the word OK."}
 _PARAMETERS = {"type": "object", "properties": {"word": {"type": "string"}}}
@@ -157,7 +158,12 @@ class Exchange:
             had_tools = "tools" in self._body(request)
             self._quirks.add(Quirk.NO_TOOLS)  # for this request only
             return had_tools
-        return failure.kind is Kind.NO_ROOM and self._guess(Quirk.THINKS)
+        return failure.kind is Kind.NO_ROOM and self._allow_for_thinking(request)
+
+    def _allow_for_thinking(self, request: Request) -> bool:
+        """It thought. If it had been told not to, telling it is no use."""
+        was_told = request.background and "reasoning_effort" in self._body(request)
+        return self._guess(Quirk.THINKS, *([Quirk.NO_EFFORT] if was_told else []))
 
     def _find_cause(self, failure: Failure, request: Request) -> bool:
         """For an error that names nothing: strip the request bare, then put back each part."""
@@ -240,11 +246,12 @@ class Exchange:
         cut, is_text = answer.completion.cut_short, not answer.completion.tool_calls
         if answer.thought_unmarked or (is_text and not (cut or answer.thought)):
             self.state.thinks_unmarked = self.state.thinks_unmarked or answer.thought_unmarked
-        if cut and Quirk.THINKS not in self._quirks:
+        had_room = may_think(request, self.state, self._quirks)
+        if cut and not had_room:
             thinks = answer.thought or answer.is_empty or (is_text and self._thinks_unmarked())
-            if thinks and self._guess(Quirk.THINKS):
+            if thinks and self._allow_for_thinking(request):
                 return False
-        all_thinking = cut and is_text and Quirk.THINKS in self._quirks and not answer.thought
+        all_thinking = cut and is_text and had_room and not answer.thought
         if cut and (answer.is_empty or all_thinking):
             cause = "the model said nothing after using all its tokens on thinking"
             raise Failure(Kind.NO_ROOM, cause)

@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..agent.chat import Completion, ContentRefused, Message, ModelError, WindowShrank
+from ..agent.chat import Completion, ContentRefused, Message, ModelError, RateLimited, WindowShrank
 from .client import Interrupted, Interruption
 from .endpoint import DEFAULT_WINDOW, Endpoint
 from .errors import Failure, Kind
 from .exchange import Exchange
 from .messages import Request, SentCall, build_body
 from .providers import Quirk
-from .state import Busy, EndpointHealth, EndpointState, state_of
+from .slots import Busy
+from .state import EndpointHealth, EndpointState, state_of
 from .tokens import estimate
 
 FALLBACK_SECONDS = 30.0
@@ -100,14 +101,15 @@ class FallbackClient:
         max_tokens: int,
         temperature: float = 0.0,
         tools: Sequence[dict[str, Any]] = (),
-        with_odds: bool = False,
+        choices: Sequence[str] = (),
     ) -> Completion:
         request = Request(
             messages=messages,
             max_tokens=max_tokens,
             temperature=temperature,
             tools=tools,
-            with_odds=with_odds,
+            choices=choices,
+            background=self._background,
         )
         self._probe_once()
         try:
@@ -124,7 +126,9 @@ class FallbackClient:
         interruption = Interruption()
         with (
             contextlib.suppress(Busy, Failure, Interrupted),  # A reply will report any failure.
-            state.slots.hold(background=True, seconds=FALLBACK_SECONDS, interrupt=interruption),
+            state.slots.hold(
+                background=True, seconds=FALLBACK_SECONDS, interrupt=interruption, shares=False
+            ),
         ):
             state.client.chat(body, seconds=BACKGROUND_SECONDS, interruption=interruption)
 
@@ -151,8 +155,9 @@ class FallbackClient:
                 seconds = time.monotonic() - started
                 return replace(completion, endpoint=state.endpoint.name, seconds=seconds)
             self._check_window(request, self._states)
-        refused = any(failure.kind is Kind.CONTENT for _, failure in failed)
-        error = ContentRefused if refused else ModelError
+        kinds = {failure.kind for _, failure in failed}
+        error = RateLimited if Kind.RATE_LIMIT in kinds else ModelError
+        error = ContentRefused if Kind.CONTENT in kinds else error
         raise error(_explain(failed, quoting=True), unquoted=_explain(failed, quoting=False))
 
     def _ask(self, state: EndpointState, request: Request, *, is_last: bool) -> Completion:

@@ -4,8 +4,10 @@ import json
 import math
 import re
 import secrets
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from ..agent.budget import request_tokens
@@ -18,12 +20,14 @@ from .state import EndpointState
 
 SMALLEST_CAP = 16
 LIKELY_TOKENS = 8
+FREE_CHOICE_TOKENS = 12  # Without a grammar, markup or an empty thought may come first.
 # Google documents this value for calls that Gemini did not sign.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 _OPENS = r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis"
 _CLOSES = r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
 _THOUGHT = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
 _THOUGHT_END = re.compile(_CLOSES, re.IGNORECASE)
+_WORD = re.compile(r"[^\W_]")
 
 
 # A tool call and its message as the server sent them, with the thinking and the signatures that
@@ -37,7 +41,8 @@ class Request:
     max_tokens: int
     temperature: float = 0.0
     tools: Sequence[dict[str, Any]] = ()
-    with_odds: bool = False
+    choices: Sequence[str] = ()
+    background: bool = False
 
     def prompt_tokens(self, count: Counter) -> int:
         return request_tokens(self.messages, count, self.tools)
@@ -53,15 +58,24 @@ def build_body(
     newest_first = reversed(_messages(request, quirks, offers_tools=bool(tools)))
     messages = [_with_thinking(message, unmatched, quirks) for message in newest_first][::-1]
     max_tokens = max(request.max_tokens, SMALLEST_CAP if Quirk.SMALLEST_CAP in quirks else 0)
-    if Quirk.THINKS in quirks:
+    thinks, provider = may_think(request, state, quirks), state.provider
+    takes_grammar = provider.has_grammar and Quirk.NO_GRAMMAR not in quirks
+    has_grammar = request.choices and takes_grammar and not (thinks or tools)
+    if request.choices and not has_grammar:
+        max_tokens = max(max_tokens, FREE_CHOICE_TOKENS)
+    if thinks:
         room = state.window - request_tokens(messages, state.count, tools)
         max_tokens = max(max_tokens, min(room, state.window // 4))
     cap = "max_completion_tokens" if Quirk.MAX_COMPLETION_TOKENS in quirks else "max_tokens"
     body: dict[str, Any] = {"model": state.endpoint.model, "messages": messages, cap: max_tokens}
     body["temperature"] = request.temperature
-    has_odds = state.provider.tells_odds and Quirk.NO_LOGPROBS not in quirks
-    if request.with_odds and has_odds and Quirk.THINKS not in quirks:
+    if request.choices and provider.tells_odds and Quirk.NO_LOGPROBS not in quirks and not thinks:
         body |= {"logprobs": True, "top_logprobs": LIKELY_TOKENS}
+    if has_grammar:
+        literals = (json.dumps(choice, ensure_ascii=False) for choice in request.choices)
+        body["grammar"] = f"root ::= {' | '.join(literals)}"
+    if _turns_thinking_off(request, state, quirks):
+        body["reasoning_effort"] = "none"
     body |= state.endpoint.extra_body
     if tools:
         body["tools"] = tools
@@ -72,6 +86,18 @@ def build_body(
     elif Quirk.TOP_P_ONE in quirks and body["temperature"] == 0:
         body["top_p"] = 1
     return body
+
+
+def may_think(request: Request, state: EndpointState, quirks: Collection[str]) -> bool:
+    return Quirk.THINKS in quirks and not _turns_thinking_off(request, state, quirks)
+
+
+def _turns_thinking_off(request: Request, state: EndpointState, quirks: Collection[str]) -> bool:
+    """For background work, unless the builder has chosen an effort."""
+    is_free = Quirk.NO_EFFORT not in quirks and "reasoning_effort" not in state.endpoint.extra_body
+    return (
+        request.background and is_free and (state.provider.takes_effort or Quirk.THINKS in quirks)
+    )
 
 
 def has_past_calls(messages: Sequence[Message]) -> bool:
@@ -221,7 +247,7 @@ def _read_choice(choice: Any, usage: Any, timings: Any) -> Answer:
         prompt_tokens=prompt_tokens,
         generated_tokens=_generated(usage),
         fresh_tokens=fresh_tokens,
-        odds=_first_token_odds(choice),
+        odds=_first_word_odds(choice),
     )
     thought = (
         text != content.strip()
@@ -234,11 +260,18 @@ def _read_choice(choice: Any, usage: Any, timings: Any) -> Answer:
     return Answer(completion, bool(thought), thought_unmarked=bool(unmarked), message=message)
 
 
-def _first_token_odds(choice: Any) -> dict[str, float]:
+def _first_word_odds(choice: Any) -> dict[str, float]:
+    """Of the token that opens the answer's first word, past any thought and markup."""
     try:
-        likely = choice["logprobs"]["content"][0]["top_logprobs"]
+        tokens = choice["logprobs"]["content"]
+        written = [each.get("token", "") for each in tokens]
+        text = "".join(written)
+        start = max((found.end() for found in _THOUGHT_END.finditer(text)), default=0)
+        word = _WORD.search(text, start)
+        at = bisect_right(list(accumulate(map(len, written))), word.start()) if word else 0
+        likely = tokens[at]["top_logprobs"]
         return {str(each["token"]): math.exp(min(each["logprob"], 0)) for each in likely}
-    except (LookupError, TypeError):
+    except (LookupError, TypeError, AttributeError):
         return {}
 
 

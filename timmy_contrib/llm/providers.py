@@ -25,6 +25,7 @@ class Quirk(StrEnum):
     NO_TEMPERATURE = "takes no temperature"
     TOP_P_ONE = "wants top_p 1 at temperature 0"
     NO_LOGPROBS = "takes no logprobs"
+    NO_GRAMMAR = "takes no grammar"
     NO_SYSTEM = "takes no system message"
     NO_TOOLS = "takes no tools"
     NO_EFFORT_WITH_TOOLS = "takes tools only with reasoning_effort none"
@@ -33,6 +34,7 @@ class Quirk(StrEnum):
     WANTS_SIGNATURES = "wants a thought signature with each past tool call"
     WANTS_REASONING = "wants its reasoning sent back"
     THINKS = "thinks before it answers"
+    NO_EFFORT = "cannot be told not to think"
 
 
 # For what varies by model or hides behind a gateway: the quirks to try when an error names a
@@ -44,7 +46,9 @@ NAMED_IN_ERRORS = (
     ("top_p", Quirk.TOP_P_ONE),
     ("temperature", Quirk.NO_TEMPERATURE),
     ("logprobs", Quirk.NO_LOGPROBS),
+    ("grammar", Quirk.NO_GRAMMAR),
     ("reasoning_effort", Quirk.NO_EFFORT_WITH_TOOLS),
+    ("reasoning_effort", Quirk.NO_EFFORT),
     ("thought_signature", Quirk.WANTS_SIGNATURES),
     ("reasoning_content", Quirk.WANTS_REASONING),
     ("system (role|message)|developer instruction", Quirk.NO_SYSTEM),
@@ -70,6 +74,8 @@ class Provider:
     window: int | None = None
     slots: int | None = None  # requests that it works on at once
     tells_odds: bool = False  # Many hosted models refuse `logprobs`.
+    has_grammar: bool = False  # It takes llama.cpp's `grammar`.
+    takes_effort: bool = False  # It takes `reasoning_effort` for any model, thinking or not.
     keeps_prompt: bool = False  # It does not read the start of the last prompt again.
     keeps_several_prompts: bool = False
     stops_on_hang_up: bool = False  # Elsewhere a dropped request may be finished, and billed.
@@ -142,6 +148,8 @@ PROVIDERS = {
     "llama.cpp": Provider(
         probe=_llama_cpp,
         tells_odds=True,
+        has_grammar=True,
+        takes_effort=True,
         keeps_prompt=True,
         keeps_several_prompts=True,
         stops_on_hang_up=True,
@@ -152,6 +160,7 @@ PROVIDERS = {
         probe=_ollama,
         slots=1,  # Its default. It does not tell OLLAMA_NUM_PARALLEL.
         tells_odds=True,
+        takes_effort=True,
         keeps_prompt=True,
         stops_on_hang_up=True,
         separates_thinking=True,

@@ -11,7 +11,7 @@ from ..agent.guardian import Author as Teller
 from ..agent.guardian import Verdict
 from ..agent.lines import Line
 from ..agent.notes import Note, Notes
-from ..agent.reader import Reading
+from ..agent.reader.reading import Reading
 from ..models import Author, Conversation, Entry
 from . import audit, corrections, entries
 from .context import ConversationContext

@@ -33,10 +33,17 @@ def note(ctx: ConversationContext, line: ArchivedLine | Line, kind: str) -> None
     alike = {"speaker_id": line.speaker, "kind": kind, "whispered": ctx.conversation.whispered}
     same_day = Deed.objects.filter(at__range=_day_of(line.at), **alike)
     counted = list(same_day.values_list("line", flat=True))
-    if line.id not in counted and len(counted) < regard.DAILY[kind]:
-        deed = {"at": line.at, "weight": regard.WEIGHTS[kind], **alike}
+    if line.id in counted or len(counted) >= regard.DAILY[kind]:
+        return
+    if weight := _mended(ctx, line) if kind == Deed.Kind.APOLOGY else regard.WEIGHTS[kind]:
+        deed = {"at": line.at, "weight": weight, **alike}
         Deed.objects.create(line_id=line.id, private=bool(ctx.conversation.speaker_id), **deed)
         Deed.objects.filter(speaker=line.speaker, at__lt=_horizon()).delete()
+
+
+def _mended(ctx: ConversationContext, line: Line) -> int:
+    rows = _deeds_since(_horizon(), line.speaker or 0, whispered=ctx.conversation.whispered)
+    return regard.mended_by_apology((PlainDeed(*row) for row in rows.order_by("pk")), now=line.at)
 
 
 def report(speaker: Speaker, change: int, reason: str, *, whispered: bool, at: datetime) -> None:

@@ -55,6 +55,7 @@ class Deed(models.Model):
         INSULT = "insult"
         THREAT = "threat"
         KINDNESS = "kindness"
+        APOLOGY = "apology"
         GIFT = "gift"
         REPORTED = "reported"  # by game code
 

@@ -150,6 +150,11 @@ class Conversation(models.Model):
         return self.kind == self.Kind.WHISPER
 
     @property
+    def unread(self) -> int:
+        """How many lines the reader is behind."""
+        return max(0, self.last_number - self.noted_through)
+
+    @property
     def audience(self) -> Audience:
         """Who may be told what was said in it."""
         if self.kind == self.Kind.SHARED:

@@ -189,9 +189,12 @@ class Entry(models.Model):
 
     def as_note(self) -> Note:
         lines = tuple(self.details.get("lines", ()))
-        name = "" if self.author == Author.GAME else self.name
+        by_game = self.author == Author.GAME
+        name = "" if by_game else self.name
         reworded = bool(lines) and self.staff_edited
-        return Note(self.kind, self.rendered, self.about_id, name, lines, reworded, self.pk)
+        return Note(
+            self.kind, self.rendered, self.about_id, name, lines, reworded, self.pk, by_game
+        )
 
     def as_sentence(self) -> SummaryEntry:
         lines, lead = tuple(self.details.get("lines", ())), self.details.get("lead", "")

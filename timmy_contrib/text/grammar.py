@@ -1,12 +1,14 @@
 """The small words of a few languages, by the part that they play.
 
-A part is named after its commonest English word. A word that is not listed counts as content,
-which makes the checks that use these tables stricter, never looser.
+They tell a line's language, and whether it asks something. A part is named after its commonest
+English word. The search index depends on them: see `INDEX_VERSION`.
 """
 
+import re
 from collections.abc import Sequence
 
-from .terms import fold
+from .terms import UNSPACED, fold
+from .vocabulary import SPELLED_OUT
 
 Grammar = dict[str, frozenset[str]]  # folded word: the parts that it can play
 
@@ -74,6 +76,19 @@ def _read(table: str) -> Grammar:
 
 GRAMMARS = {language: _read(table) for language, table in _TABLES.items()}
 ENGLISH = "English"
+
+_LETTER = rf"[^\W{UNSPACED}]"
+_TOKEN = re.compile(
+    rf"""[{UNSPACED}]|\d+(?:[.,:]\d+)+|{_LETTER}+(?:[./\\@]{_LETTER}+)*|'s\b|[,;:(，—“"]"""
+)
+_SPELLED_OUT = [(re.compile(short, re.IGNORECASE), full) for short, full in SPELLED_OUT.items()]
+
+
+def tokens(sentence: str) -> list[str]:
+    """Words and the marks between clauses, with English contractions spelled out."""
+    for short, full in _SPELLED_OUT:
+        sentence = short.sub(full, sentence)
+    return _TOKEN.findall(sentence)
 
 
 def parts_of(word: str, language: str) -> frozenset[str]:

@@ -39,9 +39,15 @@ _LOOKALIKE = re.compile(
     r"|llama\.cpp|[\d./\\]+|[a-z]\.c\.?|b\.c|d\.c",
     re.IGNORECASE,
 )
+# Unquoted, a space can only be in a folder's name. Slashes are common in prose, so after one the
+# name has to go on with a capital or a digit.
+_SPACED_FOLDERS = (
+    r"[A-Za-z]:\\(?:(?:[\w.+-]{1,60}|[\w+-]{1,60}(?: [\w()+-]{1,60}){1,3})\\){1,20}"
+    r"|~?/(?:(?:[\w.+-]{1,60}|[\w+-]{1,60}(?: [A-Z0-9][\w+-]{0,60}){1,3})/){1,20}"
+)
 _QUOTED_OR_BARE = re.compile(
     r"""["'`]((?:[A-Za-z]:\\|~?/)[^"'`\n]{1,190}\.\w{1,5})["'`]"""
-    r"|([A-Za-z0-9_\u00c0-\u024f\u0400-\u04ff~./\\:@+-]+)(\(?)"
+    rf"|((?:{_SPACED_FOLDERS})?[A-Za-z0-9_\u00c0-\u024f\u0400-\u04ff~./\\:@+-]+)(\(?)"
 )
 _POSITION = re.compile(r"::.*|:\d.*")
 

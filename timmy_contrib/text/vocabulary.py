@@ -111,14 +111,6 @@ BASE_FORMS = PAST_FORMS | base_forms(
     neighbor:neighbour,neighbours mother:mom,mum,moms father:dad,dads go:goes
     """
 )
-SYNONYMS = base_forms(
-    """
-    buy:purchase fix:mend,repair live:reside,dwell kill:slay find:locate start:begin hide:conceal
-    finish:complete get:receive,obtain,acquire give:hand like:enjoy,love hate:dislike,detest
-    sick:ill big:large small:little child:kid hurt:injure,wound afraid:scared,frightened
-    help:assist leave:depart lend:loan go:travel,head shop:store rescue:save choose:pick,select
-    """
-)
 SPELLED_OUT = {
     r"\b(?:can'?t|cannot|won'?t)\b": "will not",
     r"\b(do|does|did|is|are|was|were|has|have|had|[cw]ould|should)n'?t\b": r"\1 not",

@@ -1,178 +1,226 @@
-"""Having the model read lines, each with as much of the talk before it as it needs.
+"""What a line leaves. The model gives it a label, and words it only if there is something to keep.
 
-Shown the lines before, a small model notes those again. So it sees the NPC's last line only with a
-short answer, and the player's own only if its first note does not say whom it is about.
+Shown the lines before, a small model notes those again. So it sees only the NPC's last line, and
+only with a short answer.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import compress
 
 from ...text.asides import in_character
-from ...text.sentences import is_question, sentences
+from ...text.references import holds
+from ...text.sentences import is_question, only_asks, passages, sentences
 from ...text.terms import is_small_talk, terms
-from ...text.text import ELLIPSIS
-from ..answers import is_error_text
-from ..budget import Budget
-from ..chat import ChatModel, ModelError
+from ..asking import Asker, Choice, Question
+from ..check import Claim, drawn_on, supported
 from ..config import NpcConfig
-from ..lines import INTERRUPTED, Line, Role, speech
-from ..notes import note_from
+from ..lines import INTERRUPTED, Line, Role, quote, speech
+from ..notes import (
+    DECISIONS,
+    ERRORS,
+    GOAL,
+    INSTRUCTIONS,
+    MAX_NOTE_CHARS,
+    PLANS,
+    PROMISES,
+    Note,
+    Notes,
+    note_from,
+)
 from ..wording import fill
-from . import entries, examples, labels
-from .asking import Response, Task, ask, shown
-from .changes import ended_among
-from .entries import LabelledText, ParsedReading, Reading
-from .worth import without_passing_talk
+from . import examples
 
-CONTEXT_CHARS = 160
+CHAT, OVER, FACT, PLACE, IDENTITY, ALIAS = "chat", "over", "fact", "place", "you", "alias"
+CONDUCT = ("insult", "threat", "kindness", "apology")  # toward the listener
+# What a fact is about. A person has one of the first four at a time, as a rule.
+SINGLE_TOPICS = ("name", "work", "home", "allegiance")
+TOPICS = (*SINGLE_TOPICS, "family", "health", "preference", "money", FACT)
+
+MAX_ENTRIES = 5  # from one line
+OFFER_CHARS = 160
 CONTEXT_GAP = timedelta(minutes=30)
 SHORT_LINE_TERMS = 3  # a line with no more is likely to lean on the one before
 
-_NAMES_NOBODY = re.compile(r"^(?:he|she|they|it)\b|\bsome(?:one|body)\b", re.IGNORECASE)
+# Label: the kind of entry that it stands for.
+_KINDS = {"seeking": GOAL, "goal": GOAL, "decision": DECISIONS, "always": INSTRUCTIONS}
+_KINDS |= {label: label for label in (FACT, OVER, PLACE, IDENTITY, ALIAS)}
+_IDLE = (CHAT, "greeting", "question")  # Such a line ends nothing.
+LABELS = (*_KINDS, *TOPICS, *CONDUCT, *_IDLE, "action", "promise")
+_CLAIMS = {
+    GOAL: "{name} wants to {text}",
+    PLANS: "{name} wants to {text}",
+    DECISIONS: "{name} has decided to {text}",
+    INSTRUCTIONS: "{name} asks the listener to {text}",
+    ERRORS: "there is the error {text}",
+    PROMISES: 'this promise is open: "{text}"',
+}
+_ROW = re.compile(r"(?m)^[-*• ]*(\w{1,30})\**(?::\** *(.*?)(?: ?\(([^()\n]{1,40})\))?)?\.?$")
 
-Answers = dict[Line, ParsedReading]
+
+@dataclass(frozen=True)
+class Reading:
+    """An entry's kind is a kind of working memory, a topic, or one of the labels above."""
+
+    line: Line  # without out-of-character asides
+    entries: Notes = ()
+    previous: Line | None = None  # what the same player had said just before
+    label: str = CHAT  # "" if the model's answer made no sense
+    deed: str = ""  # one of CONDUCT
+
+    @property
+    def says_over(self) -> bool:
+        return self.label == OVER or any(entry.kind == OVER for entry in self.entries)
+
+    @property
+    def is_earnest(self) -> bool:
+        """Whether the line is meant, and so can end an entry."""
+        return self.label not in ("", *_IDLE, *CONDUCT)
 
 
 def read(
     lines: Sequence[Line],
     *,
     earlier: Sequence[Line] = (),
+    is_noted: Callable[[Line], bool] = lambda line: False,
     config: NpcConfig,
-    model: ChatModel,
-    budget: Budget,
+    asker: Asker,
 ) -> list[Reading]:
-    """One reading for each of `lines`. `earlier` are the lines just before them."""
-    reader = _Reader(config, model, budget)
+    """One reading for each of `lines`. `earlier` are those just before, which may be noted."""
     talk = [replace(line, text=in_character(line.text)) for line in (*earlier, *lines)]
-    contexts = {line: _context(line, talk[:at]) for at, line in enumerate(talk)}
-    new = talk[len(earlier) :]
-
-    offers = {line: _offer(line, contexts[line]) for line in new}
-    found = reader.ask({line: each for line, each in offers.items() if _says_something(line, each)})
-    vague = {
-        line: contexts[line]
-        for line, (_, rows) in found.items()
-        if contexts[line] != offers[line] and any(_NAMES_NOBODY.search(text) for _, text in rows)
+    before = {
+        line: _exchange(line, talk[:at]) for at, line in enumerate(talk) if at >= len(earlier)
     }
-    found |= {line: answer for line, answer in reader.ask(vague).items() if answer.rows}
-    found |= reader.with_the_rest(found)
-    found = {line: reader.unretracted(line, answer) for line, answer in found.items()}
-    return [_reading(line, found.get(line), contexts[line]) for line in new]
+    offers = {line: _offer(line, before[line]) for line in before}
 
-
-@dataclass(frozen=True)
-class _Reader:
-    config: NpcConfig
-    model: ChatModel
-    budget: Budget
-
-    def ask(self, shown_with: Mapping[Line, Sequence[Line]]) -> Answers:
-        found = {}
-        for by_npc in (False, True):
-            lines = [line for line in shown_with if (line.role is Role.NPC) == by_npc]
-            questions = [_question(line, shown_with[line]) for line in lines]
-            answers = ask(self._task(by_npc), questions, model=self.model, budget=self.budget)
-            for line, answer in zip(lines, answers, strict=True):
-                found[line] = self._parse(answer, line)
-        alone = {line: answer for line, answer in found.items() if not shown_with[line]}
-        return found | without_passing_talk(
-            alone, config=self.config, model=self.model, budget=self.budget
-        )
-
-    def with_the_rest(self, found: Answers) -> Answers:
-        """A small model often stops at the first thing in a line."""
-        rests = {line: rest for line, (_, rows) in found.items() if (rest := _after(line, rows))}
-        more = self.ask(dict.fromkeys(rests.values(), ()))
-        return {
-            line: ParsedReading(found[line].label, found[line].rows + more[rest].rows)
-            for line, rest in rests.items()
-        }
-
-    def unretracted(self, line: Line, answer: ParsedReading) -> ParsedReading:
-        """Without a fact that a later entry of the same line takes back."""
-        kept = []
-        for row in answer.rows:
-            rest = _after(line, [row]) if row[0] in labels.TOPICS else None
-            others = (text for other, text in answer.rows if (other, text) != row)
-            is_rivalled = rest and any(entries.shared_terms(text, rest) for text in others)
-            if not (rest and is_rivalled and self._ends(rest, row)):
-                kept.append(row)
-        return ParsedReading(answer.label, kept)
-
-    def _ends(self, line: Line, row: LabelledText) -> bool:
-        notes = [note_from(line, *row)]
-        return bool(
-            ended_among(notes, line, config=self.config, model=self.model, budget=self.budget)
-        )
-
-    def _task(self, by_npc: bool) -> Task:
-        words, kinds = self.config.words, self.config.extra_kinds
-        if by_npc:
-            return Task(words.reader_of_npc, examples.NPC_LINES, answer_tokens=8)
-        listed = "\n".join(speech(f"{kind}: {meaning}") for kind, meaning in kinds.items())
-        more = f"\n{fill(words.reader_kinds, kinds=listed)}" if kinds else ""
-        return Task(words.reader + more, examples.PLAYER_LINES, answer_tokens=64)
-
-    def _parse(self, response: Response, line: Line) -> ParsedReading:
-        answer, text = entries.parse(response, line, self.config.extra_kinds), response.text
-        # A model that only echoes a player's error would be asked about that line for ever.
-        if not answer.label and is_error_text(text) and not entries.shared_terms(text, line):
-            raise ModelError.quoting("The model answered with an error", text[:200])
-        return answer
-
-
-def _context(line: Line, before: Sequence[Line]) -> list[Line]:
-    """The last thing that the player and the NPC each said to the other, if it was just now."""
-    latest = {
-        other.role: other
-        for other in before
-        if other.speaker == line.speaker and other.text and line.at - other.at < CONTEXT_GAP
+    told = [line for line in before if _is_told(line, offers[line], config)]
+    cases = ["\n".join(map(_shown, (*offers[line], line))) for line in told]
+    labels = dict(zip(told, asker.choose(labelling(config), cases), strict=True))
+    found = {
+        line: _entries(line, offers[line], case, labels[line], config, asker)
+        for line, case in zip(told, cases, strict=True)
+        if labels[line].is_sure and labels[line].label not in CONDUCT
     }
-    wanted = (Role.PLAYER, Role.NPC) if line.role is Role.PLAYER else ()
-    return sorted((latest[role] for role in wanted if role in latest), key=lambda c: c.number)
+
+    replies = [x for x in before if _may_promise(x, before[x], lambda y: y in found or is_noted(y))]
+    question = replace(labelling(config), acted_on=("promise",), harmless=(CHAT,))
+    for line, choice in zip(
+        replies, asker.choose(question, list(map(_shown, replies))), strict=True
+    ):
+        if choice.is_sure:
+            labels[line], found[line] = choice, (note_from(line, PROMISES, line.text),)
+    return [_reading(line, before[line], labels.get(line), found.get(line, ())) for line in before]
 
 
-def _offer(line: Line, context: Sequence[Line]) -> list[Line]:
-    """The NPC's line that a short one, such as "ok", may be the answer to."""
-    if len(terms(line.text)) > SHORT_LINE_TERMS:
-        return []
-    offers = (other for other in context[-1:] if other.role is Role.NPC)
-    return [offer for offer in offers if not is_small_talk(offer.text)]
+def labelling(config: NpcConfig) -> Question:
+    words, kinds = config.words, config.extra_kinds
+    listed = "\n".join(speech(f"{kind}: {meaning}") for kind, meaning in kinds.items())
+    more = f"\n{fill(words.reader_kinds, kinds=listed)}" if kinds else ""
+    acted_on = tuple(dict.fromkeys((*kinds, *_KINDS, *CONDUCT)))
+    return Question(words.reader + more, examples.LINES, acted_on, (*_IDLE, "action"))
 
 
-def _says_something(line: Line, offer: Sequence[Line]) -> bool:
-    if line.role is Role.TOOL or line.corrected or (line.role is Role.NPC and not line.speaker):
-        return False
-    return bool(offer and line.text) or not is_small_talk(line.text)
-
-
-def _question(line: Line, context: Sequence[Line]) -> str:
-    """Of a long earlier line the end is kept, where a question or an offer tends to be."""
-    ends = (
-        replace(other, text=ELLIPSIS + other.text[-CONTEXT_CHARS:])
-        if len(other.text) > CONTEXT_CHARS
-        else other
-        for other in context
+def as_claim(note: Note, forms: Mapping[str, str] = _CLAIMS) -> str:
+    """A sentence that can be true or false."""
+    if note.name and note.text.startswith(f"{note.name} "):
+        return note.text
+    return fill(
+        forms.get(note.kind) or _CLAIMS.get(note.kind, "{text}"), name=note.name, text=note.text
     )
-    return "\n".join(map(shown, (*ends, line)))
 
 
-def _after(line: Line, rows: Sequence[LabelledText]) -> Line | None:
-    """The statements that follow the last one which a row is about."""
-    noted = set().union(*(entries.shared_terms(text, line) for _, text in rows))
-    said = sentences(line.text)
-    covered = [at for at, sentence in enumerate(said) if noted.intersection(terms(sentence))]
-    later = said[covered[-1] + 1 :] if covered and line.role is Role.PLAYER else []
-    rest = " ".join(sentence for sentence in later if not is_question(sentence))
-    return replace(line, text=rest) if len(terms(rest)) > 1 and not is_small_talk(rest) else None
+def _exchange(line: Line, before: Sequence[Line]) -> list[Line]:
+    """What has just passed between this player and the NPC."""
+    return [x for x in before if x.speaker == line.speaker and line.at - x.at < CONTEXT_GAP]
 
 
-def _reading(line: Line, answer: ParsedReading | None, context: Sequence[Line]) -> Reading:
-    if line.role is Role.TOOL and line.text != INTERRUPTED:
-        # It is not speech, and can only show that an error is over.
-        return Reading(line, (note_from(line, labels.OVER, ""),))
-    previous = next((other for other in context if other.role is Role.PLAYER), None)
-    label, rows = answer or (labels.CHAT, [])
-    return Reading(line, entries.checked(rows, line, context), previous, label)
+def _offer(line: Line, exchange: Sequence[Line]) -> list[Line]:
+    """The end of the NPC's line that a short one, such as "ok", may be the answer to."""
+    is_short = len(terms(line.text)) <= SHORT_LINE_TERMS and not only_asks(line.text)
+    return [
+        replace(offer, text=offer.text[-OFFER_CHARS:])
+        for offer in (exchange[-1:] if is_short and line.role is Role.PLAYER else ())
+        if offer.role is Role.NPC and not is_small_talk(offer.text)
+    ]
+
+
+def _is_told(line: Line, offer: Sequence[Line], config: NpcConfig) -> bool:
+    """Whether to ask for its label. Only a builder's kinds take the game's events."""
+    is_heard = line.role is Role.PLAYER or (line.role is Role.EVENT and bool(config.extra_kinds))
+    return is_heard and not line.corrected and bool(offer or not is_small_talk(line.text))
+
+
+def _may_promise(line: Line, exchange: Sequence[Line], is_noted: Callable[[Line], bool]) -> bool:
+    """An answer to mere talk is not read, which saves a call on most turns."""
+    if line.role is not Role.NPC or not line.speaker or line.corrected or is_small_talk(line.text):
+        return False
+    return all(
+        last.role is not Role.PLAYER
+        or any(map(is_question, sentences(last.text)))
+        or is_noted(last)
+        for last in exchange[-1:]
+    )
+
+
+def _shown(line: Line) -> str:
+    return quote(replace(line, name="NPC") if line.role is Role.NPC else line)
+
+
+def _reading(line: Line, exchange: Sequence[Line], choice: Choice | None, found: Notes) -> Reading:
+    if line.role in (Role.EVENT, Role.TOOL) and line.text != INTERRUPTED:
+        return Reading(line, found, label=OVER)  # The game's word can end what it names.
+    previous = next((other for other in reversed(exchange) if other.role is Role.PLAYER), None)
+    if choice is None:
+        return Reading(line)
+    deed = choice.label if choice.is_sure and choice.label in CONDUCT else ""
+    return Reading(line, found, previous, choice.label, deed)
+
+
+def _entries(
+    line: Line, offer: Sequence[Line], case: str, choice: Choice, config: NpcConfig, asker: Asker
+) -> Notes:
+    """In the model's words where the line bears them out, and otherwise in the speaker's."""
+    kinds = _KINDS | {kind: kind for kind in config.extra_kinds}
+    answer = choice.text if ":" in choice.text else asker.answer(labelling(config), case)
+    rows = _ROW.findall(answer.strip().partition("\n\n")[0])[:MAX_ENTRIES]
+    main = kinds[choice.label]
+    drafts = {
+        note_from(line, topic if kind == FACT and topic in TOPICS else kind, text): kind
+        for label, text, topic in rows
+        # A small model files one intention under both.
+        if (kind := kinds.get(label)) and {kind, main} != {GOAL, DECISIONS}
+    }
+    worded = [note for note in drafts if note.text and note.kind != OVER]
+    claims = [Claim(as_claim(note), [*offer, line]) for note in worded]
+    kept = list(compress(worded, supported(claims, asker=asker, words=config.words)))
+    own = [note for note in drafts if drafts[note] == main]
+    about = _terms_in(line, own)
+    if about - _terms_in(line, kept) or not set(own).intersection(kept):
+        # A quotation says it all, so it takes the place of the other rows under its label.
+        quotation = _in_own_words(line, offer, own[0].kind if len(own) == 1 else main, about)
+        kept = [*quotation, *(note for note in kept if not (quotation and note in own))]
+    return tuple(_with_sources(note, line, offer) for note in kept)
+
+
+def _terms_in(line: Line, notes: Sequence[Note]) -> set[str]:
+    noted = {term for note in notes for term in terms(note.text)}
+    return noted.intersection(terms(line.text)) - set(terms(line.name))
+
+
+def _with_sources(note: Note, line: Line, offer: Sequence[Line]) -> Note:
+    kind = FACT if note.kind == PLACE and holds(note.text, line.name) else note.kind
+    numbers = tuple(each.number for each in drawn_on(note.text, [line], offer))
+    return replace(note, kind=kind, lines=numbers)
+
+
+def _in_own_words(line: Line, offer: Sequence[Line], kind: str, about: set[str]) -> list[Note]:
+    if offer and not about and kind != OVER:
+        # A bare yes or no means nothing without what it answers, and states no fact.
+        accepted = note_from(line, kind, f'{line.text} (to "{offer[0].text}")')
+        return [accepted] if kind in (GOAL, DECISIONS, INSTRUCTIONS) else []
+    # "Can you help me find it?" states a goal, but no question states anything else.
+    stated = [x for x in passages(line.text, MAX_NOTE_CHARS) if kind == GOAL or not only_asks(x)]
+    stated.sort(key=lambda passage: -len(about.intersection(terms(passage))))
+    return [note_from(line, kind, passage) for passage in stated[:1]]

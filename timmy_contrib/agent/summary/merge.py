@@ -26,12 +26,14 @@ from .sections import (
     SummaryEntry,
     fit,
     quotation,
+    write,
 )
 
 # The model's sentences that passed, each with the lines that bear it out.
 Told = Mapping[SummaryEntry, Sequence[Line]]
 
 _NOTES_SHARE = 0.65  # of the budget goes to working memory first; the story needs the rest
+_EVENTS_SHARE = 0.4  # and before that, to the latest of what the game says has happened
 _QUOTED_CHARS = 200
 _SHORTEST_ENTRY_TOKENS = 8
 
@@ -44,6 +46,9 @@ _COPIES = {
     kinds.INSTRUCTIONS: (CONTEXT, "Request of {}", "Request of a player"),
     kinds.PROMISES: (CONTEXT, "Promised to {}", "Promised"),
 }
+_EVENT = "Event"
+_GAMES_LABEL = re.compile(rf"(?:{_EVENT}|Used \w+(?<!\bsaid)): ")
+LABEL_TERMS = frozenset(terms(f"{_EVENT} used said"))  # Code wrote these, and no player.
 _COPY_LABEL = re.compile(r"(?:Open error|Promised): |(?:Request of|Promised to) ")
 
 
@@ -92,7 +97,11 @@ def merge(
     old = [e for e in old if e.section not in renewed and _apart_from_amounts(e) not in restated]
 
     order = [*old, *copies.values(), *new, *sorted(quoted, key=lambda entry: quoted[entry][-1])]
-    first = fit(noted, order=order, max_tokens=int(max_tokens * _NOTES_SHARE), count=count)
+    events = [entry for entry in order if _GAMES_LABEL.match(entry.text)]
+    events.sort(key=lambda entry: max(entry.lines, default=0), reverse=True)
+    first = fit(events, order=order, max_tokens=int(max_tokens * _EVENTS_SHARE), count=count)
+    most = int(max_tokens * _NOTES_SHARE) + (count(write(first)) // 2 if first else 0)
+    first = fit([*first, *noted], order=order, max_tokens=most, count=count)
     standing = [copies[n] for n in copies if n.kind in (kinds.INSTRUCTIONS, kinds.PROMISES)]
     exact = [entry for entry in quoted if entry.section == CONTEXT]
     earlier = sorted(old, key=retention_priority)[::-1]
@@ -126,12 +135,11 @@ def _copies_a_note(entry: SummaryEntry) -> bool:
 
 
 def _attributed(entry: SummaryEntry, sources: Sequence[Line]) -> SummaryEntry:
-    """What a player says is testimony, so it never stands without their name."""
+    """What a player says is only their claim, even if it names them."""
     players = dict.fromkeys(line.name for line in sources if line.role is Role.PLAYER)
-    entry = replace(entry, lines=tuple(line.number for line in sources))
-    if all(holds(entry.text, name) for name in players):
-        return entry
-    return replace(entry, text=f"{speech(' and '.join(players))} said: {entry.text}")
+    label = f"{speech(' and '.join(players))} said" if players else _EVENT
+    numbers = tuple(line.number for line in sources)
+    return replace(entry, text=f"{label}: {entry.text}", lines=numbers)
 
 
 def _is_held(sentence: str, line: Line, held: Mapping[str, Sequence[int]]) -> bool:
@@ -154,9 +162,9 @@ def _quotations(
     people = {line.name for line in lines}
     names = re.compile("|".join(map(re.escape, sorted(people - {""}))) or "$")
     for line in lines:
-        labels = {Role.EVENT: "Event", Role.TOOL: f"Used {line.tool}"}
+        labels = {Role.EVENT: _EVENT, Role.TOOL: f"Used {line.tool}"}
         label = labels.get(line.role, f"{line.name} said")
-        for passage in passages(line.text, _QUOTED_CHARS) if line.role is not Role.NPC else ():
+        for passage in passages(line.text, _QUOTED_CHARS):
             # A name with nothing said about it is someone being greeted.
             left = [
                 sentence

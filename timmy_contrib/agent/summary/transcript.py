@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...text.asides import in_character
-from ...text.references import references
-from ...text.sentences import is_question, sentences
+from ...text.sentences import sentences
 from ...text.terms import is_small_talk
 from ...text.text import ELLIPSIS
 from ..lines import Line, Role, quote
-from ..notes import Notes
 
 _TOOL_CHARS = 240
-_NPC_CHARS = 160
 
 
 @dataclass(frozen=True)
@@ -21,43 +18,24 @@ class TranscriptRow:
     text: str  # with only the sentences that say something
 
 
-def transcript(lines: Sequence[Line], notes: Notes) -> list[TranscriptRow]:
-    # A bare yes or no that settled something is a note with two source lines.
-    settled = {note.last_line: note.text for note in notes if len(note.lines) > 1}
+def transcript(lines: Sequence[Line]) -> list[TranscriptRow]:
+    """Without the NPC's lines: a model wrote them, so they are no record of a sale or a pass.
+
+    What it promised, and the offers that a player accepted, reach the summary as notes.
+    """
     rows = []
-    previous = None
-    after_filler = after_aside = False
     for line in lines:
-        meant = in_character(line.text) if line.role is not Role.TOOL else line.text
-        # The answer to an aside is likely to repeat it.
-        is_left_out = after_aside and line.role is Role.NPC
-        after_aside = line.role is Role.PLAYER and meant != line.text
-        line = replace(line, text=_shorten(meant, _TOOL_CHARS) if line.tool else meant)
-        text = "" if is_left_out else _substance(line, previous, after_filler)
-        if not text and line.number in settled and line.text:
-            text = f"{line.text} ({settled[line.number]})"
-        if text or line.role is Role.TOOL:
-            short = replace(line, text=text, arguments=_shorten(line.arguments, _TOOL_CHARS))
-            rows.append(TranscriptRow(line, quote(short)))
-        previous, after_filler = line, line.role is Role.PLAYER and not text
+        if line.role is Role.TOOL:
+            line = replace(line, text=_shorten(line.text), arguments=_shorten(line.arguments))
+            rows.append(TranscriptRow(line, quote(line)))
+        elif line.role is not Role.NPC:
+            line = replace(line, text=in_character(line.text))
+            if said := [each for each in sentences(line.text) if not is_small_talk(each)]:
+                rows.append(TranscriptRow(line, quote(replace(line, text=" ".join(said)))))
     return rows
 
 
-def _substance(line: Line, previous: Line | None, after_filler: bool) -> str:
-    if line.role is Role.TOOL:
-        return line.text
-    said = [sentence for sentence in sentences(line.text) if not is_small_talk(sentence)]
-    if line.role is not Role.NPC:
-        return " ".join(said)
-    # An NPC mostly echoes, asks and pads. Its lines matter where they commit to something.
-    heard = references(previous.text) | {previous.name} if previous else set()
-    new = [sentence for sentence in said if references(sentence) - heard]
-    if not new and not after_filler:
-        new = [sentence for sentence in said if not is_question(sentence)][:1]
-    return _shorten(" ".join(new), _NPC_CHARS)
-
-
-def _shorten(text: str, max_chars: int) -> str:
-    if len(text) <= max_chars:
+def _shorten(text: str) -> str:
+    if len(text) <= _TOOL_CHARS:
         return text
-    return (text[:max_chars].rpartition(" ")[0] or text[:max_chars]) + ELLIPSIS
+    return (text[:_TOOL_CHARS].rpartition(" ")[0] or text[:_TOOL_CHARS]) + ELLIPSIS

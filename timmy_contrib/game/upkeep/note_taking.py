@@ -3,7 +3,8 @@
 The reading and judging happen on the worker; the game's thread only saves.
 """
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -12,26 +13,29 @@ from django.db import transaction
 from django.utils import timezone
 
 from ... import conf
-from ...agent import gate, working_memory
+from ...agent import gate
+from ...agent.asking import Asker
 from ...agent.budget import plan_budget
-from ...agent.chat import ChatModel, ModelError
+from ...agent.chat import ChatModel, ModelError, RateLimited, WindowShrank
 from ...agent.facts import Candidate, Outcome, StoredFact
 from ...agent.guardian import Author, Verdict, judge
 from ...agent.lines import Line, Role
 from ...agent.notes import INSTRUCTIONS, PROMISES, Note, Notes, note_from
-from ...agent.reader import Reading, labels, read, weigh
+from ...agent.reader.endings import ended_by
+from ...agent.reader.reading import Reading, labelling, read
 from ...engine import staff
 from ...engine.objects import may
 from ...engine.threads import on_reactor
 from ...memory import attributes, audit, corrections, learning, regard
 from ...memory.attributes import current_context
 from ...memory.context import ConversationContext
-from ...models import ArchivedLine, Conversation
+from ...models import ArchivedLine, Conversation, Entry, Part
 from ...models.archive import lines_between
 
 CONTEXT_LINES = 8
 # How long lines wait for others to share a call with, on a server that bills for each.
 BATCH_WAIT = timedelta(minutes=1)
+STINT_SECONDS = 15  # After so much reading, the conversation's other chores get a turn.
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,13 @@ class _Judgement:
     ended: Notes = ()
     outdated: frozenset[int] = frozenset()  # the numbers of lines
     verdicts: list[tuple[Candidate, Verdict]] = field(default_factory=list)
+    skipped: bool = False  # the server fails on this line alone
+
+    @property
+    def changes_something(self) -> bool:
+        reading = self.reading
+        found = reading.entries or self.ended or reading.deed or self.skipped or not reading.label
+        return bool(found) and not reading.line.corrected
 
 
 class _Overtaken(Exception):
@@ -66,46 +77,91 @@ class Progress:
 
 
 def take_notes(ctx: ConversationContext, *, model: ChatModel, now: bool) -> Progress:
-    """Read one batch. With `now`, it neither waits for a full one nor skips a long backlog."""
+    """Read for one stint. With `now`, a server that bills is not left waiting for a full batch."""
     conversation, size = ctx.conversation, conf.get("GATE_WINDOW")
-    start = conversation.noted_through
-    unread = conversation.last_number - start
-    if unread <= 0:
+    # Only as far as the conversation had got, so that steady talk cannot hold up compression.
+    saved, last = conversation.noted_through, conversation.last_number
+    if last <= saved:
         return Progress()
-    if model.billed and not now and unread < size and conversation.last_at:
+    if model.billed and not now and last - saved < size and conversation.last_at:
         due_at = conversation.last_at + BATCH_WAIT
         if due_at > timezone.now():
             return Progress(due_at)
+    through, deadline = saved, time.monotonic() + STINT_SECONDS
+    asker = Asker(model, plan_budget(ctx.config, window=model.window))
     try:
-        if not now and unread > conf.get("GATE_BACKLOG"):
-            start = on_reactor(_skip, ctx, start, unread - conf.get("GATE_BACKLOG"))
-        return _read_batch(ctx, start, size, model)
+        for batch, earlier in _batches(conversation, size if model.billed else 1):
+            for judgement in _judgements(ctx, batch, earlier, asker):
+                if judgement.changes_something:
+                    saved = on_reactor(_commit, conversation.pk, saved, judgement)
+                through = judgement.reading.line.number
+            if time.monotonic() > deadline:
+                break
+        else:
+            # The last lines may have been erased.
+            through = through if through > conversation.noted_through else last
     except _Overtaken:
         return Progress(timezone.now())
     except ModelError:
+        if through > saved:
+            on_reactor(_move_cursor, conversation.pk, saved, through)
         if ctx.config.long_term_memory:
             # A server's error can quote the prompt, so it is left out.
             reason = "no usable answer; the lines wait for another try"
             on_reactor(audit.log_failure, ctx.memory.pk, reason)
         raise
-
-
-def _read_batch(ctx: ConversationContext, start: int, size: int, model: ChatModel) -> Progress:
-    conversation = ctx.conversation
-    # Only as far as the conversation had got, so that steady talk cannot hold up compression.
-    last = conversation.last_number
-    talk = lines_between(conversation.pk, start - CONTEXT_LINES, last, most=size + CONTEXT_LINES)
-    earlier = [line for line in talk if line.number <= start and not line.corrected]
-    lines = [line for line in talk if line.number > start][:size]
-    budget = plan_budget(ctx.config, window=model.window)
-    for reading in read(lines, earlier=earlier, config=ctx.config, model=model, budget=budget):
-        judgement = _judge(ctx, reading, model)
-        found = reading.entries or judgement.ended or _is_deed(reading) or _is_unsettled(reading)
-        if found and not reading.line.corrected:
-            start = on_reactor(_commit, conversation.pk, start, judgement)
-    through = lines[-1].number if len(lines) == size else last
-    save = partial(_move_cursor, conversation.pk, start, through)
+    save = partial(_move_cursor, conversation.pk, saved, through)
     return Progress(timezone.now() if through < last else None, save)
+
+
+def _batches(conversation: Conversation, size: int) -> Iterator[tuple[list[Line], list[Line]]]:
+    """The unread lines, and with each batch those just before it."""
+    start, most = conversation.noted_through, conf.get("GATE_BACKLOG")
+    first, last = start - CONTEXT_LINES, conversation.last_number
+    talk = lines_between(conversation.pk, first, last, most=most + CONTEXT_LINES)
+    for at in range(sum(line.number <= start for line in talk), len(talk), size):
+        earlier = talk[max(0, at - CONTEXT_LINES) : at]
+        yield talk[at : at + size], [line for line in earlier if not line.corrected]
+
+
+def _judgements(
+    ctx: ConversationContext, lines: Sequence[Line], earlier: Sequence[Line], asker: Asker
+) -> Iterator[_Judgement]:
+    """Each after the last has been stored. A line that the model cannot take holds up no other."""
+    done = 0
+    try:
+        for reading in _read(ctx, lines, earlier, asker):
+            yield _judge(ctx, reading, asker)
+            done += 1
+        return
+    except (RateLimited, WindowShrank):
+        raise
+    except ModelError:
+        _try_an_example(ctx, asker)
+    for at, line in list(enumerate(lines))[done:]:
+        try:
+            [reading] = _read(ctx, [line], [*earlier, *lines[:at]], asker)
+            yield _judge(ctx, reading, asker)
+        except (RateLimited, WindowShrank):
+            raise
+        except ModelError:
+            _try_an_example(ctx, asker)
+            yield _Judgement(Reading(line), skipped=True)
+
+
+def _read(
+    ctx: ConversationContext, lines: Sequence[Line], earlier: Sequence[Line], asker: Asker
+) -> list[Reading]:
+    def is_noted(line: Line) -> bool:
+        return bool(Entry.objects.filter(sources=line.id, part=Part.NOTE).exists())
+
+    return read(lines, earlier=earlier, is_noted=is_noted, config=ctx.config, asker=asker)
+
+
+def _try_an_example(ctx: ConversationContext, asker: Asker) -> None:
+    """Raises `ModelError` if the fault is the server's, and not that of one line."""
+    question = labelling(ctx.config)
+    asker.choose(question, [question.examples[0][0]])
 
 
 def _move_cursor(conversation_id: int, start: int, through: int) -> bool:
@@ -114,16 +170,7 @@ def _move_cursor(conversation_id: int, start: int, through: int) -> bool:
     return bool(this.update(noted_through=through))
 
 
-def _is_deed(reading: Reading) -> bool:
-    return reading.line.role is Role.PLAYER and reading.label in labels.CONDUCT
-
-
-def _is_unsettled(reading: Reading) -> bool:
-    """Whether a reading that found nothing has a cue to withdraw, or a failure to log."""
-    return bool(working_memory.observe((), reading.line)) or not reading.understood
-
-
-def _judge(ctx: ConversationContext, reading: Reading, model: ChatModel) -> _Judgement:
+def _judge(ctx: ConversationContext, reading: Reading, asker: Asker) -> _Judgement:
     line = reading.line
     if line.corrected or not reading.is_earnest:
         return _Judgement(reading)
@@ -141,8 +188,7 @@ def _judge(ctx: ConversationContext, reading: Reading, model: ChatModel) -> _Jud
     facts = {fact: note for fact, note in standing.facts.items() if author.may_displace(fact)}
     held = (*standing.notes, *facts.values())
     held += _unnoted_line(reading, held)
-    budget = plan_budget(ctx.config, window=model.window)
-    reading, ended = weigh(reading, held, config=ctx.config, model=model, budget=budget)
+    ended = ended_by(reading, held, asker=asker, words=ctx.config.words)
 
     gone = [fact for fact, note in facts.items() if note in ended]
     found = gate.candidates(reading, ended=gone, staff=author.staff) if learns else []
@@ -189,14 +235,6 @@ def _had_right(
     return on_reactor(lambda: may(row.speaker.character, ctx.npc, right))
 
 
-@transaction.atomic
-def _skip(ctx: ConversationContext, start: int, lines: int) -> int:
-    if not _move_cursor(ctx.conversation.pk, start, start + lines):
-        raise _Overtaken
-    audit.log(ctx.memory.pk, Outcome.SKIPPED, f"{lines} lines were older than the backlog allows")
-    return start + lines
-
-
 def _commit(conversation_id: int, start: int, judgement: _Judgement) -> int:
     reading, line = judgement.reading, judgement.reading.line
     ctx = current_context(conversation_id)
@@ -216,10 +254,15 @@ def _commit(conversation_id: int, start: int, judgement: _Judgement) -> int:
         changed |= corrections.outdate(conversation, judgement.outdated, by=line)
         attributes.show_changes(changed)
         attributes.show(ctx.npc, conversation)
-        if _is_deed(reading):
-            regard.note(ctx, line, reading.label)
-        if not reading.understood:
+        if reading.deed:
+            regard.note(ctx, line, reading.deed)
+        if not reading.label:
             audit.log_failure(ctx.memory.pk, "the model's reading of a line made no sense")
+    if judgement.skipped:
+        problem = f"The reader skipped line {line.number} of conversation {conversation.pk}"
+        problem += ": the model fails on it, and answers others."
+        audit.log(ctx.memory.pk, Outcome.SKIPPED, problem, line_id=line.id)
+        staff.report(ctx.npc, problem)
     for fact in learned:
         staff.call_hook(ctx.npc, "at_fact_learned", fact)
     return line.number

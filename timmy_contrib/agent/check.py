@@ -1,0 +1,89 @@
+"""Whether some lines bear out what a model wrote of them, for notes, facts and summaries alike.
+
+Code compares what is exact: names, numbers and paths. The model judges the meaning. In doubt the
+answer is no, since a caller can always quote the speaker instead.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..text.references import CAPITALISED, holds, references
+from ..text.terms import terms
+from .asking import Asker, Question
+from .lines import Line, Role, quote, speech
+from .wording import Wording
+
+MAX_CLAIM_CHARS = 400
+
+_EXAMPLES = (
+    ('Odo: "been mendin nets in gull bay for years"', "Odo mends nets in Gull Bay", "yes"),
+    ('Kit: "i nearly married a duke"', "Kit married a duke", "no"),
+    ('Kit: "gotta track down my mule"', "Kit wants to find Kit's mule", "yes"),
+    ('Odo: "Bram lent me a saw"', "Odo lent Bram a saw", "no"),
+    ('Odo: "they say the well is cursed"', "the well is cursed", "unknown"),
+    ('Ines: "vivo en Zamora, y tú?"', "Ines lives in Zamora", "yes"),
+    ('Kit: "ill sell the cart if it rains"', "Kit will sell the cart", "unknown"),
+    ('Kit: "nah, wagon then. barges leak"', "Kit chose to go by wagon", "yes"),
+    ('Odo: "i used to keep bees"', "Odo keeps bees", "no"),
+    ('Odo: "my aunt has a farm"', "Odo's aunt has a big pig farm", "unknown"),
+    ('Kit: "ugh turnips, cant stand em. my twin loves them"', "Kit dislikes turnips", "yes"),
+)
+
+
+class Claim(NamedTuple):
+    text: str  # a sentence in the third person
+    lines: Sequence[Line]
+
+
+def supported(claims: Sequence[Claim], *, asker: Asker, words: Wording) -> list[bool]:
+    cases = {
+        at: _case("\n".join(map(quoted, lines)), text)
+        for at, (text, lines) in enumerate(claims)
+        if lines and len(text) <= MAX_CLAIM_CHARS and not invented(text, lines)
+    }
+    examples = tuple((_case(said, claim), answer) for said, claim, answer in _EXAMPLES)
+    question = Question(words.reader_of_claims, examples, ("yes",), ("no", "unknown"))
+    # The end of a line can take back its start, so a case that would be cut is not asked.
+    cases = {at: case for at, case in cases.items() if asker.fits_whole(case)}
+    answers = dict(zip(cases, asker.choose(question, list(cases.values())), strict=True))
+    return [at in answers and answers[at].is_sure for at in range(len(claims))]
+
+
+def invented(text: str, lines: Sequence[Line]) -> set[str]:
+    """The names, amounts and paths of the text that are nowhere in the lines."""
+    said = "\n".join(map(_all_of, lines))
+    # A capital shows no name at the start of a sentence, so any new word there is taken for one.
+    opening = (
+        {found[0]} if (found := CAPITALISED.match(text)) and own_terms(found[0], lines) else set()
+    )
+    return opening | {each for each in references(text) if not holds(said, each)}
+
+
+def drawn_on(text: str, cited: Sequence[Line], others: Sequence[Line]) -> list[Line]:
+    """`cited`, and each of `others` that the text takes words from. Erasure follows these."""
+    found = list(cited)
+    while borrowed := own_terms(text, found):
+        shared = {line: len(borrowed.intersection(terms(_all_of(line)))) for line in others}
+        if not any(shared.values()):
+            break
+        found.append(max(shared, key=shared.__getitem__))
+    return sorted(found, key=lambda line: line.number)
+
+
+def own_terms(text: str, lines: Sequence[Line]) -> set[str]:
+    """The words of the text that are in none of the lines."""
+    return set(terms(text)).difference(*(terms(_all_of(line)) for line in lines))
+
+
+def _all_of(line: Line) -> str:
+    return f"{line.name} {line.tool} {line.arguments} {line.text}"
+
+
+def quoted(line: Line) -> str:
+    if line.role in (Role.EVENT, Role.TOOL):
+        return quote(line)
+    return speech(f'{line.name}: "' + line.text.replace('"', "'") + '"')
+
+
+def _case(said: str, claim: str) -> str:
+    return f"{said}\nIs it true that {speech(claim).rstrip('.')}?"

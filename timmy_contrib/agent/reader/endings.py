@@ -1,0 +1,91 @@
+"""Which earlier entries a line ends. Code picks the likely pairs, and the model judges each."""
+
+from ...text.sentences import only_asks
+from ...text.terms import terms
+from ..asking import Asker, Question
+from ..check import quoted
+from ..lines import Role, speech
+from ..notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, PLANS, PROMISES, Note, Notes
+from ..wording import Wording
+from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim
+
+MAX_PAIRS = 3  # for one line
+SURE = 0.98  # In doubt both entries stay, which costs less than losing a true one.
+
+# An entry as it stands until it ends.
+_STANDING = {
+    GOAL: "{name} has yet to {text}",
+    PLANS: "{name} has yet to {text}",
+    DECISIONS: "{name} plans to {text}",
+}
+_EXAMPLES = (
+    ('Odo: "landed it at last! now for a boat"', "Odo has yet to catch the pike", "no"),
+    ('Odo: "done with my soup, i need some bread"', "Odo has yet to rescue the miller", "unknown"),
+    ('Kit: "moved to the coast last week"', "Kit lives in Dunby", "no"),
+    ('Kit: "i have a parrot too"', "Kit has a dog", "unknown"),
+    ('Odo: "one bite so far, still at it"', "Odo has yet to catch the pike", "yes"),
+    ('Kit: "no, make it the wagon"', "Kit plans to send it by barge", "no"),
+    ('Kit: "and we pack it in straw"', "Kit plans to send it by barge", "unknown"),
+    ('Odo: "that did it, no KeyError now"', "there is the error KeyError: 'id'", "no"),
+    ('Odo: "sorted the login error"', "there is the error disk quota exceeded", "unknown"),
+    ('Odo: "my mate says i should quit, as if"', "Odo is a mason", "yes"),
+    ('Kit: "oops its 19"', "Kit's locker is number 9", "no"),
+    ('Ines: "déjalo, ya no voy al mercado"', "Ines es médica", "unknown"),
+)
+
+
+def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> Notes:
+    """`held` is what has been learned so far: working memory, and facts in the same form."""
+    pairs = _likely_pairs(reading, held)
+    cases = [_case(quoted(reading.line), as_claim(note, _STANDING)) for note in pairs]
+    examples = tuple((_case(said, claim), answer) for said, claim, answer in _EXAMPLES)
+    question = Question(words.reader_of_changes, examples, ("no",), ("yes", "unknown"), SURE)
+    answers = asker.choose(question, cases)
+    ended = [note for note, answer in zip(pairs, answers, strict=True) if answer.is_sure]
+    # "Scrap that" points at one thing: the latest. To end an older one too, a line has to name it.
+    latest = max((note.last_line for note in ended), default=0)
+    return tuple(note for note in ended if note.last_line == latest or _shared(reading, note))
+
+
+def _case(said: str, claim: str) -> str:
+    return f"{said}\nIs it still true that {speech(claim).rstrip('.')}?"
+
+
+def _likely_pairs(reading: Reading, held: Notes) -> list[Note]:
+    """Those that the line names, and the latest of the kinds that it can change without naming."""
+    line, kinds = reading.line, {entry.kind for entry in reading.entries}
+    if not reading.is_earnest or (not kinds and only_asks(line.text)):
+        return []
+    notes = sorted((note for note in held if _may_end(reading, note)), key=lambda n: n.last_line)
+    own = [note for note in notes if note.speaker == line.speaker and line.role is Role.PLAYER]
+    newest = {note.kind: note for note in own}
+    changing = kinds & {GOAL, DECISIONS, INSTRUCTIONS, *SINGLE_TOPICS}
+    expected = [newest.get(kind) for kind in changing]
+    if reading.says_over:
+        expected += [newest.get(GOAL), newest.get(ERRORS), *own[-1:]]
+    weights = {note: len(_shared(reading, note)) + (note in expected) for note in reversed(notes)}
+    return sorted(filter(weights.get, weights), key=lambda note: -weights[note])[:MAX_PAIRS]
+
+
+def _shared(reading: Reading, note: Note) -> set[str]:
+    said = " ".join([reading.line.text, *(entry.text for entry in reading.entries)])
+    return set(terms(said)).intersection(terms(note.text)) - set(terms(reading.line.name))
+
+
+def _may_end(reading: Reading, note: Note) -> bool:
+    line, kinds = reading.line, {entry.kind for entry in reading.entries}
+    if not note.lines or note.kind == FILES:
+        return False
+    if note.kind in (ERRORS, *TOPICS) and kinds and kinds <= {GOAL, DECISIONS}:
+        return False  # what someone means to do has not yet changed what is so
+    if note.kind == ERRORS:
+        if note.last_line == line.number:
+            # The rules take "the KeyError is gone" for a new one.
+            return line.role is Role.PLAYER and reading.says_over
+        return line.role is not Role.NPC and note.last_line < line.number  # anyone may fix one
+    if note.speaker != line.speaker or note.last_line >= line.number:
+        return False
+    if line.role in (Role.EVENT, Role.TOOL) or note.by_game:
+        return line.role is Role.EVENT  # The game can end anything, and only it what it said.
+    # The NPC cannot take back a player's words, nor a player the NPC's.
+    return (line.role is Role.NPC) == (note.kind == PROMISES)
