@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from django.utils.html import escape
@@ -32,6 +33,8 @@ def test_the_overview_has_the_figures_of_each_npc(staff, talk, ana, server):
     assert row.recent_failures >= 1 and row.recent_tokens == spent > 0
     assert row.pressure == Conversation.objects.get().pressure > 0
     assert f"Tokens today {spent:,}" in text(page)
+    Conversation.objects.update(noted_through=F("last_number") - 3)
+    assert "Lines not yet read 3" in text(staff.get(url("memory_changelist")))
     assert re.search(r"Mean reply time \d+\.\d s", text(page))
     assert "scripted" in panel(page, "endpoints") and "HTTP 400" in panel(page, "endpoints")
 

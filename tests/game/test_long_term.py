@@ -286,7 +286,7 @@ def test_what_a_builder_taught_outlives_the_builder(npc, bo):
     tell(npc, bo, "I hate eels.")
     assert Entry.objects.facts().count() == 2
     bo.character.delete()
-    assert Entry.objects.facts().get().rendered == "Your name is Timothy."
+    assert Entry.objects.facts().get().rendered == "Your name is Timothy"
 
 
 def test_retention_spares_a_fact_that_was_said_again(npc, ana, configure):

@@ -7,12 +7,13 @@ from django.utils import timezone
 
 from tests.support.archives import sitting_rows
 from tests.support.model_server import Reply
-from tests.support.players import chatter, tick
+from tests.support.players import chatter, forget_process_state, tick
 from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from timmy_contrib.memory import erasure, moderation, regard
 from timmy_contrib.models import (
     ArchivedLine,
+    AuditEntry,
     Checkpoint,
     Conversation,
     Entry,
@@ -184,3 +185,58 @@ def test_a_server_that_bills_gets_a_full_batch_or_one_after_a_pause(
     monkeypatch.setattr(timezone, "now", lambda: later)
     tick()
     assert (len(server.readings), Conversation.objects.get().noted_through) == (2, 5)
+
+
+def test_every_line_of_an_outage_is_read_and_the_lag_is_shown(npc, ana, bo, server, reader):
+    server.read = Reply("down", status=503)
+    npc.memory.record(ana.character, "I live in Tarn.")
+    for number in range(450):
+        npc.memory.record(ana.character, f"Wagon {number} has come.")
+    assert not npc.memory.catch_up()
+    bo.character.permissions.add("Builder")
+    assert "yet to take in 451 of your lines" in ana.do("recall")
+    assert "yet to take in" not in bo.do("recall")
+    assert "Unread lines: 451, since" in bo.do("timmy Timmy")
+    server.read = reader
+    forget_process_state()
+    Conversation.objects.update(due_at=timezone.now())
+    tick()
+    assert texts(npc.memory.facts(ana.character)) == ["Ana lives in Tarn"]
+    assert npc.memory.catch_up() and len(reader.lines) == 451
+    assert "yet to take in" not in ana.do("recall") and "nread" not in bo.do("timmy Timmy")
+
+
+@pytest.mark.parametrize("billed", [False, True])
+@pytest.mark.parametrize(
+    "failure", [Reply(hang_up=True), Reply("", reasoning="Hmm.", finish_reason="length")]
+)
+def test_a_line_that_the_model_fails_on_is_skipped_and_named(
+    npc, ana, tell, server, reader, configure, failure, billed
+):
+    configure(ENDPOINTS=[server.endpoint(billed=billed)])
+    server.read = lambda request: failure if "jinxed" in text_of(request) else reader(request)
+    tell("Wagon 1 has come.", "A jinxed line.", "I live in Tarn.")
+    assert texts(npc.memory.facts(ana.character)) == ["Ana lives in Tarn"]
+    assert "line 2 " in AuditEntry.objects.get(outcome="skipped").reason
+
+
+def test_a_rate_limit_skips_no_line(npc, ana, server, reader):
+    limit = Reply("slow down", status=429, headers={"retry-after": "900"})
+    server.read = lambda request: limit if "Tarn" in text_of(request) else reader(request)
+    npc.memory.record(ana.character, "I live in Tarn.")
+    assert not npc.memory.catch_up() and Conversation.objects.get().unread == 1
+
+
+def test_a_corrected_fact_gives_way(npc, ana, tell, reader):
+    first, second = "isolde is my sister", "isolde is my cousin not my sister"
+    reader.says[first] = "fact: Isolde is Ana's sister (family)"
+    reader.says[second] = "fact: Isolde is Ana's cousin (family)"
+    reader.ends.append(("sister", "cousin"))
+    tell(first, second)
+    assert texts(npc.memory.facts(ana.character)) == ["Isolde is Ana's cousin"]
+
+
+def test_settings_with_the_wording_of_a_retired_question_still_load(npc, ana, tell, configure):
+    configure(WORDING={"reader_of_worth": "Is it worth it?"})
+    tell("I live in Tarn.")
+    assert texts(npc.memory.facts(ana.character)) == ["Ana lives in Tarn"]

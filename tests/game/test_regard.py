@@ -158,3 +158,14 @@ def test_the_setting_turns_it_off(npc, ana, tell, configure):
     tell(THREAT)
     assert score(npc, ana) == 0 and "grudge" not in prompt(npc, ana)
     assert "feels about" not in ana.do("recall") and Deed.objects.count() == 1
+
+
+def test_an_apology_mends_part_of_an_offence_once(npc, ana, tell, server):
+    server.read.says[sorry := "sorry, that was rude of me"] = "apology"
+    tell(sorry, days_ago=2)
+    assert not Deed.objects.exists()
+    tell(INSULT, sorry, days_ago=1)
+    mended = score(npc, ana)
+    assert -25 < mended < -10 and "Ana apologised to you." in prompt(npc, ana)
+    tell(sorry)
+    assert score(npc, ana) == mended

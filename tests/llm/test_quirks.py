@@ -303,3 +303,42 @@ def test_logprobs_that_are_refused_by_name_cost_one_request(serve, client_of):
     server.routes = LLAMA_CPP
     assert [ask(client_of(server), choices=("yes", "no")).text for _ in range(2)] == ["Fine."] * 2
     assert ["logprobs" in request for request in server.requests] == [True, False, False]
+
+
+def test_a_choice_gets_a_grammar_where_there_is_one_and_else_some_room(serve, client_of):
+    for routes in (LLAMA_CPP, {}):
+        server = serve("yes", routes=routes)
+        ask(client_of(server), max_tokens=1, choices=("yes", 'say "no"'))
+        [sent] = server.requests
+        assert sent.get("grammar") == (r'root ::= "yes" | "say \"no\""' if routes else None)
+        assert (sent["max_tokens"] == 1) == bool(routes)
+
+
+def test_the_odds_are_those_of_the_first_word(serve, client_of):
+    written = ["<think>", "\n", "</think>", "\n**", "yes", "**"]
+    tokens = [{"token": x, "top_logprobs": [{"token": x, "logprob": 0}]} for x in written]
+    choice = {"message": {"content": "".join(written)}, "logprobs": {"content": tokens}}
+    server = serve(Reply(body={"choices": [choice]}), routes=LLAMA_CPP)
+    assert ask(client_of(server), choices=("yes", "no")).odds == {"yes": 1}
+
+
+def test_thinking_is_off_for_background_work_alone(serve, client_of):
+    server = serve("yes")
+    for background in (True, False):
+        ask(client_of(server.endpoint(thinking=True), background=background))
+    sent = [(each.get("reasoning_effort"), each["max_tokens"]) for each in server.requests]
+    assert sent == [("none", 20), (None, 2048)]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Reply("Unknown parameter: reasoning_effort", status=400),
+        Reply(status=400),
+        Reply("", reasoning="Hmm.", finish_reason="length"),
+    ],
+)
+def test_a_model_that_has_to_think_gets_room_for_it(serve, client_of, refusal):
+    server = without(serve, "reasoning_effort", refusal)
+    assert ask(client_of(server.endpoint(thinking=True), background=True)).text == "Fine."
+    assert server.requests[-1]["max_tokens"] == 2048

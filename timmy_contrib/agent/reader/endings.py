@@ -57,7 +57,7 @@ def _likely_pairs(reading: Reading, held: Notes) -> list[Note]:
     if not reading.is_earnest or (not kinds and only_asks(line.text)):
         return []
     notes = sorted((note for note in held if _may_end(reading, note)), key=lambda n: n.last_line)
-    own = [note for note in notes if note.speaker == line.speaker and line.role is Role.PLAYER]
+    own = [note for note in notes if note.speaker == line.speaker and line.role is not Role.EVENT]
     newest = {note.kind: note for note in own}
     changing = kinds & {GOAL, DECISIONS, INSTRUCTIONS, *SINGLE_TOPICS}
     expected = [newest.get(kind) for kind in changing]
@@ -69,7 +69,7 @@ def _likely_pairs(reading: Reading, held: Notes) -> list[Note]:
 
 def _shared(reading: Reading, note: Note) -> set[str]:
     said = " ".join([reading.line.text, *(entry.text for entry in reading.entries)])
-    return set(terms(said)).intersection(terms(note.text)) - set(terms(reading.line.name))
+    return set(terms(said)).intersection(terms(note.text)) - set(terms(note.name))
 
 
 def _may_end(reading: Reading, note: Note) -> bool:
