@@ -39,7 +39,7 @@ class Meter(ModelCache):
     replies: list[Timed]
     background: int
     read_ahead: int
-    calls: int
+    asked: int
 
     def answer(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:
         if not (self.is_live and path.endswith("/completions")):
@@ -47,7 +47,7 @@ class Meter(ModelCache):
         began = time.perf_counter()
         reply: Any = self.forward(path, request, headers)
         read, written = (reply.body["timings"][name] for name in ("prompt_n", "predicted_n"))
-        self.calls += 1
+        self.asked += 1
         if not wants_a_reply(request):
             self.background += read
         elif request["max_tokens"] > 1:
@@ -76,14 +76,14 @@ def play(kind: str, dialogue: locomo.Dialogue, meter: Meter, turns: int) -> None
     # One turn more, which only fills the server's cache.
     for number, (said, _) in enumerate(played[RECORDED_EXCHANGES:][: turns + 1]):
         if number <= 1:
-            meter.replies, meter.background, meter.read_ahead, meter.calls = [], 0, 0, 0
+            meter.replies, meter.background, meter.read_ahead, meter.asked = [], 0, 0, 0
         talker.talk(said)
         talker.keep_up()
     read, written, seconds = zip(*meter.replies, strict=True)
     print(
         f"{kind}, {turns} turns: a mean of {sum(read) / turns:.0f} tokens read while the player "
         f"waits, {meter.background / turns:.0f} for memory, {meter.read_ahead / turns:.0f} ahead, "
-        f"and {fmean(written):.0f} written, in {meter.calls / turns:.1f} calls. "
+        f"and {fmean(written):.0f} written, in {meter.asked / turns:.1f} calls. "
         f"The median wait is {median(seconds):.1f} s."
     )
 
