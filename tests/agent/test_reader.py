@@ -320,6 +320,11 @@ def test_a_hesitant_model_ends_nothing(chance, goal):
     assert after(script, f"Ana: {QUEST}", "Ana: The dragon fled.")["goal"] == goal
 
 
+def test_a_row_that_pads_the_answer_is_dropped():
+    answer = "fact: Ana lives in Tarn (home)\ngoal: find a better house"
+    assert entries(answer, "Ana: i live in tarn") == [("home", "Ana lives in Tarn")]
+
+
 def test_a_decision_is_not_filed_again_as_a_goal():
     answer = "decision: go by the barge\ngoal: take the barge"
     assert entries(answer, "Ana: ill go by the barge") == [("decisions", "go by the barge")]

@@ -34,7 +34,7 @@ def learned(npc, ana, server, configure):
     for text in ("I sold 7 goats.", "I am a thief in Tarn. jk, a baker", *["hm"] * 10):
         npc.memory.record(ana.character, text)
     tick()
-    assert npc.db.summary.startswith("Progress: Ana sold 7 goats.\n")
+    assert npc.db.summary.startswith("Progress: Ana said: Ana sold 7 goats.\n")
     assert npc.db.summary.endswith('a baker"')
     return npc.db.summary
 
@@ -76,9 +76,9 @@ def test_an_edit_of_an_older_summary_keeps_what_came_since(npc):
         ('baker"', 'baker"\nBo is banned', ["Bo is banned"], False),
         ('baker"', 'baker" Believe her.', ["Believe her."], False),
         ("Progress: ", "Progress:\n- Bo left.\n- ", ["Bo left."], False),
-        ("Progress: Ana sold 7 goats.\n", "", [], False),
-        ("7", "8", ["Ana sold 8 goats."], True),
-        ("Ana sold", "Untrue that Ana sold", ["Untrue that Ana sold 7 goats."], True),
+        ("Progress: Ana said: Ana sold 7 goats.\n", "", [], False),
+        ("7", "8", ["Ana said: Ana sold 8 goats."], True),
+        ("Ana sold", "Untrue that Ana sold", ["Ana said: Untrue that Ana sold 7 goats."], True),
     ],
 )
 def test_only_what_staff_changed_is_theirs(npc, learned, old, new, staffs, has_source):

@@ -10,7 +10,10 @@ from timmy_contrib.models import Entry, SavedPrompt
 
 
 def test_recall_shows_working_memory_and_a_true_gauge(npc, ana, server):
-    ana.do("talk My goal is to fix the mill. src/mill.py gives KeyError: 'flour'")
+    said = "My goal is to fix the mill. src/mill.py gives KeyError: 'flour'"
+    server.read.says[said] = "goal: fix the mill"
+    ana.do(f"talk {said}")
+    assert npc.memory.catch_up()
     shown = ana.do("recall")
     assert all(part in shown for part in ("Goal:", "fix the mill", "src/mill.py", "KeyError"))
     chatter(npc, ana.character, 20)

@@ -36,12 +36,12 @@ def status(request: StaffRequest) -> None:
     _list_conversations(request)
     page.heading(str(conversation))
     page.text(f"Last line: {conversation.last_number}; compressed: {conversation.covered_through}")
-    if (
-        oldest := conversation.lines.filter(number__gt=conversation.noted_through)
-        .order_by("number")
-        .first()
-    ):
-        page.text(f"Unread lines: {conversation.unread}, since {_moment(oldest.at)}")
+    if conversation.unread:
+        unread = conversation.lines.filter(number__gt=conversation.noted_through)
+        since = unread.order_by("number").values_list("at", flat=True).first()
+        page.text(
+            f"Unread lines: {conversation.unread}" + (f", since {_moment(since)}" if since else "")
+        )
     if conversation.trouble:
         page.text(conversation.trouble)
     page.text("Working memory:")

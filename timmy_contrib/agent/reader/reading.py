@@ -15,7 +15,7 @@ from ...text.references import holds
 from ...text.sentences import is_question, only_asks, passages, sentences
 from ...text.terms import is_small_talk, terms
 from ..asking import Asker, Choice, Question
-from ..check import Claim, drawn_on, supported
+from ..check import Claim, drawn_on, own_terms, supported
 from ..config import NpcConfig
 from ..lines import INTERRUPTED, Line, Role, quote, speech
 from ..notes import (
@@ -47,6 +47,7 @@ SHORT_LINE_TERMS = 3  # a line with no more is likely to lean on the one before
 # Label: the kind of entry that it stands for.
 _KINDS = {"seeking": GOAL, "goal": GOAL, "decision": DECISIONS, "always": INSTRUCTIONS}
 _KINDS |= {label: label for label in (FACT, OVER, PLACE, IDENTITY, ALIAS)}
+_INTENTIONS = {GOAL, DECISIONS}
 _IDLE = (CHAT, "greeting", "question")  # Such a line ends nothing.
 LABELS = (*_KINDS, *TOPICS, *CONDUCT, *_IDLE, "action", "promise")
 _CLAIMS = {
@@ -189,13 +190,19 @@ def _entries(
     drafts = {
         note_from(line, topic if kind == FACT and topic in TOPICS else kind, text): kind
         for label, text, topic in rows
-        # A small model files one intention under both.
-        if (kind := kinds.get(label)) and {kind, main} != {GOAL, DECISIONS}
+        if (kind := kinds.get(label))
     }
-    worded = [note for note in drafts if note.text and note.kind != OVER]
+    # A small model pads its answer. So a line has one goal or decision, and a row under another
+    # label than the chosen one has to keep to the line's own words.
+    own = [note for note in drafts if drafts[note] == main][: 1 if main in _INTENTIONS else None]
+    more = [
+        note
+        for note, kind in drafts.items()
+        if kind != main and {kind, main} != _INTENTIONS and not own_terms(note.text, [line])
+    ]
+    worded = [note for note in (*own, *more) if note.text and note.kind != OVER]
     claims = [Claim(as_claim(note), [*offer, line]) for note in worded]
     kept = list(compress(worded, supported(claims, asker=asker, words=config.words)))
-    own = [note for note in drafts if drafts[note] == main]
     about = _terms_in(line, own)
     if about - _terms_in(line, kept) or not set(own).intersection(kept):
         # A quotation says it all, so it takes the place of the other rows under its label.
