@@ -42,7 +42,7 @@ class Model(ScriptedServer):
             text = self.read(request)
         else:
             # Background work: quoting the transcript makes a summary that passes its checks.
-            text = " ".join(re.findall(r"^> (.*)", last, re.MULTILINE)[:2]) or "no"
+            text = " ".join(re.findall(r"^\[\d+\] (.*)", last, re.MULTILINE)[:2]) or "no"
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         self.stopping.wait(self.seconds)
         return Reply(body={"choices": [choice]})

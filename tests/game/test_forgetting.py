@@ -79,7 +79,7 @@ class Session:
 
 def parrot(request):
     """A summary that keeps every line."""
-    rows = re.findall(r"^> (.*)", request["messages"][-1]["content"], re.MULTILINE)
+    rows = re.findall(r"^\[\d+\] (.*)", request["messages"][-1]["content"], re.MULTILINE)
     return " ".join(rows) or "yes"
 
 

@@ -106,7 +106,7 @@ class Town:
             words = sorted(set(WORD.findall(text_of(request))))
             repeated = self.chance.sample(words, min(len(words), self.chance.randrange(3)))
             return f"I heard {' and '.join(repeated)}." if repeated else "Very well."
-        rows = re.findall(r"^> (\w+): (.*)", request["messages"][-1]["content"], re.MULTILINE)
+        rows = re.findall(r"^\[\d+\] (\w+): (.*)", request["messages"][-1]["content"], re.MULTILINE)
         told = [
             f"{name} heard {word}." if text.startswith("I heard") else self._retold(name, word)
             for name, text in rows

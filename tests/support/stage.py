@@ -10,7 +10,7 @@ from tests.support.telnet import Telnet
 from tests.support.waiting import PATIENCE_SECONDS, wait_for
 
 SEARCHED = re.compile("Found in|No line has all|Nothing that you may read")
-QUOTED_ROW = re.compile(r"^> (.*)", re.MULTILINE)
+QUOTED_ROW = re.compile(r"^\[\d+\] (.*)", re.MULTILINE)
 
 
 def is_reply(request):
