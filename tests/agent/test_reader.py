@@ -109,6 +109,7 @@ def test_each_thing_is_kept_once(second, kept):
     [
         ("fact: Ana sells tails", ["Ana: Where do I sell these tails?"]),
         ("fact: Ana has a brown horse", ["Timmy: Your horse is brown, surely.", "Ana: Maybe."]),
+        ("goal: hear the news", ["Ana: any news from the road?"]),
         ("goal: fix the mill", ["Timmy: I need to fix the mill."]),
         ("chat", ["Ana: Two torches?", "Timmy: Two torches, that'll be 4 coins."]),
     ],

@@ -227,7 +227,6 @@ def _in_own_words(line: Line, offer: Sequence[Line], kind: str, about: set[str])
         # A bare yes or no means nothing without what it answers, and states no fact.
         accepted = note_from(line, kind, f'{line.text} (to "{offer[0].text}")')
         return [accepted] if kind in (GOAL, DECISIONS, INSTRUCTIONS) else []
-    # "Can you help me find it?" states a goal, but no question states anything else.
-    stated = [x for x in passages(line.text, MAX_NOTE_CHARS) if kind == GOAL or not only_asks(x)]
+    stated = [x for x in passages(line.text, MAX_NOTE_CHARS) if not only_asks(x)]
     stated.sort(key=lambda passage: -len(about.intersection(terms(passage))))
     return [note_from(line, kind, passage) for passage in stated[:1]]
