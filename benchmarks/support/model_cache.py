@@ -20,6 +20,7 @@ from tests.support.model_server import Reply, ScriptedServer
 
 STATE = Path(".cache/benchmarks")
 TIMEOUT_SECONDS = 600
+STREAMING = ("stream", "stream_options", "return_progress")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class ModelCache(ScriptedServer):
             return self.forward(path, request, headers)
         if request.get("max_tokens") == 1 and "grammar" not in request:
             return Reply(body={})  # Warming the server's cache changes no answer.
+        request = {name: value for name, value in request.items() if name not in STREAMING}
         key = hashlib.sha256(json.dumps([path, request], sort_keys=True).encode()).hexdigest()
         if stored := self._query("SELECT answer FROM answers WHERE key = ?", key):
             reply = Reply(body=json.loads(stored[0]))

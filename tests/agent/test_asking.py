@@ -19,8 +19,11 @@ def choose(*answers, cases=("rope please",), billed=False):
 
 def test_one_token_is_enough_where_it_tells_the_choices_apart():
     [choice], [request] = choose(Completion("ta", cut_short=True, odds={"ta": 0.6, "Talk": 0.2}))
-    assert (choice.label, choice.is_sure, choice.odds["talk"]) == ("talk", False, 0.8)
-    assert (request.max_tokens, request.choices) == (1, ("sell_rope", "sell_torch", "talk"))
+    assert (choice.label, choice.is_sure, choice.odds["talk"]) == ("talk", False, 1)
+    assert (request.max_tokens, request.grammar) == (
+        1,
+        'root ::= "sell_rope" | "sell_torch" | "talk"',
+    )
 
 
 def test_a_token_that_opens_two_choices_is_asked_for_in_full():

@@ -12,8 +12,8 @@ from timmy_contrib.agent.budget import plan_budget, request_tokens
 from timmy_contrib.agent.chat import Completion, ContentRefused, ModelError
 from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.notes import Note
-from timmy_contrib.agent.reader.endings import ended_by
-from timmy_contrib.agent.reader.reading import read
+from timmy_contrib.agent.reader.endings import ended_by, with_successor
+from timmy_contrib.agent.reader.reading import Reading, read
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.agent.working_memory import apply, of_kinds, render, to_plain
 
@@ -128,7 +128,7 @@ def test_an_aside_is_not_shown_to_the_model_or_the_rules():
     script = ScriptedReader()
     rows = ("Ana: ((OOC: I need to open pat.py))", "Ana: Lovely soup. (ooc: my name is Pat)")
     assert notes_after(script, *rows) == ()
-    assert script.lines == ["Ana: Lovely soup."]
+    assert script.lines == ['Ana says: "Lovely soup."\nKind of line?']
 
 
 def test_a_short_answer_is_read_with_the_offer_to_that_speaker():
@@ -260,7 +260,7 @@ def test_a_line_with_no_usable_answer_leaves_nothing(answer):
     assert notes_after(answer, f"Ana: {QUEST}") == ()
 
 
-@pytest.mark.parametrize("answer", ["fact: Ana solved the KeyError", "over", "action"])
+@pytest.mark.parametrize("answer", ["fact: Ana solved the KeyError", "over", "scene"])
 def test_a_fix_ends_an_error_whatever_it_was_filed_under(answer):
     script = ScriptedReader({"Solved the KeyError.": answer}, [("KeyError", "Solved")])
     assert after(script, "Ana: KeyError: 'x'", "Ana: Solved the KeyError.")["errors"] == []
@@ -272,7 +272,7 @@ def test_a_servers_error_in_place_of_an_answer_is_a_failure():
 
 
 def test_a_note_that_was_cut_off_is_not_used():
-    cut = Completion("fact: Ana likes eels", cut_short=True)
+    cut = Completion("biography: Ana likes eels", cut_short=True)
     assert entries(lambda request: cut, "Ana: I like eels dead.") == [("fact", "I like eels dead.")]
 
 
@@ -296,24 +296,35 @@ def test_every_request_fits(window):
 
 
 @pytest.mark.parametrize(
-    ("odds", "is_kept"),
+    ("odds", "is_true", "kept"),
     [
-        ({"fact": 0.5, "chat": 0.3, "qu": 0.2}, False),
-        ({"fact": 0.5, "place": 0.3, "chat": 0.2}, True),  # unsure only of the kind
-        ({"home": 0.6, "fact": 0.3, "chat": 0.1}, True),  # "home" is none of the choices
+        ({"biography": 0.4, "chat": 0.4, "sc": 0.2}, True, []),
+        ({"biography": 0.4, "quest": 0.3, "chat": 0.3}, True, ["Ana lives in Tarn"]),
+        ({"always": 0.6, "biography": 0.3, "chat": 0.1}, True, ["Ana lives in Tarn"]),
+        ({"biography": 0.6, "chat": 0.4}, False, []),
+        ({"home": 0.6, "biography": 0.3, "chat": 0.1}, False, ["i live in tarn"]),  # no choice
     ],
 )
-def test_a_label_that_the_model_hesitated_over_leaves_nothing(odds, is_kept):
-    reader = ScriptedReader({"i live in tarn": "fact: Ana lives in Tarn (home)"})
+def test_a_likely_label_needs_a_true_wording_and_only_a_sure_one_quotes(odds, is_true, kept):
+    says = {"i live in tarn": "fact: Ana lives in Tarn (home)"}
+    reader = ScriptedReader(says, false=[] if is_true else ["Tarn"])
 
     def script(request):
-        is_label = "fact" in request.choices
-        return Completion("fact", cut_short=True, odds=odds) if is_label else reader(request)
+        if '"scene"' not in request.grammar:
+            return reader(request)
+        return Completion(max(odds.keys() - {"home"}, key=odds.get), cut_short=True, odds=odds)
 
-    assert entries(script, "Ana: i live in tarn") == [("home", "Ana lives in Tarn")] * is_kept
+    assert [text for _, text in entries(script, "Ana: i live in tarn")] == kept
 
 
-@pytest.mark.parametrize(("chance", "goal"), [(0.9, "slay the dragon"), (0.99, "")])
+def test_a_line_that_overturns_a_fact_takes_its_place():
+    sister = Note("family", "Isolde is Ana's sister", ANA, "Ana", (1,))
+    [line] = talk("Ana: isolde is my cousin not my sister", start=9)
+    reading = with_successor(Reading(line, label="scene"), (sister,))
+    assert [(each.kind, each.text) for each in reading.entries] == [("family", line.text)]
+
+
+@pytest.mark.parametrize(("chance", "goal"), [(0.8, "slay the dragon"), (0.99, "")])
 def test_a_hesitant_model_ends_nothing(chance, goal):
     reader = ScriptedReader(SLAY | {"The dragon fled.": "over"})
     answer = Completion("no", odds={"no": chance, "unknown": 1 - chance})

@@ -234,9 +234,3 @@ def test_a_corrected_fact_gives_way(npc, ana, tell, reader):
     reader.ends.append(("sister", "cousin"))
     tell(first, second)
     assert texts(npc.memory.facts(ana.character)) == ["Isolde is Ana's cousin"]
-
-
-def test_settings_with_the_wording_of_a_retired_question_still_load(npc, ana, tell, configure):
-    configure(WORDING={"reader_of_worth": "Is it worth it?"})
-    tell("I live in Tarn.")
-    assert texts(npc.memory.facts(ana.character)) == ["Ana lives in Tarn"]

@@ -18,6 +18,7 @@ MID_TASK = [
     {"role": "tool", "tool_call_id": "1", "content": "You take the saw."},
     {"role": "tool", "tool_call_id": "2", "content": "You have it already."},
 ]
+YES_OR_NO = {"grammar": 'root ::= "yes" | "no"', "odds": True}
 
 
 def words(number):

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.llm.asking import MID_TASK, TAKE, ask, words
+from tests.llm.asking import MID_TASK, TAKE, YES_OR_NO, ask, words
 from tests.support.model_server import Reply
 from timmy_contrib.llm import Endpoint
 from timmy_contrib.llm.providers import PROVIDERS, Provider, identify
@@ -36,7 +36,7 @@ def slots(settings):
 def test_local_servers_are_told_apart(serve, client_of, routes, odds, several_prompts):
     server = serve(routes=routes)
     client = client_of(server)
-    ask(client, choices=("yes", "no"))
+    ask(client, **YES_OR_NO)
     assert (client.window, slots(server.endpoint()), client.reads_ahead) == (4096, 1, True)
     assert ("logprobs" in server.requests[0], client.keeps_several_prompts) == (
         odds,

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from tests.llm.asking import HELLO, MID_TASK, TAKE, ask, in_turn, words
+from tests.llm.asking import HELLO, MID_TASK, TAKE, YES_OR_NO, ask, in_turn, words
 from tests.support.model_server import Reply
 from timmy_contrib.agent.chat import ModelError
 from timmy_contrib.llm import Endpoint, diagnose
@@ -270,7 +270,7 @@ def test_only_a_server_that_is_known_to_tell_odds_is_asked(serve, client_of, slo
     choice = {"message": {"content": "yes"}, "logprobs": {"content": [{"top_logprobs": likely}]}}
     props = {"default_generation_settings": {"n_ctx": 8192}, **slots}
     server = serve(Reply(body={"choices": [choice]}), routes={"/props": props})
-    odds = ask(client_of(server), choices=("yes", "no")).odds
+    odds = ask(client_of(server), **YES_OR_NO).odds
     assert ("logprobs" in server.requests[-1]) == is_asked
     assert odds == pytest.approx({"yes": 0.607, "no": 0.368}, abs=0.001)
 
@@ -291,7 +291,7 @@ def test_only_what_is_refused_goes_when_the_error_names_nothing(serve, client_of
         return Reply(status=400) if any(UNWANTED[each](request) for each in quirks) else "Yes"
 
     server = serve(respond, routes=LLAMA_CPP)
-    question = partial(ask, client_of(server), max_tokens=4, tools=[TAKE], choices=("yes", "no"))
+    question = partial(ask, client_of(server), max_tokens=4, tools=[TAKE], **YES_OR_NO)
     assert question().text == "Yes"
     assert client_of(server).health()[0].quirks == tuple(sorted(quirks))
     server.requests.clear()
@@ -301,16 +301,16 @@ def test_only_what_is_refused_goes_when_the_error_names_nothing(serve, client_of
 def test_logprobs_that_are_refused_by_name_cost_one_request(serve, client_of):
     server = without(serve, "logprobs", Reply("top_logprobs is not supported", status=400))
     server.routes = LLAMA_CPP
-    assert [ask(client_of(server), choices=("yes", "no")).text for _ in range(2)] == ["Fine."] * 2
+    assert [ask(client_of(server), **YES_OR_NO).text for _ in range(2)] == ["Fine."] * 2
     assert ["logprobs" in request for request in server.requests] == [True, False, False]
 
 
 def test_a_choice_gets_a_grammar_where_there_is_one_and_else_some_room(serve, client_of):
     for routes in (LLAMA_CPP, {}):
         server = serve("yes", routes=routes)
-        ask(client_of(server), max_tokens=1, choices=("yes", 'say "no"'))
+        ask(client_of(server), max_tokens=1, **YES_OR_NO)
         [sent] = server.requests
-        assert sent.get("grammar") == (r'root ::= "yes" | "say \"no\""' if routes else None)
+        assert sent.get("grammar") == (YES_OR_NO["grammar"] if routes else None)
         assert (sent["max_tokens"] == 1) == bool(routes)
 
 
@@ -319,7 +319,7 @@ def test_the_odds_are_those_of_the_first_word(serve, client_of):
     tokens = [{"token": x, "top_logprobs": [{"token": x, "logprob": 0}]} for x in written]
     choice = {"message": {"content": "".join(written)}, "logprobs": {"content": tokens}}
     server = serve(Reply(body={"choices": [choice]}), routes=LLAMA_CPP)
-    assert ask(client_of(server), choices=("yes", "no")).odds == {"yes": 1}
+    assert ask(client_of(server), **YES_OR_NO).odds == {"yes": 1}
 
 
 def test_thinking_is_off_for_background_work_alone(serve, client_of):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.llm.asking import MID_TASK, TAKE, ask, fill_and_ask, words
+from tests.llm.asking import MID_TASK, TAKE, YES_OR_NO, ask, fill_and_ask, words
 from tests.support.waiting import free_ports, wait_for
 from timmy_contrib.agent.budget import request_tokens
 from timmy_contrib.llm import Endpoint, diagnose, state
@@ -118,7 +118,7 @@ def test_dense_text_is_not_undercounted(server, client_of, text):
 
 
 def test_the_odds_of_the_first_token_are_told(server, client_of):
-    odds = ask(client_of(server), words(3), max_tokens=2, choices=("yes", "no")).odds
+    odds = ask(client_of(server), words(3), max_tokens=2, **YES_OR_NO).odds
     assert len(odds) > 1
     assert 0 < sum(odds.values()) <= 1.001
 

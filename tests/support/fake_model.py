@@ -1,5 +1,6 @@
 """A scripted chat model that runs in the test's own process."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from timmy_contrib.agent.chat import Completion
@@ -15,7 +16,7 @@ class Request:
     max_tokens: int
     temperature: float
     tools: tuple
-    choices: tuple = ()
+    grammar: str = ""
 
     @property
     def text(self):
@@ -29,7 +30,8 @@ class FakeModel:
     `Request` and returns one of those.
     """
 
-    keeps_several_prompts = False
+    keeps_several_prompts = chooses_actions = False
+    keeping_slot = nullcontext
 
     def __init__(self, *answers, window=8192, count=count_tokens, billed=False, hints=True):
         self.billed, self.hints = billed, hints
@@ -38,11 +40,11 @@ class FakeModel:
         self.count = count
         self.requests = []
 
-    def complete(self, messages, *, max_tokens, temperature=0.0, tools=(), choices=()):
+    def complete(self, messages, *, max_tokens, temperature=0.0, tools=(), grammar="", **_):
         assert self.answers, "The model was not expected to be called."
         answer = self.answers[min(len(self.requests), len(self.answers) - 1)]
         request = Request(
-            [dict(m) for m in messages], max_tokens, temperature, tuple(tools), choices
+            [dict(m) for m in messages], max_tokens, temperature, tuple(tools), grammar
         )
         self.requests.append(request)
         if callable(answer):

@@ -5,6 +5,8 @@ import re
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 
 _PAIR = re.compile(r"(?s)(.*)\nIs it (?:still )?true that (.*)\?")
+_LABELS = {"fact": "biography", "goal": "quest", "decision": "choice", "over": "done"}
+_LABELS |= {"place": "landmark"}
 
 
 def is_reading(messages):
@@ -18,7 +20,7 @@ def _text_of(row):
 
 
 class ScriptedReader:
-    """`says` maps a line's text to its notes, such as "goal: find it", or to a bare label.
+    """`says` maps a line's text to its notes, such as "goal: find it", or to a bare kind.
 
     Any other line is chat. `ends` holds pairs of words from a note and words from the line that
     ends it. A claim is found true unless it holds one of `false`.
@@ -47,8 +49,9 @@ class ScriptedReader:
 
     def _read(self, case):
         _record(self.lines, case)
-        last = case.splitlines()[-1]
-        return self.notes_on(last.partition(": ")[0], _text_of(last))
+        last = case.removesuffix("\nKind of line?").splitlines()[-1]
+        notes = self.notes_on(last.partition(" says: ")[0], _text_of(last))
+        return re.sub(r"(?m)^\w+", lambda kind: _LABELS.get(kind[0], kind[0]), notes)
 
     def _check(self, case):
         _record(self.claims, claim := _PAIR.fullmatch(case)[2])

@@ -1,6 +1,7 @@
 """What the core needs from a chat model, whichever server is behind it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -49,7 +50,7 @@ class Completion:
     prompt_tokens: int = 0
     generated_tokens: int = 0
     fresh_tokens: int | None = None  # prompt tokens outside the server's cache, where it tells
-    # After `choices`, where the server tells it: the chance of each token that could open them.
+    # If asked for, and where the server tells it: the chance of each token that could come first.
     odds: Mapping[str, float] = field(default_factory=dict)
     endpoint: str = ""
     seconds: float = 0.0
@@ -76,6 +77,15 @@ class ChatModel(Protocol):
         """Whether the server is free to use, and its cache of a prompt outlasts other requests."""
         ...
 
+    @property
+    def chooses_actions(self) -> bool:
+        """Whether it is a small local model, which chooses well and calls tools badly."""
+        ...
+
+    def keeping_slot(self) -> AbstractContextManager[None]:
+        """Within this, no other request comes between two of this caller's on one slot."""
+        ...
+
     def count(self, text: str) -> int: ...
 
     def complete(
@@ -85,11 +95,13 @@ class ChatModel(Protocol):
         max_tokens: int,
         temperature: float = 0.0,
         tools: Sequence[dict[str, Any]] = (),
-        choices: Sequence[str] = (),
+        grammar: str = "",
+        odds: bool = False,
+        on_text: Callable[[str], None] | None = None,
     ) -> Completion:
         """Return text without any thinking, or tool calls; otherwise raise `ModelError`.
 
-        With `choices`, a server that has a grammar gives one of them, cut to `max_tokens`. Any
-        other answers freely, and gets room for a few words.
+        A server that takes no `grammar` (llama.cpp's GBNF) answers freely, with room for a few
+        words. `on_text` gets the text so far as it grows, where that cannot be thinking.
         """
         ...

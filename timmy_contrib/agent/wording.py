@@ -108,20 +108,19 @@ class Wording:
 
     # The reader. Its examples use these labels and answers, so a replacement has to keep them.
     reader: str = (
-        "An innkeeper keeps notes on what a guest says that will still matter next week. Label the"
-        " last line.\n"
-        "fact: anything about the life of the speaker or their kin, even if said in passing\n"
-        "seeking: the speaker wants to find, get or achieve something, and it will take a while\n"
-        "decision: the speaker has made up their mind, or picks one thing over another\n"
-        "over: something earlier is now done, fixed or given up\n"
+        "Say what kind of line this is.\n"
+        "biography: the speaker tells of their own life, such as their work, home, family, health,"
+        " tastes or debts\n"
+        "quest: something that the speaker is working toward, or wants to find, get or achieve\n"
+        "choice: the speaker settles on one way, tool or option\n"
+        "done: the speaker has completed or given up a task\n"
         "always: how the listener is to behave on all future days\n"
-        "insult, threat, kindness, apology: toward the listener\n"
-        "action: a game's moves, dice and scenery\n"
-        "question: it only asks\n"
-        "chat: all else, such as greetings, moods, jokes, what-ifs and hearsay\n"
-        "After fact, seeking, decision or always, add a short note in the speaker's words and"
-        " language. A fact's topic is name, work, home, allegiance, family, health, preference or"
-        " money."
+        "insult, threat, kindness, apology: only if it is aimed at the listener\n"
+        "scene: what someone does, sees or suggests right now\n"
+        "chat: greetings, questions, moods, jokes, dreams, what-ifs and all else\n"
+        "After biography, quest, choice or always, add a short note in the speaker's words and"
+        " language. A biography's topic is name, work, home, allegiance, family, health,"
+        " preference or money."
     )
     reader_kinds: str = "Use these labels too, before any other that fits:\n{kinds}"
     reader_of_claims: str = "Does the claim follow from what was said? Answer yes, no or unknown."
@@ -158,8 +157,6 @@ class Wording:
 DEFAULT_WORDING = Wording()
 # Without these, a request would not hold what it is about.
 _REQUIRED = {"persona", "lines", "kinds"}
-# Released names of questions that are no longer asked. Settings that have them still load.
-_UNUSED = {"reader_of_npc", "reader_of_worth", "reader_of_errors", "reader_of_choices"}
 
 
 def fill(template: str, **values: object) -> str:
@@ -170,8 +167,6 @@ def fill(template: str, **values: object) -> str:
 def check_wording(replaced: Mapping[str, str]) -> Mapping[str, str]:
     known = [field.name for field in fields(Wording)]
     for key, text in replaced.items():
-        if key in _UNUSED:
-            continue
         if key not in known:
             close = nearest(key, known)
             hint = f"did you mean {close!r}?" if close else f"use {', '.join(known)}"
@@ -185,4 +180,4 @@ def check_wording(replaced: Mapping[str, str]) -> Mapping[str, str]:
             raise ValueError(f"cannot use {{{min(strange)}}} in {key!r}, which takes {listed}")
         if missing := (allowed & _REQUIRED) - used:
             raise ValueError(f"must keep {{{min(missing)}}} in {key!r}")
-    return {key: text for key, text in replaced.items() if key not in _UNUSED}
+    return replaced

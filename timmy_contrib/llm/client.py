@@ -20,11 +20,13 @@ import httpx2
 
 from .endpoint import Endpoint
 from .errors import BrokenConnection, ErrorResponse, Failure, Kind, interpret, unless_error
+from .streams import OnText, joined
 
 CONNECT_SECONDS = 3.0
 MAX_BODY_BYTES = 16 * 2**20  # Lists of models and batches of vectors are large.
 MAX_ERROR_BYTES = CHAT_BASE_BYTES = 2**18
 CHAT_BYTES_PER_TOKEN = 64
+STREAM_BYTES_PER_TOKEN = 1024
 
 _importing = threading.Lock()
 
@@ -70,12 +72,18 @@ class Client:
         self._idle: deque[_Connection] = deque()
 
     def chat(
-        self, body: dict[str, Any], *, seconds: float, interruption: Interruption | None = None
+        self,
+        body: dict[str, Any],
+        *,
+        seconds: float,
+        interruption: Interruption | None = None,
+        on_text: OnText = None,
     ) -> Any:
-        """Raises `Interrupted` if `interruption` is called meanwhile."""
+        """Raises `Interrupted` if `interruption` is called meanwhile. A stream is joined."""
         load_openai()
-        most_bytes = CHAT_BASE_BYTES + CHAT_BYTES_PER_TOKEN * cap_of(body)
-        return self.request("/chat/completions", body, seconds, most_bytes, interruption)
+        per_token = STREAM_BYTES_PER_TOKEN if body.get("stream") else CHAT_BYTES_PER_TOKEN
+        most_bytes = CHAT_BASE_BYTES + per_token * cap_of(body)
+        return self.request("/chat/completions", body, seconds, most_bytes, interruption, on_text)
 
     def embed(self, texts: list[str], *, seconds: float) -> Any:
         load_openai()
@@ -89,12 +97,13 @@ class Client:
         seconds: float,
         most_bytes: int = MAX_BODY_BYTES,
         interruption: Interruption | None = None,
+        on_text: OnText = None,
     ) -> Any:
         """`route` is a path of OpenAI's, or the whole address of one that a server adds."""
         hang_up = interruption or Interruption()
         try:
             with self._connection() as connection:
-                data = json.loads(connection.send(route, body, seconds, most_bytes, hang_up))
+                data = connection.send(route, body, seconds, most_bytes, hang_up, on_text)
             return unless_error(data)
         except Exception as error:  # Also what an odd host name or proxy setting raises.
             failure = _failure(TimeoutError() if hang_up.timed_out else error, body, seconds)
@@ -128,8 +137,14 @@ class _Connection:
         )
 
     def send(
-        self, route: str, body: Any, seconds: float, most_bytes: int, hang_up: Interruption
-    ) -> str:
+        self,
+        route: str,
+        body: Any,
+        seconds: float,
+        most_bytes: int,
+        hang_up: Interruption,
+        on_text: OnText,
+    ) -> Any:
         # A lone surrogate, which a telnet client can send, has no UTF-8 form.
         content = body and json.dumps(body, ensure_ascii=False).encode(errors="replace")
         timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
@@ -141,7 +156,9 @@ class _Connection:
         deadline.start()
         try:
             with contextlib.closing(self._open(route, content, timeout)) as response:
-                return _read_text(response, most_bytes)
+                if "event-stream" in response.headers.get("content-type", ""):
+                    return joined(_read_pieces(response, most_bytes), on_text)
+                return json.loads(_read_text(response, most_bytes))
         finally:
             deadline.cancel()
             hang_up.attach(None)
@@ -218,15 +235,17 @@ def _raise_for_status(response: httpx2.Response) -> None:
 
 
 def _read_text(response: httpx2.Response, most_bytes: int) -> str:
+    return b"".join(_read_pieces(response, most_bytes)).decode("utf-8-sig", "replace")
+
+
+def _read_pieces(response: httpx2.Response, most_bytes: int) -> Iterator[bytes]:
     too_large = Failure(Kind.BAD_ANSWER, "the answer is too large")
     if int(response.headers.get("content-length", 0)) > most_bytes:
         raise too_large
-    data = bytearray()
-    for chunk in response.iter_bytes():
-        data += chunk
-        if len(data) > most_bytes:
+    for piece in response.iter_bytes():
+        if (most_bytes := most_bytes - len(piece)) < 0:
             raise too_large
-    return data.decode("utf-8-sig", "replace")
+        yield piece
 
 
 def _failure(error: BaseException, sent: Any, seconds: float) -> Failure:

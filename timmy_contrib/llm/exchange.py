@@ -22,6 +22,7 @@ from .messages import (
     may_think,
     read_answer,
     tokens_used,
+    without_thinking,
 )
 from .providers import NAMED_IN_ERRORS, Quirk, refused_tool
 from .state import EndpointState
@@ -35,7 +36,7 @@ SMALLEST_GUESSED_WINDOW = 1024
 # Together these strip a request down to what every working server takes.
 BARE = frozenset(
     [Quirk.SMALLEST_CAP, Quirk.NO_TEMPERATURE, Quirk.NO_LOGPROBS, Quirk.NO_SYSTEM, Quirk.NO_TOOLS]
-) | {Quirk.NO_GRAMMAR, Quirk.NO_EFFORT}
+) | {Quirk.NO_GRAMMAR, Quirk.NO_EFFORT, Quirk.NO_STREAM}
 
 ASK: Message = {"role": "user", "content": "Answer with the word OK."}
 _PARAMETERS = {"type": "object", "properties": {"word": {"type": "string"}}}
@@ -99,7 +100,7 @@ class Exchange:
         while True:
             body = self._body(request, trying)
             try:
-                return read_answer(self._post(body))
+                return read_answer(self._post(body, self._listener(request)))
             except Failure as failure:
                 named = (q for words, q in NAMED_IN_ERRORS if re.search(words, failure.own_words))
                 useful = (q for q in named if self._body(request, [*trying, q]) != body)
@@ -107,12 +108,26 @@ class Exchange:
                 if not (adapted or self._wait(failure)):
                     raise
 
-    def _post(self, body: dict[str, Any]) -> Any:
+    def _listener(self, request: Request) -> Callable[[str], None] | None:
+        """Where a template may open a thought, only a whole answer shows what is speech."""
+        on_text, state = request.on_text, self.state
+        never_thinks = state.thinks_unmarked is False and Quirk.THINKS not in self._quirks
+        if (
+            on_text
+            and not state.thinks_unmarked
+            and (state.provider.separates_thinking or never_thinks)
+        ):
+            return lambda text: on_text(without_thinking(text))
+        return None
+
+    def _post(self, body: dict[str, Any], on_text: Callable[[str], None] | None) -> Any:
         state, slots = self.state, self.state.slots
         left = max(0.001, self._deadline - time.monotonic())
         others, admitted, limit = max(0, slots.in_use - 1), slots.admitted, slots.limit
         try:
-            data = state.client.chat(body, seconds=left, interruption=self.interruption)
+            data = state.client.chat(
+                body, seconds=left, interruption=self.interruption, on_text=on_text
+            )
         except Failure as failure:
             if failure.kind is Kind.TIMEOUT:
                 raise Failure(Kind.TIMEOUT, f"timed out after {self.seconds:g} s") from None
@@ -162,7 +177,7 @@ class Exchange:
 
     def _allow_for_thinking(self, request: Request) -> bool:
         """It thought. If it had been told not to, telling it is no use."""
-        was_told = request.background and "reasoning_effort" in self._body(request)
+        was_told = request.needs_no_thought and "reasoning_effort" in self._body(request)
         return self._guess(Quirk.THINKS, *([Quirk.NO_EFFORT] if was_told else []))
 
     def _find_cause(self, failure: Failure, request: Request) -> bool:
@@ -279,4 +294,5 @@ def _harmless(request: Request, padding_tokens: int = 0) -> Request:
     has_system = request.messages[0]["role"] == "system"
     system = [{"role": "system", "content": "Be brief."}] if has_system else []
     ask = {**ASK, "content": "and " * padding_tokens + ASK["content"]}
-    return replace(request, messages=[*system, ask])
+    muted = (lambda text: None) if request.on_text else None
+    return replace(request, messages=[*system, ask], on_text=muted)

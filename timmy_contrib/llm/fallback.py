@@ -29,7 +29,7 @@ KEPT_CALLS = 64
 
 
 class FallbackClient:
-    """Cheap to make and safe to share. Of its properties, only `window` can wait.
+    """Cheap to make. Threads may share one, except within `keeping_slot`.
 
     Replies skip the endpoints marked `background`; background work tries those first.
     `on_problem` is called, on the caller's thread, with what staff should hear.
@@ -55,6 +55,8 @@ class FallbackClient:
         self._background = background
         self._on_problem = on_problem
         self._probed = False
+        self._kept: contextlib.ExitStack | None = None
+        self._kept_state: EndpointState | None = None
         self._caller = threading.local()  # .window: what this thread last built a request for
 
     @property
@@ -85,6 +87,11 @@ class FallbackClient:
         state = self._read_ahead_endpoint()
         return bool(state and state.provider.keeps_several_prompts)
 
+    @property
+    def chooses_actions(self) -> bool:
+        state = next((state for state in self._states if not state.is_failing), None)
+        return bool(state and state.endpoint.hints and state.provider.tells_odds)
+
     def health(self) -> list[EndpointHealth]:
         """For every endpoint given, in order, whether or not this client uses it."""
         return [state.health() for state in self._all]
@@ -94,23 +101,16 @@ class FallbackClient:
             self._probe_once()
         return max([state.count(text) for state in self._states] or [estimate(text)])
 
-    def complete(
-        self,
-        messages: Sequence[Message],
-        *,
-        max_tokens: int,
-        temperature: float = 0.0,
-        tools: Sequence[dict[str, Any]] = (),
-        choices: Sequence[str] = (),
-    ) -> Completion:
-        request = Request(
-            messages=messages,
-            max_tokens=max_tokens,
-            temperature=temperature,
-            tools=tools,
-            choices=choices,
-            background=self._background,
-        )
+    @contextlib.contextmanager
+    def keeping_slot(self) -> Iterator[None]:
+        with contextlib.ExitStack() as self._kept:
+            try:
+                yield
+            finally:
+                self._kept = self._kept_state = None
+
+    def complete(self, messages: Sequence[Message], **options: Any) -> Completion:
+        request = Request(messages=messages, background=self._background, **options)
         self._probe_once()
         try:
             return self._complete(request)
@@ -121,7 +121,7 @@ class FallbackClient:
         """Have the server read a prompt into its cache, if it `reads_ahead`. A reply cuts in."""
         if (state := self._read_ahead_endpoint()) is None:
             return
-        request = Request(messages=messages, max_tokens=1, tools=tools)
+        request = Request(messages=messages, max_tokens=1, tools=tools, background=True)
         body = build_body(request, state, state.quirks - {Quirk.THINKS})
         interruption = Interruption()
         with (
@@ -172,9 +172,7 @@ class FallbackClient:
         while True:
             interruption = Interruption() if interruptions else None
             try:
-                with state.slots.hold(
-                    background=self._background, seconds=seconds, interrupt=interruption
-                ):
+                with self._slot(state, seconds, interruption):
                     # Lines that waited behind a hung request do not each wait out a timeout.
                     if state.timed_out_at > since:
                         break
@@ -198,6 +196,21 @@ class FallbackClient:
                         state.timed_out_at = time.monotonic()
                     raise
         raise Failure(Kind.TIMEOUT, "timed out on the line before")
+
+    def _slot(
+        self, state: EndpointState, seconds: float, interruption: Interruption | None
+    ) -> contextlib.AbstractContextManager[None]:
+        slot = state.slots.hold(
+            background=self._background, seconds=seconds, interrupt=interruption
+        )
+        if self._kept is None or state.slots.limit > 1:
+            return slot
+        if self._kept_state is not state:
+            self._kept.close()  # Holding two, a pair of callers could wait for each other.
+            self._kept_state = None
+            self._kept.enter_context(slot)
+            self._kept_state = state
+        return contextlib.nullcontext()
 
     def _meter(self, tokens: int) -> None:
         self.spent_tokens += tokens

@@ -5,7 +5,7 @@ import math
 import re
 import secrets
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -17,6 +17,7 @@ from .client import text_of
 from .errors import Failure, Kind
 from .providers import Quirk, refused_tool
 from .state import EndpointState
+from .streams import text_in
 
 SMALLEST_CAP = 16
 LIKELY_TOKENS = 8
@@ -41,8 +42,14 @@ class Request:
     max_tokens: int
     temperature: float = 0.0
     tools: Sequence[dict[str, Any]] = ()
-    choices: Sequence[str] = ()
+    grammar: str = ""
+    odds: bool = False
+    on_text: Callable[[str], None] | None = None
     background: bool = False
+
+    @property
+    def needs_no_thought(self) -> bool:
+        return self.background or bool(self.grammar)
 
     def prompt_tokens(self, count: Counter) -> int:
         return request_tokens(self.messages, count, self.tools)
@@ -60,8 +67,8 @@ def build_body(
     max_tokens = max(request.max_tokens, SMALLEST_CAP if Quirk.SMALLEST_CAP in quirks else 0)
     thinks, provider = may_think(request, state, quirks), state.provider
     takes_grammar = provider.has_grammar and Quirk.NO_GRAMMAR not in quirks
-    has_grammar = request.choices and takes_grammar and not (thinks or tools)
-    if request.choices and not has_grammar:
+    has_grammar = request.grammar and takes_grammar and not (thinks or tools)
+    if request.grammar and not has_grammar:
         max_tokens = max(max_tokens, FREE_CHOICE_TOKENS)
     if thinks:
         room = state.window - request_tokens(messages, state.count, tools)
@@ -69,11 +76,15 @@ def build_body(
     cap = "max_completion_tokens" if Quirk.MAX_COMPLETION_TOKENS in quirks else "max_tokens"
     body: dict[str, Any] = {"model": state.endpoint.model, "messages": messages, cap: max_tokens}
     body["temperature"] = request.temperature
-    if request.choices and provider.tells_odds and Quirk.NO_LOGPROBS not in quirks and not thinks:
+    if request.odds and provider.tells_odds and Quirk.NO_LOGPROBS not in quirks and not thinks:
         body |= {"logprobs": True, "top_logprobs": LIKELY_TOKENS}
     if has_grammar:
-        literals = (json.dumps(choice, ensure_ascii=False) for choice in request.choices)
-        body["grammar"] = f"root ::= {' | '.join(literals)}"
+        body["grammar"] = request.grammar
+    # llama.cpp notices a hang-up only when it has something to send, or else once a second.
+    gives_way = request.background and provider.tells_progress
+    if (gives_way or request.on_text) and not tools and Quirk.NO_STREAM not in quirks:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
+        body |= {"return_progress": True} if gives_way else {}
     if _turns_thinking_off(request, state, quirks):
         body["reasoning_effort"] = "none"
     body |= state.endpoint.extra_body
@@ -93,11 +104,10 @@ def may_think(request: Request, state: EndpointState, quirks: Collection[str]) -
 
 
 def _turns_thinking_off(request: Request, state: EndpointState, quirks: Collection[str]) -> bool:
-    """For background work, unless the builder has chosen an effort."""
+    """For background work and for a choice, unless the builder has chosen an effort."""
     is_free = Quirk.NO_EFFORT not in quirks and "reasoning_effort" not in state.endpoint.extra_body
-    return (
-        request.background and is_free and (state.provider.takes_effort or Quirk.THINKS in quirks)
-    )
+    can_be_told = state.provider.takes_effort or Quirk.THINKS in quirks
+    return request.needs_no_thought and is_free and can_be_told
 
 
 def has_past_calls(messages: Sequence[Message]) -> bool:
@@ -231,9 +241,7 @@ def without_thinking(text: str) -> str:
 
 def _read_choice(choice: Any, usage: Any, timings: Any) -> Answer:
     message = choice.get("message") or {}  # Gemini sends none if thinking used up the cap.
-    content = message.get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part["type"] == "text")
+    content = text_in(message.get("content"))
     text = without_thinking(content)
     prompt_tokens = _number(usage, "prompt_tokens") or 0
     fresh_tokens = _number(timings, "prompt_n")

@@ -26,6 +26,7 @@ class Quirk(StrEnum):
     TOP_P_ONE = "wants top_p 1 at temperature 0"
     NO_LOGPROBS = "takes no logprobs"
     NO_GRAMMAR = "takes no grammar"
+    NO_STREAM = "does not stream"
     NO_SYSTEM = "takes no system message"
     NO_TOOLS = "takes no tools"
     NO_EFFORT_WITH_TOOLS = "takes tools only with reasoning_effort none"
@@ -46,6 +47,7 @@ NAMED_IN_ERRORS = (
     ("top_p", Quirk.TOP_P_ONE),
     ("temperature", Quirk.NO_TEMPERATURE),
     ("logprobs", Quirk.NO_LOGPROBS),
+    ("stream", Quirk.NO_STREAM),
     ("grammar", Quirk.NO_GRAMMAR),
     ("reasoning_effort", Quirk.NO_EFFORT_WITH_TOOLS),
     ("reasoning_effort", Quirk.NO_EFFORT),
@@ -75,6 +77,7 @@ class Provider:
     slots: int | None = None  # requests that it works on at once
     tells_odds: bool = False  # Many hosted models refuse `logprobs`.
     has_grammar: bool = False  # It takes llama.cpp's `grammar`.
+    tells_progress: bool = False  # It takes `return_progress`.
     takes_effort: bool = False  # It takes `reasoning_effort` for any model, thinking or not.
     keeps_prompt: bool = False  # It does not read the start of the last prompt again.
     keeps_several_prompts: bool = False
@@ -149,6 +152,7 @@ PROVIDERS = {
         probe=_llama_cpp,
         tells_odds=True,
         has_grammar=True,
+        tells_progress=True,
         takes_effort=True,
         keeps_prompt=True,
         keeps_several_prompts=True,

@@ -1,5 +1,7 @@
 """Which earlier entries a line ends. Code picks the likely pairs, and the model judges each."""
 
+from dataclasses import replace
+
 from ...text.sentences import only_asks
 from ...text.terms import terms
 from ..asking import Asker, Question
@@ -7,10 +9,10 @@ from ..check import quoted
 from ..lines import Role, speech
 from ..notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, PLANS, PROMISES, Note, Notes
 from ..wording import Wording
-from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim
+from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim, in_own_words
 
 MAX_PAIRS = 3  # for one line
-SURE = 0.98  # In doubt both entries stay, which costs less than losing a true one.
+SURE = 0.9  # In doubt both entries stay, which costs less than losing a true one.
 
 # An entry as it stands until it ends.
 _STANDING = {
@@ -45,6 +47,14 @@ def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> 
     # "Scrap that" points at one thing: the latest. To end an older one too, a line has to name it.
     latest = max((note.last_line for note in ended), default=0)
     return tuple(note for note in ended if note.last_line == latest or _shared(reading, note))
+
+
+def with_successor(reading: Reading, ended: Notes) -> Reading:
+    """A line that overturns a fact or a decision takes its place, whatever its label."""
+    kinds = [note.kind for note in ended if note.kind in (DECISIONS, *TOPICS)]
+    if reading.entries or reading.says_over or not kinds:
+        return reading
+    return replace(reading, entries=tuple(in_own_words(reading.line, (), kinds[0], set())))
 
 
 def _case(said: str, claim: str) -> str:

@@ -8,16 +8,16 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from itertools import compress
+from itertools import compress, groupby
 
 from ...text.asides import in_character
 from ...text.references import holds
 from ...text.sentences import is_question, only_asks, passages, sentences
 from ...text.terms import is_small_talk, terms
 from ..asking import Asker, Choice, Question
-from ..check import Claim, drawn_on, own_terms, supported
+from ..check import Claim, drawn_on, own_terms, quoted, supported
 from ..config import NpcConfig
-from ..lines import INTERRUPTED, Line, Role, quote, speech
+from ..lines import INTERRUPTED, Line, Role, speech
 from ..notes import (
     DECISIONS,
     ERRORS,
@@ -45,11 +45,12 @@ CONTEXT_GAP = timedelta(minutes=30)
 SHORT_LINE_TERMS = 3  # a line with no more is likely to lean on the one before
 
 # Label: the kind of entry that it stands for.
-_KINDS = {"seeking": GOAL, "goal": GOAL, "decision": DECISIONS, "always": INSTRUCTIONS}
-_KINDS |= {label: label for label in (FACT, OVER, PLACE, IDENTITY, ALIAS)}
+_KINDS = {"biography": FACT, "quest": GOAL, "choice": DECISIONS, "always": INSTRUCTIONS}
+_KINDS |= {"done": OVER, "landmark": PLACE}
+_STAFF_KINDS = {IDENTITY: IDENTITY, ALIAS: ALIAS}
 _INTENTIONS = {GOAL, DECISIONS}
-_IDLE = (CHAT, "greeting", "question")  # Such a line ends nothing.
-LABELS = (*_KINDS, *TOPICS, *CONDUCT, *_IDLE, "action", "promise")
+_ASKING = "Kind of line?"
+LABELS = (*_KINDS, *_STAFF_KINDS, *TOPICS, *CONDUCT, CHAT, OVER, PLACE, "scene", "promise")
 _CLAIMS = {
     GOAL: "{name} wants to {text}",
     PLANS: "{name} wants to {text}",
@@ -73,18 +74,19 @@ class Reading:
 
     @property
     def says_over(self) -> bool:
-        return self.label == OVER or any(entry.kind == OVER for entry in self.entries)
+        return self.label == "done" or any(entry.kind == OVER for entry in self.entries)
 
     @property
     def is_earnest(self) -> bool:
         """Whether the line is meant, and so can end an entry."""
-        return self.label not in ("", *_IDLE, *CONDUCT)
+        return self.label not in ("", CHAT) and not self.deed
 
 
 def read(
     lines: Sequence[Line],
-    *,
     earlier: Sequence[Line] = (),
+    *,
+    may_shape: Callable[[Line], bool] = lambda line: False,
     is_noted: Callable[[Line], bool] = lambda line: False,
     config: NpcConfig,
     asker: Asker,
@@ -97,30 +99,37 @@ def read(
     offers = {line: _offer(line, before[line]) for line in before}
 
     told = [line for line in before if _is_told(line, offers[line], config)]
-    cases = ["\n".join(map(_shown, (*offers[line], line))) for line in told]
-    labels = dict(zip(told, asker.choose(labelling(config), cases), strict=True))
-    found = {
-        line: _entries(line, offers[line], case, labels[line], config, asker)
-        for line, case in zip(told, cases, strict=True)
-        if labels[line].is_sure and labels[line].label not in CONDUCT
-    }
+    labels: dict[Line, Choice] = {}
+    found: dict[Line, Notes] = {}
+    for is_staff, group in groupby(told, key=may_shape):
+        cases = {line: _case(*offers[line], line) for line in group}
+        question = labelling(config, for_staff=is_staff)
+        for line, choice in zip(cases, asker.choose(question, list(cases.values())), strict=True):
+            labels[line] = choice
+            if choice.is_likely and choice.label not in CONDUCT:
+                found[line] = _entries(line, offers[line], choice, question, config, asker)
 
     replies = [x for x in before if _may_promise(x, before[x], lambda y: y in found or is_noted(y))]
     question = replace(labelling(config), acted_on=("promise",), harmless=(CHAT,))
-    for line, choice in zip(
-        replies, asker.choose(question, list(map(_shown, replies))), strict=True
-    ):
+    choices = asker.choose(question, list(map(_case, replies)))
+    for line, choice in zip(replies, choices, strict=True):
         if choice.is_sure:
             labels[line], found[line] = choice, (note_from(line, PROMISES, line.text),)
     return [_reading(line, before[line], labels.get(line), found.get(line, ())) for line in before]
 
 
-def labelling(config: NpcConfig) -> Question:
+def labelling(config: NpcConfig, *, for_staff: bool = False) -> Question:
+    """Only labels that could be stored are offered, since each one draws doubtful lines."""
     words, kinds = config.words, config.extra_kinds
     listed = "\n".join(speech(f"{kind}: {meaning}") for kind, meaning in kinds.items())
     more = f"\n{fill(words.reader_kinds, kinds=listed)}" if kinds else ""
-    acted_on = tuple(dict.fromkeys((*kinds, *_KINDS, *CONDUCT)))
-    return Question(words.reader + more, examples.LINES, acted_on, (*_IDLE, "action"))
+    acted_on = dict.fromkeys((*kinds, *_KINDS, *CONDUCT, *(_STAFF_KINDS if for_staff else ())))
+    shown = tuple((f"{said}\n{_ASKING}", answer) for said, answer in examples.LINES)
+    return Question(
+        *(words.reader + more, shown, tuple(acted_on), (CHAT, "scene")),
+        weighty=("always", "landmark", *CONDUCT, *_STAFF_KINDS),
+        unoffered=() if for_staff else tuple(_STAFF_KINDS),
+    )
 
 
 def as_claim(note: Note, forms: Mapping[str, str] = _CLAIMS) -> str:
@@ -165,13 +174,14 @@ def _may_promise(line: Line, exchange: Sequence[Line], is_noted: Callable[[Line]
     )
 
 
-def _shown(line: Line) -> str:
-    return quote(replace(line, name="NPC") if line.role is Role.NPC else line)
+def _case(*lines: Line) -> str:
+    named = (replace(x, name=f"{'NPC' if x.role is Role.NPC else x.name} says") for x in lines)
+    return "\n".join([*map(quoted, named), _ASKING])
 
 
 def _reading(line: Line, exchange: Sequence[Line], choice: Choice | None, found: Notes) -> Reading:
     if line.role in (Role.EVENT, Role.TOOL) and line.text != INTERRUPTED:
-        return Reading(line, found, label=OVER)  # The game's word can end what it names.
+        return Reading(line, found, label="done")  # The game's word can end what it names.
     previous = next((other for other in reversed(exchange) if other.role is Role.PLAYER), None)
     if choice is None:
         return Reading(line)
@@ -180,11 +190,19 @@ def _reading(line: Line, exchange: Sequence[Line], choice: Choice | None, found:
 
 
 def _entries(
-    line: Line, offer: Sequence[Line], case: str, choice: Choice, config: NpcConfig, asker: Asker
+    line: Line,
+    offer: Sequence[Line],
+    choice: Choice,
+    question: Question,
+    config: NpcConfig,
+    asker: Asker,
 ) -> Notes:
-    """In the model's words where the line bears them out, and otherwise in the speaker's."""
-    kinds = _KINDS | {kind: kind for kind in config.extra_kinds}
-    answer = choice.text if ":" in choice.text else asker.answer(labelling(config), case)
+    """In the model's words where the line bears them out. Otherwise, if the label is sure, in the
+    speaker's."""
+    kinds = _KINDS | _STAFF_KINDS | {kind: kind for kind in config.extra_kinds}
+    answer = choice.text
+    if ":" not in answer and choice.label != "done":
+        answer = asker.answer(question, _case(*offer, line), opening=f"{choice.label}: ")
     rows = _ROW.findall(answer.strip().partition("\n\n")[0])[:MAX_ENTRIES]
     main = kinds[choice.label]
     drafts = {
@@ -204,9 +222,9 @@ def _entries(
     claims = [Claim(as_claim(note), [*offer, line]) for note in worded]
     kept = list(compress(worded, supported(claims, asker=asker, words=config.words)))
     about = _terms_in(line, own)
-    if about - _terms_in(line, kept) or not set(own).intersection(kept):
+    if choice.is_sure and (about - _terms_in(line, kept) or set(own).isdisjoint(kept)):
         # A quotation says it all, so it takes the place of the other rows under its label.
-        quotation = _in_own_words(line, offer, own[0].kind if len(own) == 1 else main, about)
+        quotation = in_own_words(line, offer, own[0].kind if len(own) == 1 else main, about)
         kept = [*quotation, *(note for note in kept if not (quotation and note in own))]
     return tuple(_with_sources(note, line, offer) for note in kept)
 
@@ -222,7 +240,7 @@ def _with_sources(note: Note, line: Line, offer: Sequence[Line]) -> Note:
     return replace(note, kind=kind, lines=numbers)
 
 
-def _in_own_words(line: Line, offer: Sequence[Line], kind: str, about: set[str]) -> list[Note]:
+def in_own_words(line: Line, offer: Sequence[Line], kind: str, about: set[str]) -> list[Note]:
     if offer and not about and kind != OVER:
         # A bare yes or no means nothing without what it answers, and states no fact.
         accepted = note_from(line, kind, f'{line.text} (to "{offer[0].text}")')

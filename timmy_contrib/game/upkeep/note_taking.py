@@ -21,7 +21,7 @@ from ...agent.facts import Candidate, Outcome, StoredFact
 from ...agent.guardian import Author, Verdict, judge
 from ...agent.lines import Line, Role
 from ...agent.notes import INSTRUCTIONS, PROMISES, Note, Notes, note_from
-from ...agent.reader.endings import ended_by
+from ...agent.reader.endings import ended_by, with_successor
 from ...agent.reader.reading import Reading, labelling, read
 from ...engine import staff
 from ...engine.objects import may
@@ -155,7 +155,13 @@ def _read(
     def is_noted(line: Line) -> bool:
         return bool(Entry.objects.filter(sources=line.id, part=Part.NOTE).exists())
 
-    return read(lines, earlier=earlier, is_noted=is_noted, config=ctx.config, asker=asker)
+    def may_shape(line: Line) -> bool:
+        row = ctx.conversation.lines.filter(pk=line.id).select_related("speaker").first()
+        return bool(row) and _had_right(ctx, row, "shape", row.may_shape, otherwise=False)
+
+    return read(
+        *(lines, earlier), is_noted=is_noted, may_shape=may_shape, config=ctx.config, asker=asker
+    )
 
 
 def _try_an_example(ctx: ConversationContext, asker: Asker) -> None:
@@ -189,6 +195,7 @@ def _judge(ctx: ConversationContext, reading: Reading, asker: Asker) -> _Judgeme
     held = (*standing.notes, *facts.values())
     held += _unnoted_line(reading, held)
     ended = ended_by(reading, held, asker=asker, words=ctx.config.words)
+    reading = with_successor(reading, ended)
 
     gone = [fact for fact, note in facts.items() if note in ended]
     found = gate.candidates(reading, ended=gone, staff=author.staff) if learns else []

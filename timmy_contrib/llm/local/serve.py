@@ -17,7 +17,7 @@ HOST = "127.0.0.1"
 # A prompt that another one displaces is parked in RAM, so a summary being written does not cost
 # the conversation its cache. 1,000 tokens take 80 MiB with Granite, 192 with SmolLM2-1.7B.
 PROMPT_CACHE_MIB = 2048
-CPU_BATCH_TOKENS = 64
+CPU_BATCH_TOKENS = 16
 CPUINFO = Path("/proc/cpuinfo")
 
 
