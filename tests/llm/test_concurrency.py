@@ -32,7 +32,7 @@ def test_replies_go_first_and_each_kind_keeps_its_order():
     assert order == ["reply 1", "reply 2", "summary 1", "summary 2"]
 
 
-def test_background_work_earns_a_turn_for_as_long_as_replies_kept_it_waiting():
+def test_background_work_earns_a_turn_for_half_as_long_as_replies_kept_it_waiting():
     now, order = [0.0], []
     slots = Slots(1, clock=lambda: now[0])
 
@@ -47,7 +47,7 @@ def test_background_work_earns_a_turn_for_as_long_as_replies_kept_it_waiting():
         wait_for(lambda: slots.waiting == 1, "the reader")
         pool.submit(work, "reply", 1)
         wait_for(lambda: slots.waiting == 2, "the reply")
-        now[0] += 5
+        now[0] += 10
     assert order == ["read", "read", "read", "reply", "read"]
 
 

@@ -1,5 +1,8 @@
+import pytest
+
 from tests.support.model_server import Reply
-from timmy_contrib.llm import Endpoint, diagnose
+from timmy_contrib.agent.chat import Completion
+from timmy_contrib.llm import Endpoint, diagnose, speed
 from timmy_contrib.llm.doctor import diagnose_embeddings
 from timmy_contrib.llm.embeddings import embedder_for
 
@@ -48,7 +51,7 @@ def test_a_tool_is_called_and_its_result_sent_back(serve):
     server = serve(lambda r: call if "tools" in r and len(r["messages"]) == 1 else "OK")
     findings = diagnose(Endpoint.from_settings(server.endpoint()))
     assert "It called a tool, and took the result." in [each.text for each in findings]
-    assert server.requests[-1]["messages"][-1]["role"] == "tool"
+    assert "tool" in [request["messages"][-1]["role"] for request in server.requests]
 
 
 def test_embeddings(serve):
@@ -57,3 +60,16 @@ def test_embeddings(serve):
     (missing,) = diagnose_embeddings(embedder_for(serve().endpoint()))
     assert (sound.level, missing.level) == ("ok", "error")
     assert "3 numbers" in sound.text and "404" in missing.text
+
+
+def test_speeds_are_worked_out_from_two_requests(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(speed.time, "monotonic", lambda: now[0])
+
+    def at_50_and_10_a_second(request):
+        read, wrote = (250, 2) if request.max_tokens < 64 else (20, 64)
+        now[0] += read / 50 + wrote / 10
+        return Completion("OK", prompt_tokens=read, generated_tokens=wrote)
+
+    assert speed.measure(at_50_and_10_a_second) == pytest.approx((50, 10))
+    assert speed.measure(lambda request: Completion("OK")) is None

@@ -342,3 +342,10 @@ def test_a_model_that_has_to_think_gets_room_for_it(serve, client_of, refusal):
     server = without(serve, "reasoning_effort", refusal)
     assert ask(client_of(server.endpoint(thinking=True), background=True)).text == "Fine."
     assert server.requests[-1]["max_tokens"] == 2048
+
+
+def test_a_first_thought_that_is_cut_short_after_plain_answers_is_not_spoken(serve, client_of):
+    client = client_of(server := serve("Hello."))
+    assert ask(client).text == "Hello."
+    server.respond = opened_by_the_template
+    assert ask(client).text == "Hello."

@@ -78,7 +78,7 @@ def params_for(monkeypatch):
 
 
 def test_only_a_cpu_gets_small_batches(params_for):
-    assert params_for(["CPU"]).n_ubatch == 64
+    assert params_for(["CPU"]).n_ubatch == 16
     assert params_for(["CUDA0", "CPU"]).n_ubatch >= 512
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Literal
 
 from ..agent.chat import Message
+from . import small_models, speed
 from .client import load_openai
 from .embeddings import Embedder, EmbeddingError
 from .endpoint import Endpoint
@@ -16,7 +17,6 @@ from .errors import Failure, Kind
 from .exchange import ASK, PLAIN_TOOL, Exchange
 from .messages import SMALLEST_CAP, Request
 from .providers import Quirk, loses_tools
-from .reranker import Reranker, RerankerError
 from .slots import Busy
 from .state import EndpointHealth, EndpointState, state_of
 from .tokens import ESTIMATE
@@ -72,12 +72,29 @@ def diagnose(endpoint: Endpoint) -> list[Finding]:
         _window(state),
         *_counts(state, ours=request.prompt_tokens(state.count), theirs=completion.prompt_tokens),
         _tool(state, partial(exchange, sent_calls=deque())),
+        *_speed(exchange),
         *(
             Finding("ok", f"It {quirk}; Timmy adapts.")
             for quirk in sorted(state.quirks)
             if not loses_tools(quirk)
         ),
     ]
+
+
+def _speed(exchange: Callable[[], Exchange]) -> list[Finding]:
+    try:
+        found = speed.measure(lambda request: exchange().run(request))
+    except Failure:
+        found = None  # The other findings tell what it refuses.
+    if found is None:
+        return []
+    text = (
+        f"It reads {found.reading:.0f} and writes {found.writing:.0f} tokens a second. By estimate,"
+        f" the first words come after {found.wait:.1f} s, and memory keeps up with"
+        f" {max(1, int(found.players))} talking at once, each saying a line every"
+        f" {speed.SECONDS_BETWEEN_LINES} s."
+    )
+    return [Finding("ok", text)]
 
 
 def diagnose_embeddings(embedder: Embedder) -> list[Finding]:
@@ -89,12 +106,13 @@ def diagnose_embeddings(embedder: Embedder) -> list[Finding]:
     return [Finding("ok", f"{embedder.name} gives vectors of {len(vector)} numbers.")]
 
 
-def diagnose_reranker(reranker: Reranker) -> list[Finding]:
+def diagnose_small_models() -> list[Finding]:
     try:
-        reranker.relevance(SAMPLE, [SAMPLE])
-    except RerankerError as error:
-        return [Finding("error", f"No reranker: {error}.", "Recall goes on without it.")]
-    return [Finding("ok", "It runs.")]
+        small_models.relevance(SAMPLE, [SAMPLE])
+        small_models.mark(SAMPLE, "", SAMPLE)
+    except small_models.SmallModelError as error:
+        return [Finding("error", f"{error}.", "The chat model finds answers in their place.")]
+    return [Finding("ok", "The reranker and the extractive model run.")]
 
 
 def _tool(state: EndpointState, exchange: Callable[[], Exchange]) -> Finding:

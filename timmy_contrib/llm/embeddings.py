@@ -1,18 +1,18 @@
 """Texts as vectors, from MiniLM on this machine or from an OpenAI-compatible endpoint."""
 
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Protocol
 
 from .client import Client
 from .endpoint import Endpoint
 from .errors import Failure
-from .local import fetch_file, read_tokenizer
+from .small_models import SmallModelError, running
 from .state import GUESS_SECONDS
 
-LOCAL_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+LOCAL_REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
+LOCAL_NAME = "Xenova/all-MiniLM-L6-v2"  # Stored vectors are filed under this name of the model.
 LOCAL_MAX_TOKENS = 255
 MAX_TEXT_CHARS = 1000  # small embedding models refuse more than 512 tokens
 TIMEOUT_SECONDS = 20
@@ -41,45 +41,15 @@ def embedder_for(setting: str | Mapping[str, Any]) -> Embedder:
 
 
 class LocalEmbedder:
-    name = LOCAL_REPOSITORY
-
-    def __init__(self) -> None:
-        self._loading = threading.Lock()
+    name = LOCAL_NAME
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         try:
-            with self._loading:
-                tokenizer, session = self._model
-            # One at a time: quantised, a text's vector would depend on the rest of its batch.
-            return [_mean_state(session, tokenizer.encode(t[:MAX_TEXT_CHARS]).ids) for t in texts]
-        except ImportError as error:
-            raise EmbeddingError(
-                f'{error.name} is missing: install the extra "semantic"'
-            ) from error
-        except Exception as error:  # onnxruntime, tokenizers and the hub share no narrower class
-            raise EmbeddingError(f"{self.name} did not run ({type(error).__name__})") from error
-
-    @cached_property
-    def _model(self) -> tuple[Any, Any]:
-        import onnxruntime
-
-        tokenizer = read_tokenizer(fetch_file(LOCAL_REPOSITORY, "tokenizer.json"))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the game and the chat model need the other cores
-        path = str(fetch_file(LOCAL_REPOSITORY, "onnx/model_quantized.onnx"))
-        return tokenizer, onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-
-
-def _mean_state(session: Any, ids: Sequence[int]) -> list[float]:
-    import numpy
-
-    row = numpy.array([[*ids[:-1][:LOCAL_MAX_TOKENS], ids[-1]]], dtype=numpy.int64)
-    inputs = {
-        "input_ids": row,
-        "attention_mask": numpy.ones_like(row),
-        "token_type_ids": numpy.zeros_like(row),
-    }
-    return list(session.run(None, inputs)[0][0].mean(axis=0).tolist())
+            with running(LOCAL_REPOSITORY) as model:
+                ids = (model.ids(text[:MAX_TEXT_CHARS], LOCAL_MAX_TOKENS) for text in texts)
+                return [model.states(each).mean(axis=0).tolist() for each in ids]
+        except SmallModelError as error:
+            raise EmbeddingError(str(error)) from error
 
 
 class RemoteEmbedder:

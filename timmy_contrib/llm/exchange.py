@@ -111,13 +111,9 @@ class Exchange:
     def _listener(self, request: Request) -> Callable[[str], None] | None:
         """Where a template may open a thought, only a whole answer shows what is speech."""
         on_text, state = request.on_text, self.state
-        never_thinks = state.thinks_unmarked is False and Quirk.THINKS not in self._quirks
-        if (
-            on_text
-            and not state.thinks_unmarked
-            and (state.provider.separates_thinking or never_thinks)
-        ):
-            return lambda text: on_text(without_thinking(text))
+        is_speech = state.provider.separates_thinking or state.endpoint.thinking is False
+        if on_text and is_speech and not state.thinks_unmarked:
+            return lambda text: on_text(without_thinking(text) + " " * text[-1:].isspace())
         return None
 
     def _post(self, body: dict[str, Any], on_text: Callable[[str], None] | None) -> Any:
@@ -259,11 +255,13 @@ class Exchange:
     def _is_usable(self, answer: Answer, request: Request) -> bool:
         """False to ask again with room to think. Raises `Failure` if that is no use."""
         cut, is_text = answer.completion.cut_short, not answer.completion.tool_calls
-        if answer.thought_unmarked or (is_text and not (cut or answer.thought)):
-            self.state.thinks_unmarked = self.state.thinks_unmarked or answer.thought_unmarked
+        if answer.thought_unmarked:
+            self.state.thinks_unmarked = True
         had_room = may_think(request, self.state, self._quirks)
         if cut and not had_room:
-            thinks = answer.thought or answer.is_empty or (is_text and self._thinks_unmarked())
+            thinks = (
+                answer.thought or answer.is_empty or (is_text and self._thinks_unmarked(request))
+            )
             if thinks and self._allow_for_thinking(request):
                 return False
         all_thinking = cut and is_text and had_room and not answer.thought
@@ -276,15 +274,16 @@ class Exchange:
             self._guessed.add(Quirk.THINKS)  # Renewed, since finding out again costs an answer.
         return True
 
-    def _thinks_unmarked(self) -> bool:
+    def _thinks_unmarked(self, request: Request) -> bool:
         """Where the template opens the thought, a thought that is cut short looks like speech.
 
-        Only a whole answer can show the difference, so one is asked for if none has been seen.
+        A model may think only over some lines, so the first such request is made again with room.
         """
         state = self.state
         is_known = Quirk.THINKS in state.declared or state.provider.separates_thinking
         if state.thinks_unmarked is None and not is_known:
-            roomy = Request(messages=[ASK], max_tokens=state.window // 4)
+            room = min(state.window // 4, state.window - request.prompt_tokens(state.count))
+            roomy = replace(request, max_tokens=max(room, request.max_tokens), on_text=None)
             state.thinks_unmarked = self._send(roomy).thought
         return bool(state.thinks_unmarked)
 

@@ -25,6 +25,7 @@ BACKGROUND_SECONDS = 300.0
 # After that, background work runs to its end, or a steady talker would starve it.
 MOST_INTERRUPTIONS = 2
 MOST_COLLISIONS = 5
+WARM_SECONDS = 300.0  # A server that has restarted is warm again within this.
 KEPT_CALLS = 64
 
 
@@ -42,6 +43,7 @@ class FallbackClient:
         *,
         background: bool = False,
         on_problem: Callable[[str], None] | None = None,
+        on_answer: Callable[[Sequence[Message], Completion], None] | None = None,
         waiting_since: float | None = None,
     ) -> None:
         self.spent_tokens = 0  # by every answer, discarded ones too
@@ -53,7 +55,7 @@ class FallbackClient:
         usable = [state for state in self._all if background or not state.endpoint.background]
         self._states = sorted(usable, key=lambda state: not state.endpoint.background)
         self._background = background
-        self._on_problem = on_problem
+        self._on_problem, self._on_answer = on_problem, on_answer
         self._probed = False
         self._kept: contextlib.ExitStack | None = None
         self._kept_state: EndpointState | None = None
@@ -117,10 +119,22 @@ class FallbackClient:
         finally:
             self._report_problems()
 
-    def read_ahead(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> None:
-        """Have the server read a prompt into its cache, if it `reads_ahead`. A reply cuts in."""
+    def read_ahead(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[dict[str, Any]] = (),
+        *,
+        once: bool = False,
+    ) -> bool:
+        """Have the server read a prompt into its cache. False if it did not, or a reply cut in.
+
+        With `once`, the same prompt is not sent again for a while.
+        """
         if (state := self._read_ahead_endpoint()) is None:
-            return
+            return False
+        key = hash(messages[0]["content"])
+        if once and time.monotonic() < state.warm_until.get(key, 0):
+            return True
         request = Request(messages=messages, max_tokens=1, tools=tools, background=True)
         body = build_body(request, state, state.quirks - {Quirk.THINKS})
         interruption = Interruption()
@@ -131,6 +145,10 @@ class FallbackClient:
             ),
         ):
             state.client.chat(body, seconds=BACKGROUND_SECONDS, interruption=interruption)
+            if once:
+                state.warm_until[key] = time.monotonic() + WARM_SECONDS
+            return True
+        return False
 
     def _read_ahead_endpoint(self) -> EndpointState | None:
         """The endpoint that the next reply will go to, if it reads ahead."""
@@ -153,6 +171,8 @@ class FallbackClient:
                 # A server that has only now told its window may have cut this prompt.
                 self._check_window(request, [state])
                 seconds = time.monotonic() - started
+                if self._on_answer:
+                    self._on_answer(request.messages, completion)
                 return replace(completion, endpoint=state.endpoint.name, seconds=seconds)
             self._check_window(request, self._states)
         kinds = {failure.kind for _, failure in failed}
@@ -187,7 +207,8 @@ class FallbackClient:
             except Busy:
                 raise Failure(Kind.TIMEOUT, f"still busy after {seconds:g} s") from None
             except Interrupted:
-                interruptions -= 1
+                # A choice loses nothing by it, where the server keeps what it has read.
+                interruptions -= request.max_tokens > 1 or not state.provider.keeps_several_prompts
             except Failure as failure:
                 collisions -= 1
                 if failure.kind is not Kind.CROWDED or not collisions:

@@ -173,14 +173,24 @@ PROVIDERS = {
     "OpenRouter": Provider(host="openrouter.ai", probe=partial(_model_list, "context_length")),
     "LM Studio": Provider(probe=_lm_studio),
     "Ollama's cloud": Provider(host="ollama.com"),
-    "OpenAI": Provider(host="api.openai.com", quirks=frozenset([Quirk.MAX_COMPLETION_TOKENS])),
-    "Azure": Provider(host="openai.azure.com"),  # Its older models know only `max_tokens`.
-    "Anthropic": Provider(host="api.anthropic.com"),
+    "OpenAI": Provider(
+        host="api.openai.com",
+        separates_thinking=True,
+        quirks=frozenset([Quirk.MAX_COMPLETION_TOKENS]),
+    ),
+    "Azure": Provider(
+        host="openai.azure.com", separates_thinking=True
+    ),  # Its older models know only `max_tokens`.
+    "Anthropic": Provider(host="api.anthropic.com", separates_thinking=True),
     "Gemini": Provider(
         host="generativelanguage.googleapis.com", quirks=frozenset([Quirk.WANTS_SIGNATURES])
     ),
-    "Mistral": Provider(host="api.mistral.ai", quirks=frozenset([Quirk.TOP_P_ONE])),
-    "DeepSeek": Provider(host="api.deepseek.com", quirks=frozenset([Quirk.WANTS_REASONING])),
+    "Mistral": Provider(
+        host="api.mistral.ai", separates_thinking=True, quirks=frozenset([Quirk.TOP_P_ONE])
+    ),
+    "DeepSeek": Provider(
+        host="api.deepseek.com", separates_thinking=True, quirks=frozenset([Quirk.WANTS_REASONING])
+    ),
 }
 
 

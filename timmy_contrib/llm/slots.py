@@ -9,6 +9,7 @@ from contextlib import contextmanager
 # Bounds on a turn of background work, while replies wait.
 LEAST_TURN_SECONDS = 2.0
 MOST_EARNED_SECONDS = 15.0
+EARNING = 0.5  # seconds for each second that it waits
 PAUSE_SECONDS = 0.5  # between two of its requests
 
 
@@ -20,7 +21,7 @@ class Slots:
     """Replies go ahead of background work, which never takes the last slot of several.
 
     For as long as replies keep background work waiting, it earns time in which it goes first. So
-    it gets about half of a server that is never idle, and memory keeps up with steady talk.
+    it gets about a third of a server that is never idle, and memory keeps up with steady talk.
     """
 
     def __init__(self, limit: int, clock: Callable[[], float] = time.monotonic) -> None:
@@ -111,7 +112,7 @@ class Slots:
         if not waiting or waiting != self._sharing:
             self._earned = max(0.0, self._earned - passed)
         else:
-            self._earned = min(MOST_EARNED_SECONDS, self._earned + passed)
+            self._earned = min(MOST_EARNED_SECONDS, self._earned + passed * EARNING)
 
     def _next(self) -> object | None:
         if self.in_use >= self.limit:

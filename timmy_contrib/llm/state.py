@@ -56,9 +56,10 @@ class EndpointState:
         self.slots = Slots(endpoint.concurrency or DEFAULT_CONCURRENCY)
         self.provider = Provider()
         self.needs_probe = False  # after the next answer
-        self.thinks_unmarked: bool | None = None  # None until a whole answer has shown it
+        self.thinks_unmarked: bool | None = None  # None until an answer has shown it
         self.timed_out_at = -math.inf  # for a reply, unless something has been answered since
         self.refused_texts: dict[bytes, float] = {}  # digests, and until when
+        self.warm_until: dict[int, float] = {}  # by the hash of a front that was read ahead
         self.problems: deque[str] = deque(maxlen=20)
         self.declared: dict[str, bool] = {}  # whether a quirk holds, where the settings say
         if endpoint.tools is not None:

@@ -9,7 +9,6 @@ from ..agent.recall.ranking import lines_matching, rank
 from ..agent.recall.render import Found
 from .backends import backend_name
 from .indexing import index, index_many, scrub, scrub_in_steps, unindex
-from .reranking import relevance
 from .stored import StoredIndex
 
 __all__ = [
@@ -32,12 +31,11 @@ def find(
     max_tokens: int,
     cutoff: float = 0.0,
     similar: Mapping[int, float] | None = None,
+    wide: bool = False,
 ) -> list[Found]:
     """The lines of these conversations that the query needs, best first."""
     stored = StoredIndex(conversations)
-    return rank(
-        query, stored, max_tokens=max_tokens, cutoff=cutoff, similar=similar, relevance=relevance
-    )
+    return rank(query, stored, max_tokens=max_tokens, cutoff=cutoff, similar=similar, wide=wide)
 
 
 def without_nicknames(query: Query, conversations: Collection[int]) -> Query:

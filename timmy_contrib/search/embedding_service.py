@@ -10,7 +10,7 @@ from evennia.utils import logger
 
 from .. import conf
 from ..engine.runtime import runtime
-from ..llm.embeddings import LOCAL_REPOSITORY, Embedder, EmbeddingError, embedder_for
+from ..llm.embeddings import LOCAL_NAME, Embedder, EmbeddingError, embedder_for
 from .calibration import SAMPLE_TEXTS, Scale, measure
 from .vectors import pack, signs
 
@@ -61,7 +61,7 @@ class EmbeddingService:
         self._lock = threading.Lock()
         self._vectors: dict[bytes, bytes] = {}
         self._retry_at: float | None = None  # set while the model is lost
-        self._scale = Scale() if self.name == LOCAL_REPOSITORY else None
+        self._scale = Scale() if self.name == LOCAL_NAME else None
 
     @property
     def resting(self) -> bool:

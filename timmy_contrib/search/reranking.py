@@ -1,30 +1,34 @@
-"""How well passages answer a question, where `RERANKER` is on. It is slow: call it on a worker."""
+"""The small models that the finder uses, where they are on. They are slow: call it on a worker."""
 
 import time
-from collections.abc import Sequence
 
 from evennia.utils import logger
 
 from .. import conf
-from ..llm.reranker import Reranker, RerankerError
+from ..agent.finder import SmallModels
+from ..engine.runtime import runtime
+from ..llm import small_models
 
 RETRY_SECONDS = 60
 
-_reranker = Reranker()
-_retry_at: float | None = None  # set while the model is lost
+
+def are_on() -> bool:
+    return bool(conf.get("EMBEDDINGS") == "local" or conf.get("RERANKER"))
 
 
-def relevance(question: str, passages: Sequence[str]) -> list[float] | None:
-    """Log odds for each passage. None when the reranker is off, and for a while after it failed."""
-    global _retry_at
-    if not conf.get("RERANKER") or (_retry_at is not None and time.monotonic() < _retry_at):
+def current_models() -> SmallModels | None:
+    """None when they are off, and for a while after they failed to load."""
+    if not are_on() or time.monotonic() < runtime.small_models_retry_at:
         return None
     try:
-        found = _reranker.relevance(question, passages)
-    except RerankerError as error:
-        if _retry_at is None:
-            logger.log_warn(f"Timmy recalls without the reranker until it is back: {error}")
-        _retry_at = time.monotonic() + RETRY_SECONDS
+        with (
+            small_models.running(small_models.RERANKER),
+            small_models.running(small_models.EXTRACTOR),
+        ):
+            runtime.small_models_retry_at = 0.0
+            return small_models
+    except small_models.SmallModelError as error:
+        if not runtime.small_models_retry_at:
+            logger.log_warn(f"Timmy's chat model finds answers until the small ones run: {error}")
+        runtime.small_models_retry_at = time.monotonic() + RETRY_SECONDS
         return None
-    _retry_at = None
-    return found

@@ -1,6 +1,7 @@
 """The models that run on this machine. Reading their table needs no extra package."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,8 @@ REVISIONS = {
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
-    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 }
 
@@ -68,6 +70,12 @@ def find(choice: str) -> Model | None:
         if choice.lower() in (short_name.lower(), model.name.lower(), model.repository.lower()):
             return model
     return None
+
+
+def cache_directory() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("TIMMY_CACHE_DIR") or user_cache_path("timmy", appauthor=False))
 
 
 def fetch_file(repository: str, file_name: str) -> Path:

@@ -16,10 +16,9 @@ from gguf import TokenType
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 from tqdm import tqdm
 
-from . import MODELS, Family, LocalModelError, Model, fetch_file, find
+from . import MODELS, Family, LocalModelError, Model, cache_directory, fetch_file, find
 
 SHARD_INDEX = "model.safetensors.index.json"
 TEMPLATES = Path(__file__).with_name("templates")
@@ -46,10 +45,6 @@ def fetch(model: str) -> Path:
     if magic != b"GGUF":
         raise LocalModelError(f"{model} is not a GGUF file.")
     return path
-
-
-def cache_directory() -> Path:
-    return Path(os.environ.get("TIMMY_CACHE_DIR") or user_cache_path("timmy", appauthor=False))
 
 
 def _converted(model: Model) -> Path:
