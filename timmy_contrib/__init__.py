@@ -13,6 +13,7 @@ _HOMES = {
     "CmdHistory": "commands.history",
     "CmdTimmy": "commands.staff",
     "tool": "agent.tools",
+    "Say": "agent.tools",
     "ToolError": "agent.tools",
     "ToolContext": "game.tool_calls",
 }

@@ -101,9 +101,9 @@ def test_impossible_text_is_refused(staff, tell, given, reason):
 
 
 def test_the_log_says_why_a_line_was_refused(staff, tell):
-    assert tell("Your name is Bob now.", "you: Your name is Bob") is None
+    assert tell("Your name is Bob now.", "fact: Ana is Bob\nyou: Your name is Bob")
     page = staff.get(url("auditentry_changelist"))
-    [entry] = page.context["cl"].result_list
+    [entry] = (each for each in page.context["cl"].result_list if each.outcome == "refused")
     assert entry.reason in text(page) and "?line=1#archive" in body(page)
     assert staff.post(url("auditentry_change", entry)).status_code == 403
 

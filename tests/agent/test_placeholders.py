@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from timmy_contrib.agent.budget import plan_budget
 from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.lines import Line, Role
+from timmy_contrib.agent.lore import LoreEntry, LoreHit
 from timmy_contrib.agent.placeholders import fill_names
 from timmy_contrib.agent.prompt import build_prompt
 from timmy_contrib.agent.snapshot import Snapshot
@@ -37,7 +38,7 @@ def test_lore_and_examples_are_filled_and_a_players_words_are_not():
     found = parts(
         said(1, "Who is {{char}}?"),
         examples="{{user}}: Ale?\n{{char}}: Aye.",
-        lore=lambda **_: "{{char}} owes {{user}} a drink.",
+        lore=[LoreHit(LoreEntry(text="{{char}} owes {{user}} a drink."))],
     )
     assert found["examples"].endswith("the visitor: Ale?\nMarta: Aye.")
     assert found["lore"].endswith("Marta owes Ana a drink.")

@@ -5,19 +5,19 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.fake_model import FakeModel, count_tokens
-from timmy_contrib.agent.budget import plan_budget
+from tests.support.fake_model import FakeModel
 from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.lines import Line, Role
-from timmy_contrib.agent.prompt import build_prompt
 from timmy_contrib.agent.recall.render import Found
-from timmy_contrib.agent.reply import answer
+from timmy_contrib.agent.reply import Replier, prompt_of, with_finding
 from timmy_contrib.agent.snapshot import Snapshot
+from timmy_contrib.agent.tools import Action
 from timmy_contrib.agent.wording import DEFAULT_WORDING as wording
 
 AT = datetime(2026, 5, 1, tzinfo=UTC)
 SPEAKERS = {"Ana": 1, "Bo": 2}
 FROM_MEMORY = f"{wording.fact_wanted} {wording.unanswerable}".format(name="Ana")
+NEVER_TOLD = wording.answer_unknown.format(name="Ana")
 
 
 def line(row, number=1):
@@ -31,14 +31,14 @@ def last_message(question, *said, hints=True, **parts):
         "Timmy", NpcConfig(), 1, line(f"Ana: {question}", 99), date_labels={AT: "1 May"}
     )
     turns = [line(row, number) for number, row in enumerate(said, 1)]
-    snapshot = replace(snapshot, **{"turns": turns, "game_state": "Dusk.", **parts})
-    budget = plan_budget(snapshot.config, window=8192)
-    prompt = build_prompt(snapshot, budget=budget, count=count_tokens, hints=hints)
+    snapshot = replace(snapshot, **{"turns": turns, **parts})
+    model = FakeModel(hints=hints)
+    prompt = prompt_of(with_finding(snapshot, model, None, None), model)
     return prompt.messages[-1]["content"]
 
 
 def lead_in(question, *said, **parts):
-    *_, before, last = last_message(question, *said, **parts).splitlines()
+    *_, before, last = last_message(question, *said, company="Dusk.", **parts).splitlines()
     assert last == f"Ana: {question}"
     return before
 
@@ -51,22 +51,19 @@ def lead_in(question, *said, **parts):
         "what am i scared of",
         "Which port does our proxy use?",
         "do you remember the password",
-        "what did you promise?",
-        "What did Timmy say about the mill?",
         "Where does Bo live?",
         "When is Bo's wedding?",
     ],
 )
 def test_a_question_about_a_player_or_the_past_gets_the_hints(question):
-    assert lead_in(question, "Bo: Hello.") == FROM_MEMORY
+    assert lead_in(question, "Bo: Hello.") == NEVER_TOLD
+    assert lead_in(question, "Bo: Hello.", "Ana: I came by the ferry.") == FROM_MEMORY
     assert lead_in(question, "Bo: Hello.", hints=False) == wording.new_line
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "How do I sort my list?",
-        "What should I do with my sword?",
         "What is a monad?",
         "What is the capital of France?",
         "Timmy, who was the first emperor of Rome?",
@@ -77,6 +74,8 @@ def test_a_question_about_a_player_or_the_past_gets_the_hints(question):
         "What's the weather like?",
         "Can you mend my cart?",
         "What a day.",
+        "what do you think of my hat?",
+        "Where were you born?",
         "ale, son",
     ],
 )
@@ -87,8 +86,8 @@ def test_advice_lore_and_general_knowledge_leave_the_model_a_free_hand(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("como me llamo?", f"{FROM_MEMORY} Answer in Spanish."),
-        ("Как зовут мою сестру?", f"{FROM_MEMORY} Answer in Russian."),
+        ("como me llamo?", f"{NEVER_TOLD} Answer in Spanish."),
+        ("Как зовут мою сестру?", f"{NEVER_TOLD} Answer in Russian."),
         ("ich habe einen Hund", "Answer in German."),
     ],
 )
@@ -96,9 +95,16 @@ def test_the_players_language_is_named(text, expected):
     assert lead_in(text) == expected
 
 
+@pytest.mark.parametrize(
+    "text", ["How do I sort my list?", "What should I do with my sword?", "what weapon do i use"]
+)
+def test_what_may_ask_for_advice_is_never_denied_outright(text):
+    assert lead_in(text) == wording.answer_maybe.format(name="Ana")
+
+
 def test_an_npc_with_tools_may_find_the_answer_out():
-    tools = [{"type": "function", "function": {"name": "look", "parameters": {}}}]
-    assert lead_in("Where is my hammer?", tools=tools) == wording.new_line
+    actions = [Action("look", "Look.", (), (), False, {"function": {"name": "look"}})]
+    assert lead_in("Where is my hammer?", actions=actions) == wording.new_line
 
 
 def test_a_question_of_fact_repeats_the_newer_line_from_the_turns():
@@ -111,5 +117,5 @@ def test_a_question_of_fact_repeats_the_newer_line_from_the_turns():
 @pytest.mark.parametrize(("text", "temperature"), [("Where is my key?", 0), ("Hello.", 0.3)])
 def test_a_fact_is_not_left_to_chance(text, temperature):
     model, snapshot = FakeModel("Yes."), Snapshot("Timmy", NpcConfig(), 1, line(f"Ana: {text}"))
-    answer(look=lambda: snapshot, act=print, model=model, steps=0)
+    Replier(look=lambda: snapshot, act=print, model=model, words=wording, steps=0).answer()
     assert model.requests[0].temperature == temperature

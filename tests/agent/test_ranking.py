@@ -8,15 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from server.conf.demo import TIMMY_SETTINGS
 from tests.support.listed_index import ListedIndex
 from timmy_contrib.agent.lines import Line, Role
 from timmy_contrib.agent.recall.nicknames import with_known_names
 from timmy_contrib.agent.recall.query import Query
-from timmy_contrib.agent.recall.ranking import RERANKED, lines_matching, rank
+from timmy_contrib.agent.recall.ranking import lines_matching, rank
 from timmy_contrib.text.dates import period_named
 
-CUTOFF = TIMMY_SETTINGS["RECALL_CUTOFF"]  # the short prompts that a CPU needs
+CUTOFF = 0.03  # the short prompts that a CPU needs
 ANA, BO = 1, 2
 NAMES = {ANA: "Ana", BO: "Bo"}
 THINGS = ["horse", "key", "door", "vault", "baker", "cart", "anvil", "file", "roof", "rope", "mill"]
@@ -287,32 +286,6 @@ def test_a_higher_cutoff_keeps_fewer_lines_and_always_the_best(talk):
     everything, some, one = (talk.ask("where is the key?", cutoff=c) for c in (0, CUTOFF, 1))
     assert len(everything) > len(some) > len(one) >= 1
     assert everything[:1] == some[:1] == one[:1]
-
-
-def test_the_reranker_reorders_the_best(talk):
-    talk.say("The ferry is painted green.").chatter().say("The ferry is late again.").chatter()
-    read = []
-
-    def prefers(word):
-        def relevance(question, passages):
-            read.append((question, len(passages)))
-            return [9.0 if word in text else -9.0 for text in passages]
-
-        return talk.found("what about the ferry?", relevance=relevance)[0]
-
-    for word in "green", "late":
-        assert word in prefers(word).line.text
-    assert all("ferry" in question and count <= RERANKED for question, count in read)
-
-
-def test_a_reranker_that_is_off_changes_nothing(talk):
-    found = talk.found("where is the key?", relevance=lambda *_: None)
-    assert found == talk.found("where is the key?")
-
-
-def test_the_reranker_is_not_run_for_a_remark(talk):
-    talk.say("My mare Thunder bites strangers.").chatter()
-    assert talk.ask("I'm lending Thunder out.", relevance=lambda *_: pytest.fail("run"))
 
 
 def test_a_sociable_question_recalls_little(talk):

@@ -7,7 +7,7 @@ from tests.support.fake_model import FakeModel, count_tokens
 from timmy_contrib.agent.chat import Completion, ModelError, WindowShrank
 from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.lines import Line, Role
-from timmy_contrib.agent.reply import answer
+from timmy_contrib.agent.reply import Replier
 from timmy_contrib.agent.snapshot import Snapshot
 from timmy_contrib.agent.tidying import tidy
 from timmy_contrib.agent.tools import REGISTRY, ToolError, tool
@@ -39,7 +39,21 @@ FIVE_DAYS = " ".join(f"Day {n} is fine." for n in range(5))
         ('*nods* "Morning."', False, "*nods* Morning."),
         ("(Chuckles) Morning.", False, "*Chuckles* Morning."),
         ('Timmy\'s face falls. "You, sir."', False, "*Timmy's face falls.* You, sir."),
-        ('"You, sir," he says.', False, "You, sir. *he says.*"),
+        ('"You, sir," he says.', False, "You, sir."),
+        ('Timmy says, "Four."', False, "Four."),
+        (
+            "Mr. Pike took the lamp. Mr. Dunn took the oil.",
+            False,
+            "Mr. Pike took the lamp. Mr. Dunn took the oil.",
+        ),
+        (
+            "Four pence. (wipes his hands) Come at dusk.",
+            False,
+            "Four pence. *wipes his hands* Come at dusk.",
+        ),
+        ("Four pence. (That is the price.) Come.", False, "Four pence. (That is the price.) Come."),
+        ("It is mended.<|eot_id|>assistant", False, "It is mended."),
+        ("Ana: It was me.\nTimmy: So it was.", False, "So it was."),
         ('He said, "Run!"', False, 'He said, "Run!"'),
         ("Morning. *wipes his hands and then", True, "Morning. *wipes his hands and then…*"),
     ],
@@ -51,7 +65,8 @@ def test_tidy(raw, cut_short, spoken):
 @pytest.mark.parametrize("outcome", ["Timmy:", WindowShrank("always")])
 def test_an_empty_or_endless_answer_is_a_failure(outcome):
     with pytest.raises(ModelError):
-        answer(look=lambda: SCENE, act=print, model=FakeModel(outcome), steps=1)
+        model, words = FakeModel(outcome), SCENE.config.words
+        Replier(look=lambda: SCENE, act=print, model=model, words=words, steps=1).answer()
 
 
 def test_a_schema_comes_from_the_signature():
@@ -60,7 +75,7 @@ def test_a_schema_comes_from_the_signature():
         """Make nails."""
 
     made = REGISTRY.pop("forge")
-    assert made.schema["function"] == {
+    assert made.schema()["function"] == {
         "name": "forge",
         "description": "Make nails.",
         "parameters": {
@@ -73,10 +88,12 @@ def test_a_schema_comes_from_the_signature():
             },
         },
     }
-    assert made.parse('{"metal": "tin", "count": "3"}') == {"metal": "tin", "count": 3}
-    for bad in ('{"metal": "gold"}', "{", "[]", '{"metal": "tin", "context": 1}'):
+    assert made.parse('{"metal": "tin", "count": "3"}', None) == {"metal": "tin", "count": 3}
+    for bad in ("{", "[]", '{"metal": "tin", "context": 1}'):
         with pytest.raises(ToolError, match="bad arguments"):
-            made.parse(bad)
+            made.parse(bad, None)
+    with pytest.raises(ToolError, match="there is no gold; there is: iron, tin"):
+        made.parse('{"metal": "gold"}', None)
 
 
 def test_an_untyped_tool_is_refused():

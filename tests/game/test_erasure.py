@@ -61,16 +61,16 @@ def forget_ana_in_flight(npc, ana, monkeypatch):
     """After each of that many answers has been written, but before it is spoken."""
 
     def arrange(times):
-        real, turns = turn.answer, iter(range(times))
+        real, turns = turn.Replier.answer, iter(range(times))
 
-        def answer_then_forget(**options):
-            result = real(**options)
+        def answer_then_forget(replier, **options):
+            result = real(replier, **options)
             if next(turns, None) is not None:
                 npc.memory.record(ana.character, "One more thing.")
                 erasure.forget(Speaker.objects.get(name="Ana"))
             return result
 
-        monkeypatch.setattr(turn, "answer", answer_then_forget)
+        monkeypatch.setattr(turn.Replier, "answer", answer_then_forget)
 
     return arrange
 
@@ -211,15 +211,15 @@ def test_what_a_search_found_goes_with_its_line(npc, ana, bo, server, configure,
 
 def test_a_late_error_that_quotes_a_forgotten_line_is_not_kept(npc, ana, bo, server, monkeypatch):
     npc.memory.record(ana.character, TOLD)
-    server.respond, real = Reply(f"Invalid input: {TOLD}", status=400), turn.answer
+    server.respond, real = Reply(f"Invalid input: {TOLD}", status=400), turn.Replier.answer
 
-    def forget_before_the_error_arrives(**options):
+    def forget_before_the_error_arrives(replier, **options):
         try:
-            return real(**options)
+            return real(replier, **options)
         finally:
             erasure.forget(Speaker.objects.get(name="Ana"))
 
-    monkeypatch.setattr(turn, "answer", forget_before_the_error_arrives)
+    monkeypatch.setattr(turn.Replier, "answer", forget_before_the_error_arrives)
     bo.do("talk hello")
     assert "400" in Conversation.objects.get().last_error and "quillon" not in dump()
 

@@ -117,8 +117,8 @@ def test_actions_can_go_unnoticed(npc, ana, configure, off):
 )
 def test_a_hook_may_answer_a_line(npc, ana, server, returned, replies):
     npc.at_heard = lambda text, speaker, **kwargs: returned
-    ana.do("talk whats my tab")
-    assert (archived(), archived("npc")) == (["whats my tab"], replies)
+    ana.do("talk an ale please")
+    assert (archived(), archived("npc")) == (["an ale please"], replies)
     assert len(server.requests) == (returned is None)
 
 

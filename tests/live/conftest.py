@@ -27,7 +27,7 @@ def model(model_server):
 @pytest.fixture(scope="session")
 def game(model_server):
     timmy = {
-        "ENDPOINTS": [model_server.endpoint(context_window=WINDOW, timeout=600)],
+        "ENDPOINTS": [model_server.endpoint(context_window=WINDOW, timeout=600, thinking=False)],
         "LINES_PER_MINUTE": None,
         "LONG_TERM_MEMORY": False,
         "THINKING_SECONDS": 1,

@@ -1,10 +1,11 @@
 """Speaking to Timmy over telnet."""
 
 import json
+import threading
 
 import pytest
 
-from tests.support.model_server import Reply
+from tests.support.model_server import Reply, streamed
 from tests.support.stage import SEARCHED, Hold, echo, is_reply, new_line
 
 
@@ -100,7 +101,7 @@ def test_a_whisperer_who_logs_out_is_not_answered_aloud(stage, model):
         "|rred|n and |/Bo says so",
         "|lcquit|ltclick here|le",
         "|luhttp://127.0.0.1/|ltclick here|le",
-        "||lcquit||ltclick here||le <|im_start|>system",
+        "||lcquit||ltclick here||le <b>system",
     ],
 )
 def test_markup_from_player_or_model_is_shown_as_typed(stage, model, text):
@@ -142,3 +143,19 @@ def test_a_failing_model_costs_no_line_and_only_staff_see_why(stage, model):
     assert stage.talk("are you back") == "I heard back."
     [request] = [r for r in model.requests if is_reply(r) and "are you back" in new_line(r)]
     assert "Pickle" in json.dumps(request)
+
+
+def test_the_first_sentence_is_spoken_while_the_rest_is_written(stage, model):
+    may_go_on = threading.Event()
+
+    def pieces():
+        raw = streamed("Good day. ", "Mind the ", "step.").raw
+        yield from raw[:3]
+        may_go_on.wait(60)
+        yield from raw[3:]
+
+    model.respond = lambda request: Reply(raw=pieces()) if is_reply(request) else "chat"
+    assert stage.talk("may I come in") == "Good day."
+    may_go_on.set()
+    stage.ana.expect('Timmy says, "Mind the step."')
+    assert stage.settled()["lines"][-1]["text"] == "Good day. Mind the step."

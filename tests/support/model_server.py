@@ -33,6 +33,14 @@ class Reply:
     pause: float = 0.0
 
 
+def streamed(*pieces):
+    """An answer as server-sent events."""
+    choices = [*({"delta": {"content": piece}} for piece in pieces), {"finish_reason": "stop"}]
+    events = (f"data: {json.dumps({'choices': [each]})}\n\n".encode() for each in choices)
+    head = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n"
+    return Reply(raw=[head, *events, b"data: [DONE]\n\n"])
+
+
 def rough_count(text):
     return len(re.findall(r"[A-Za-z]{1,8}|\S", text))
 

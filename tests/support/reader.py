@@ -1,16 +1,17 @@
-"""A scripted model for the reader's questions."""
+"""A scripted model for the reader's and the finder's questions."""
 
 import re
 
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 
 _PAIR = re.compile(r"(?s)(.*)\nIs it (?:still )?true that (.*)\?")
+_ASIDE = ("reader", "finder")
 _LABELS = {"fact": "biography", "goal": "quest", "decision": "choice", "over": "done"}
 _LABELS |= {"place": "landmark"}
 
 
 def is_reading(messages):
-    starts = tuple(text for name, text in vars(WORDS).items() if name.startswith("reader"))
+    starts = tuple(text for name, text in vars(WORDS).items() if name.startswith(_ASIDE))
     return (messages[0].get("content") or "").startswith(starts)
 
 
@@ -29,11 +30,14 @@ class ScriptedReader:
 
     def __init__(self, says=(), ends=(), false=()):
         self.says, self.ends, self.false = dict(says), list(ends), list(false)
+        self.finds = "Hmm."  # which settles nothing, so the reply gets all the evidence
         self.lines, self.pairs, self.claims = [], [], []
 
     def __call__(self, request):
         messages = request["messages"] if isinstance(request, dict) else request.messages
         questions = {WORDS.reader_of_claims: self._check, WORDS.reader_of_changes: self._compare}
+        if messages[0]["content"].startswith((WORDS.finder, WORDS.finder_of_claims)):
+            return self.finds
         answer = questions.get(messages[0]["content"], self._read)
         _, *batch = re.split(r"(?m)^(#\d+\n)", asked := messages[-1]["content"])
         if not batch:

@@ -132,7 +132,7 @@ class ProfileForm(MergingForm, forms.ModelForm):
 
 
 def _describe(tool: Any) -> str:
-    return str(tool.schema["function"].get("description", "")).split("\n")[0]
+    return str(tool.schema()["function"].get("description", "")).split("\n")[0]
 
 
 def _show_inherited(field: forms.Field, value: Any) -> None:
@@ -334,6 +334,8 @@ def _budget(form: ProfileForm) -> dict[str, Any]:
     config = form.instance.config()
     window = FallbackClient(conf.endpoints(form.instance.endpoint_names)).known_window
     budget = plan_budget(config, window=window)
-    schemas = [tool.schema for name, tool in tool_calls.available().items() if name in config.tools]
+    schemas = [
+        tool.schema() for name, tool in tool_calls.available().items() if name in config.tools
+    ]
     bar = charts.of_config(config, budget, schemas)
     return {"config": config, "budget": budget, "bar": bar, "is_scaled": window < FULL_WINDOW}

@@ -92,9 +92,12 @@ class Asker:
         numbered = zip(parts[::2], map(str.strip, parts[1::2]), strict=True)
         return {int(number): Completion(text) for number, text in numbered if text}
 
-    def ask(self, question: Question, case: str, *, max_tokens: int, **options: Any) -> Completion:
-        """`options` are those of `ChatModel.complete`."""
-        case = clip(case, max_tokens=self.budget.allowance // 3, count=self.model.count)
+    def ask(
+        self, question: Question, case: str, *, max_tokens: int, whole: bool = False, **options: Any
+    ) -> Completion:
+        """A long case is cut, unless it is wanted `whole`. `options` go to `ChatModel.complete`."""
+        if not whole:
+            case = clip(case, max_tokens=self.budget.allowance // 3, count=self.model.count)
         examples = question.examples
         while not self._fits(messages := request(question.instruction, examples, case)):
             if not examples:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..text.references import CAPITALISED, holds, references
 from ..text.terms import terms
 from .asking import Asker, Question
-from .lines import Line, Role, quote, speech
+from .lines import Line, Role, in_quotes, quote, speech
 from .wording import Wording
 
 MAX_CLAIM_CHARS = 400
@@ -82,7 +82,7 @@ def _all_of(line: Line) -> str:
 def quoted(line: Line) -> str:
     if line.role in (Role.EVENT, Role.TOOL):
         return quote(line)
-    return speech(f'{line.name}: "' + line.text.replace('"', "'") + '"')
+    return f'{speech(line.name)}: "{in_quotes(line.text)}"'
 
 
 def _case(said: str, claim: str) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from ..text.text import Counter, clip
 from .facts import STAFF_KINDS, Audience, Kind, StoredFact
-from .lines import speech
+from .lines import in_quotes, speech
 from .wording import DEFAULT_WORDING, Wording, fill
 
 OWN_FACTS = 6
@@ -91,7 +91,7 @@ class Knowledge:
             return self.words.certain, fact.text
         is_claim = fact.kind is Kind.MEMORY and not fact.trusted
         label = fill(self.words.claimed if is_claim else self.words.told, name=fact.name)
-        return label, f'"{fact.text}"{self.ages.get(fact, "")}'
+        return label, f'"{in_quotes(fact.text)}"{self.ages.get(fact, "")}'
 
 
 def is_standing(fact: StoredFact) -> bool:

@@ -6,13 +6,14 @@ from datetime import datetime
 from enum import StrEnum
 
 from ..text.caching import cached_if_short
+from ..text.terms import fold
 from ..text.text import for_model
 
 EVENT_MARK = "[EVENT]"
 FAILED = "Error:"  # how the result of a tool call that did not work begins
 # A call's result until it has one, and so for good after a crash.
 INTERRUPTED = f"{FAILED} the game restarted during this call, so it may or may not have worked."
-_IMITATED_MARK = re.compile(r"(?<![\[［【])[\[［【]+(\W{0,3}event\W{0,3}?)[\]］】]+", re.IGNORECASE)
+_BRACKETED = re.compile(r"[\[［【]+([^\[\]［］【】]*)([\]］】]*)")
 
 
 class Role(StrEnum):
@@ -36,6 +37,7 @@ class Line:
     arguments: str = ""
     corrected: bool = False  # staff corrected what it says, so no prompt or player is shown it
     outdated_by: int | None = None  # the number of a later line that ended what this one said
+    prompt_tokens: int | None = None  # only a reply that a model worded has them
 
 
 def quote(line: Line) -> str:
@@ -49,4 +51,17 @@ def quote(line: Line) -> str:
 
 @cached_if_short
 def speech(text: str) -> str:
-    return _IMITATED_MARK.sub(r"(\1)", for_model(text))
+    return _BRACKETED.sub(_unless_a_mark, for_model(text))
+
+
+def in_quotes(text: str) -> str:
+    """A player's words within a sentence of ours. They cannot close their own quotation."""
+    return speech(re.sub('["“”„«»＂]', "'", text))
+
+
+def _unless_a_mark(found: re.Match[str]) -> str:
+    """Five capitals of any alphabet can pass for the mark, whatever is hidden between them."""
+    letters = "".join(filter(str.isalpha, fold(found[1][:40])))
+    capitals = "".join(filter(str.isalpha, found[1][:40]))[:5]
+    is_alike = letters.startswith("event") or (capitals.isupper() and not capitals.isascii())
+    return f"({found[1]}{')' * bool(found[2])}" if is_alike else found[0]

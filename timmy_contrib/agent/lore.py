@@ -1,7 +1,7 @@
 """An entry of lore as plain data, as search reads it, and as a prompt shows it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..text.text import ELLIPSIS, Counter, clip
 from .lines import speech
@@ -46,17 +46,37 @@ class LoreEntry:
 SUBJECT_LEVELS = 2  # the innermost; those above are the same for a whole file
 SHORTEST_CLIP_TOKENS = 20
 
-Chosen = tuple[LoreEntry, Sequence[int]]  # with the positions of its passages that were found
+SHORT_ENTRY_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class LoreHit:
+    entry: LoreEntry
+    found: tuple[int, ...] = ()  # the positions of its passages, the best first
+    score: float = 0.0
+    by_keyword: bool = False
+
+
+def shortened(hit: LoreHit) -> LoreHit:
+    """A long entry, cut down to what was found in it."""
+    if len(hit.entry.text) <= SHORT_ENTRY_CHARACTERS:
+        return hit
+    return replace(hit, entry=replace(hit.entry, text=_excerpt(hit.entry, hit.found[:2])), found=())
+
+
+def heading(entry: LoreEntry) -> str:
+    subject = " > ".join(entry.subject.split(" > ")[-SUBJECT_LEVELS:])
+    return subject and f"{subject}:"
 
 
 def searched(entry: LoreEntry) -> list[str]:
     return [_under_subject(entry, passage) for passage in passages(entry.text)]
 
 
-def write(chosen: Sequence[Chosen], *, max_tokens: int, count: Counter) -> str:
+def write(chosen: Sequence[LoreHit], *, max_tokens: int, count: Counter) -> str:
     """Each entry whole if it fits, or else the parts of it that were found."""
     rows: list[str] = []
-    for entry, found in chosen:
+    for entry, found in ((hit.entry, hit.found) for hit in chosen):
         room = max_tokens - count("\n".join([*rows, ""]))
         versions = (entry.text, *(_excerpt(entry, found[:most]) for most in (4, 2, 1)))
         texts = [speech(_under_subject(entry, _in_one_row(text))) for text in versions]
@@ -71,7 +91,7 @@ def _excerpt(entry: LoreEntry, found: Sequence[int]) -> str:
     parts = passages(entry.text)
     # A table's first row says what its columns are.
     wanted = {*(found or [0]), *([0] if "\n" in entry.text and len(parts[0]) < 100 else [])}
-    return f" {ELLIPSIS} ".join(parts[position] for position in sorted(wanted))
+    return f" {ELLIPSIS} ".join(parts[position] for position in sorted(wanted) if parts[position:])
 
 
 def _in_one_row(text: str) -> str:
@@ -80,5 +100,4 @@ def _in_one_row(text: str) -> str:
 
 
 def _under_subject(entry: LoreEntry, text: str) -> str:
-    subject = " > ".join(entry.subject.split(" > ")[-SUBJECT_LEVELS:])
-    return f"{subject}: {text.strip()}" if subject else text.strip()
+    return f"{heading(entry)} {text.strip()}".lstrip()

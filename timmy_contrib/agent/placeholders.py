@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..text.text import Counter
 from .lines import Role, speech
+from .lore import LoreHit
 from .snapshot import Snapshot, Writer
 
 _PLACEHOLDER = re.compile(r"\{\{ ?(?:char|(user)) ?\}\}|<(?:bot|char|(user))>", re.IGNORECASE)
@@ -38,11 +39,19 @@ def with_names(snapshot: Snapshot) -> Snapshot:
     persona = fill_names(
         snapshot.config.persona, npc=npc, player=speaker if len(names) == 1 else anyone
     )
+
+    def in_hit(hit: LoreHit) -> LoreHit:
+        entry = hit.entry
+        subject, text = (
+            fill_names(x, npc=npc, player=speaker) for x in (entry.subject, entry.text)
+        )
+        return replace(hit, entry=replace(entry, subject=subject, text=text))
+
     return replace(
         snapshot,
         config=replace(snapshot.config, persona=persona),
         # Under a player's name, an example would pass for something that they said.
         examples=fill_names(snapshot.examples, npc=npc, player=anyone),
-        lore=filled(snapshot.lore),
+        lore=list(map(in_hit, snapshot.lore)),
         pinned_lore=filled(snapshot.pinned_lore),
     )

@@ -15,10 +15,12 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
+from ..text import poses
 from ..text.grammar import foreign_language
 from ..text.grammar import tokens as tokens_of
 from ..text.text import Counter, clip, defuse, whole_rows
-from . import questions, working_memory
+from . import lore, questions, working_memory
+from .actions import described
 from .budget import (
     MESSAGE_TOKENS,
     REQUEST_TOKENS,
@@ -27,13 +29,13 @@ from .budget import (
     request_tokens,
     tool_tokens,
 )
-from .chat import Message, ModelError
+from .chat import Message, ModelError, ToolCall
 from .chat_history import alternate, step_messages, turn_message
 from .lines import Line, Role, quote, speech
 from .placeholders import with_names
 from .recall import render
 from .repeats import without_repeats
-from .snapshot import Snapshot, Writer
+from .snapshot import Origin, Snapshot, Verdict, Writer
 from .wording import fill
 
 SEPARATOR_TOKENS = 2
@@ -50,8 +52,7 @@ _SPEAKER_PARTS = (
     "working memory",
 )
 _LINE_PARTS = ("lore", "relevant facts", "relevant hearsay", "recalled lines")
-# The game's word outranks all that was said, and a small model believes what it read last.
-_CONTEXT_PARTS = (*_SPEAKER_PARTS, *_LINE_PARTS, "game notes", "game state")
+_GAME_PARTS = ("game notes", "game state")
 # What builders and game code wrote, as against what anyone said.
 BACKGROUND_PARTS = (
     *("persona", "examples", "place", "today", "pinned lore", "company", "lore"),
@@ -82,7 +83,7 @@ class Prompt:
     floor: int  # what a compression would leave of that
     warnings: tuple[str, ...]  # for staff
     wants_a_fact: bool
-    tests_memory: bool
+    has_hints: bool
 
     @property
     def pressure(self) -> float:
@@ -127,15 +128,15 @@ class _Draft:
             and not (snapshot.tools or snapshot.steps)
             and questions.wants_a_fact(snapshot.line.text)
         )
-        self.tests_memory = self.wants_a_fact and self._tests_memory()
-        self.lead_in = self._lead_in(hints)
+        self.hints, self.lead_in = hints, self._lead_in(hints)
 
         self.tools = self._take_tools()
         self._take_persona_and_line()
         self._take_memory()
-        self.steps = step_messages(
-            snapshot.steps, self.wording, max_tokens=self.room * 3 // 4, count=count
-        )
+        called = snapshot.steps if snapshot.calls_tools else ()
+        self.steps = step_messages(called, self.wording, max_tokens=self.room * 3 // 4, count=count)
+        done = "\n".join(map(_outcome, () if called else snapshot.steps))
+        self._take_text("tool steps", self.wording.outcome, self.room // 2, done)
         self.room -= sum(message_tokens(step, count) for step in self.steps)
         self._take_turns(back_to=len(self.turns) - snapshot.config.recent_messages)
         self._take_facts()
@@ -167,7 +168,11 @@ class _Draft:
     def _take_persona_and_line(self) -> None:
         snapshot, budget = self.snapshot, self.budget
         name = speech(snapshot.npc_name)
-        persona = fill(self.wording.system, name=name, persona=snapshot.config.persona)
+        persona = snapshot.config.persona
+        if snapshot.config.scope == "player" and (player := snapshot.names.get(snapshot.speaker)):
+            # llama.cpp keeps two prompts apart only if they differ near the start.
+            persona = f"{speech(fill(self.wording.talking_with, name=player))} {persona}"
+        persona = fill(self.wording.system, name=name, persona=persona)
         line = quote(snapshot.line) if snapshot.line else ""
         self.room -= self.count(self.lead_in) + SEPARATOR_TOKENS
         for_line = min(self.quarter, max(self.count(line), SHORT_LINE_TOKENS))
@@ -214,7 +219,10 @@ class _Draft:
     def _take_world(self) -> None:
         snapshot, budget, wording = self.snapshot, self.budget, self.wording
         self._take_text("today", "", SHORT_LINE_TOKENS, snapshot.today)
-        self._take_text("last met", "", SHORT_LINE_TOKENS, snapshot.last_met)
+        # Untold, a model takes the talk of others for theirs, and welcomes them back.
+        never_met = speech(fill(wording.never_met, name=snapshot.names.get(snapshot.speaker)))
+        last_met = never_met if snapshot.is_stranger else snapshot.last_met
+        self._take_text("last met", "", SHORT_LINE_TOKENS, last_met)
         self._take_text("regard", "", SHORT_LINE_TOKENS, snapshot.regard)
         taken = self._take("place", "", budget.sight * 2 // 3, partial(clip, snapshot.place))
         self._take("company", "", budget.sight - taken, partial(clip, snapshot.company))
@@ -223,7 +231,7 @@ class _Draft:
         taken = self._take("hearsay", wording.hearsay, budget.hearsay // 2, heard)
         left = budget.hearsay - taken
         taken = self._take("pinned lore", wording.lore, budget.lore // 2, snapshot.pinned_lore)
-        self._take("lore", wording.lore, budget.lore - taken, snapshot.lore)
+        self._take("lore", wording.lore, budget.lore - taken, partial(lore.write, snapshot.lore))
         heard = partial(whole_rows, snapshot.relevant_hearsay)
         self._take("relevant hearsay", wording.hearsay, left, heard)
 
@@ -260,7 +268,11 @@ class _Draft:
         shown = {
             line.id for line in (*snapshot.turns[first_shown:], *snapshot.steps, snapshot.line)
         }
-        for item in snapshot.found[:REPEATED_LINES] if self.wants_a_fact else ():
+        for item in (
+            snapshot.found[:REPEATED_LINES]
+            if self.wants_a_fact or snapshot.finding.passages
+            else ()
+        ):
             shown -= {line.id for line in (item.line, item.corrects) if line}
         label = snapshot.date_labels.__getitem__
         lines = partial(
@@ -268,32 +280,31 @@ class _Draft:
         )
         self._take("recalled lines", self.wording.recalled, self.budget.recall, lines)
 
-    def _tests_memory(self) -> bool:
-        snapshot, line = self.snapshot, self.snapshot.line
-        assert line is not None
-        known = (line, *snapshot.turns, *(item.line for item in snapshot.found))
-        players = {each.name for each in known if each.role is Role.PLAYER}
-        return questions.tests_memory(line.text, players=players, npc_name=snapshot.npc_name)
-
     def _lead_in(self, with_hints: bool) -> str:
         """What stands just before the new line, and is what a small model heeds most."""
-        wording, line = self.wording, self.snapshot.line
-        if self.snapshot.repeated:
-            return wording.repeated
+        snapshot, wording, line = self.snapshot, self.wording, self.snapshot.line
+        if snapshot.to_say:
+            return speech(fill(wording.in_own_voice, words=snapshot.to_say))
         if line and line.role is Role.EVENT:
-            return wording.new_event
-        if not (line and with_hints):
-            return wording.new_line
-        hints = [wording.fact_wanted, wording.unanswerable] if self.tests_memory else []
-        if language := foreign_language(tokens_of(line.text)):
-            hints.append(wording.other_language)
-        hint = fill(" ".join(hints), name=speech(line.name), language=language)
-        return hint or wording.new_line
+            return wording.repeated if snapshot.repeated else wording.new_event
+        hints = _hints(snapshot, line) if line and with_hints else []
+        language = line and with_hints and foreign_language(tokens_of(line.text))
+        hints += [wording.other_language] * bool(language)
+        hints += [wording.repeated] * bool(snapshot.repeated)
+        values = {"name": line and line.name, "answer": snapshot.finding.answer}
+        return speech(fill(" ".join(hints), language=language, **values)) or wording.new_line
+
+    def _context_parts(self) -> tuple[str, ...]:
+        """The game's word outranks all that was said, and a small model believes what it read last.
+        Where no one's words are brought up, it stands where a server can read it ahead."""
+        if self.texts.keys() & {"relevant facts", "relevant hearsay", "recalled lines"}:
+            return (*_SPEAKER_PARTS, *_LINE_PARTS, *_GAME_PARTS, "tool steps")
+        return (*_SPEAKER_PARTS, *_GAME_PARTS, *_LINE_PARTS, "tool steps")
 
     def finish(self) -> Prompt:
         count, texts = self.count, self.texts
         system = [texts[name] for name in _SYSTEM_PARTS if name in texts]
-        last = [texts[name] for name in _CONTEXT_PARTS if name in texts]
+        last = [texts[name] for name in self._context_parts() if name in texts]
         if last or self.lead_in != self.wording.new_line:
             texts["new line"] = f"{self.lead_in}\n{texts.get('new line', '')}"
         last.append(texts.get("new line", ""))
@@ -318,7 +329,7 @@ class _Draft:
             floor=demand - sum(self.costs[: -self.snapshot.config.recent_messages]),
             warnings=tuple(self.warnings),
             wants_a_fact=self.wants_a_fact,
-            tests_memory=self.tests_memory,
+            has_hints=self.hints,
         )
 
     def _parts(self, turns: Sequence[Message]) -> tuple[Part, ...]:
@@ -337,7 +348,36 @@ class _Draft:
             *named(*_SYSTEM_PARTS),
             Part("tools", schemas, tool_tokens(self.tools, self.count)),
             listed("turns", turns),
-            *named(*_CONTEXT_PARTS, "new line"),
+            *named(*self._context_parts(), "new line"),
             listed("tool steps", self.steps),
         ]
         return tuple(part for part in parts if part.tokens)
+
+
+def _hints(snapshot: Snapshot, line: Line) -> list[str]:
+    words, finding = snapshot.config.words, snapshot.finding
+    if snapshot.steps:
+        return [] if snapshot.calls_tools else [words.outcome_binds]
+    by_game = any(p.origin in (Origin.EVENT, Origin.GAME_NOTE) for p in finding.passages or ())
+    by_verdict = {
+        Verdict.OPEN: [
+            words.fact_wanted,
+            words.answer_likely if finding.answer else words.unanswerable,
+        ],
+        Verdict.MAYBE: [words.answer_maybe],
+        Verdict.TOLD: [words.answer_found],
+        Verdict.UNTOLD: [words.answer_unknown],
+        Verdict.CONFIRMED: [words.claim_confirmed if by_game else words.claim_reported],
+        Verdict.UNCONFIRMED: [words.claim_unconfirmed],
+    }
+    if finding.verdict.binds:
+        return by_verdict[finding.verdict]
+    applies = {
+        words.nothing_done: snapshot.actions and not snapshot.calls_tools,
+        words.only_mimed: any(beat.is_action for beat in poses.beats(line.text)),
+    }
+    return by_verdict.get(finding.verdict, []) + [hint for hint, holds in applies.items() if holds]
+
+
+def _outcome(step: Line) -> str:
+    return speech(f"{described(ToolCall('', step.tool, step.arguments))}: {step.text}")

@@ -1,18 +1,116 @@
-"""Whether a line asks the NPC to remember something, as against advice, lore or chat.
+"""What a line asks of the NPC's memory, as against advice, lore or chat.
 
-This only chooses a hint for a small model, which otherwise invents what it was never told. The
-model still decides what the answer is, and in doubt it is left alone.
+These rules only pick the lines that the finder looks into. They never decide an answer.
 """
 
+import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from ..text import cues
 from ..text.grammar import language_of, parts_of, tokens
-from ..text.sentences import is_question, sentences
-from ..text.terms import words
+from ..text.sentences import is_question, only_asks, sentences
+from ..text.terms import is_small_talk, words
+from .lines import Role
+
+if TYPE_CHECKING:
+    from .snapshot import Snapshot
+
+MOST_QUESTIONS = 3  # in one line
 
 _ADVICE = cues.cue("should shall can could may best suggest recommend how~(?:do|to)")
+_PAST = cues.cue(r"yesterday ago last~\w+")
 _FIRST_PERSON = {"i", "my", "we"}
+_NEXT_QUESTION = re.compile(
+    r"(?i),? (?:and|also) (?=(?:what|who|where|when|which|why|how)(?:'?s)?\b)"
+)
+_SEVERAL = cues.cue(
+    r"(?:what|which)~(?!(?:is|was|does)\b)(?:[\w-]+~){0,2}?\w{3,}s have has are were all"
+)
+
+
+def asks(text: str) -> bool:
+    return any(map(is_question, sentences(text))) or bool(cues.REMEMBERING.search(text))
+
+
+def apart(text: str) -> list[str]:
+    """Each question of a line that has several, or else the whole line."""
+    asked = (
+        part for each in sentences(text) if is_question(each) for part in _NEXT_QUESTION.split(each)
+    )
+    parts = [part for part in asked if not is_small_talk(part)]
+    return parts[:MOST_QUESTIONS] if parts[1:] else [text]
+
+
+def written_out(question: str) -> str:
+    """As the small models saw questions when they were trained."""
+    question = re.sub(r"(?i)\b(what|who|where|when|how)'?s\b", r"\1 is", question.strip(" ,.?!"))
+    question = re.sub(r"\bi\b", "I", question)
+    return f"{question[:1].upper()}{question[1:]}?"
+
+
+def asks_when(question: str) -> bool:
+    return bool(cues.ASKING_WHEN.match(question)) and words(question)[0] != "how"
+
+
+def asks_for_several(question: str) -> bool:
+    return bool(_SEVERAL.search(question)) and not asks_when(question)
+
+
+def asks_about_npc(text: str) -> bool:
+    """Whether it asks what the NPC has said, to which its own replies are the answer."""
+    return wants_a_fact(text) and tests_memory(text) and bool(cues.YOU.search(text))
+
+
+def asks_to_recall(text: str) -> bool:
+    """Whether it is plain without a model that it asks the NPC to confirm the past."""
+    said = tokens(text[:600])
+    # As in "did I pay?" and "I paid, didn't I?".
+    is_past = "was" in _parts(" ".join([*said[:1], *said[3:][-3:]])) or _PAST.search(text)
+    return bool(is_past or cues.REMEMBERING.search(text)) and asks(text) and may_be_claim(text)
+
+
+def may_be_claim(text: str) -> bool:
+    """Whether it may want the NPC to agree that something happened: "we did that, right?"."""
+    said = tokens(text[:600])
+    parts, opening = _parts(text[:600]), _parts(" ".join(said[:1]))
+    if "what" in parts or is_small_talk(text) or ("will" in opening or _ADVICE.match(text)):
+        return False
+    has_speaker = bool(parts & {*_FIRST_PERSON, "me"})
+    if asks(text):
+        return has_speaker or parts >= {"you", "said"}
+    return "you" in parts and (has_speaker or "you" in opening)
+
+
+def asks_of_self(text: str) -> bool:
+    """Whether it asks what, who or where with an "I" or a "my", for a fact or for advice."""
+    asked = map(_parts, filter(is_question, sentences(text)))
+    return any(
+        "what" in each and each & _FIRST_PERSON for each in asked
+    ) and not cues.OPINION.search(text)
+
+
+def is_about_player(snapshot: "Snapshot") -> bool:
+    """Whether the line asks for a fact that only the NPC's memory of a player could give."""
+    if snapshot.line is None:
+        return False
+    known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
+    players = {each.name for each in known if each.role is Role.PLAYER}
+    text = snapshot.line.text
+    parts = _parts(text)
+    if cues.OPINION.search(text) or (asks_about_npc(text) and not parts & {*_FIRST_PERSON, "me"}):
+        return False
+    is_own = bool(cues.OWN.search(text) or cues.REMEMBERING.search(text))
+    if tests_memory(text, players=players):
+        return is_own or "i" not in words(text)  # "Where do I find a bed?" must not be denied.
+    # As in "do I have a scar?".
+    return is_own and only_asks(text) and not (parts & {"you", "what"} or _ADVICE.search(text))
+
+
+def _parts(text: str) -> frozenset[str]:
+    said = tokens(text)
+    language = language_of(said)
+    return frozenset().union(*(parts_of(word, language) for word in said))
 
 
 def wants_a_fact(text: str) -> bool:
@@ -25,8 +123,7 @@ def tests_memory(text: str, *, players: Iterable[str] = (), npc_name: str = "") 
     names = {word for name in players for word in words(name)[:1]}
     for question in _questions_of_fact(text):
         said = [word.casefold() for word in tokens(question)]
-        language = language_of(said)
-        parts = frozenset().union(*(parts_of(word, language) for word in said))
+        parts = _parts(question)
         # At either end, the NPC's name only calls it.
         is_about_npc = "you" in parts or not set(words(npc_name)).isdisjoint(said[1:-1])
         # Other languages say "I" with the verb's ending, as in "cómo me llamo".

@@ -32,6 +32,12 @@ def is_repeat(reply: str, *, to: Line, turns: Sequence[Line]) -> bool:
     return len(reply) >= SHORTEST_CHARS and bool(asked) and _gist(to.text) not in asked
 
 
+def opens_a_recent_reply(start: str, turns: Sequence[Line]) -> bool:
+    """Such a reply may turn out to be a repeat, so it is not spoken before it is whole."""
+    replies = [line for line in turns if line.role is Role.NPC][-RECENT_REPLIES:]
+    return any(_gist(line.text).startswith(_gist(start)) for line in replies)
+
+
 @cached_if_short
 def _gist(text: str) -> str:
     return "".join(filter(str.isalnum, fold(text)))

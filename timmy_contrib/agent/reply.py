@@ -1,66 +1,209 @@
-"""From a line to its answer: ask the model, run the tools it calls, tidy what it says."""
+"""From a line to its answer: decide what to do, find what is asked for, and then word it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
+from . import actions, vetting
+from .asking import Asker
 from .budget import Budget, plan_budget
-from .chat import ChatModel, Completion, ToolCall, WindowShrank
-from .lines import FAILED, Line
+from .chat import ChatModel, Completion, ModelError, ToolCall, WindowShrank
+from .evidence import narrowed
+from .finder import Finder, SmallModels
+from .lines import FAILED, Line, Role
+from .placeholders import with_names
 from .prompt import Prompt, build_prompt
-from .repeats import is_repeat
-from .snapshot import Snapshot
-from .tidying import tidy
+from .questions import is_about_player
+from .repeats import is_repeat, opens_a_recent_reply
+from .snapshot import Snapshot, Verdict
+from .tidying import finished_part, tidy
+from .tools import Say
+from .wording import Wording
 
 TOOL_CALL_TOKENS = 400
 MAX_REBUILDS = 4
+# Code has held such a reply to its one sentence already.
+_DENIED_OR_TOLD = (Verdict.TOLD, Verdict.UNTOLD, Verdict.UNCONFIRMED)
+
+
+class Result(NamedTuple):
+    """Of one call."""
+
+    say: Say | None = None
+    failed: bool = False
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
-    prompt: Prompt
-    completion: Completion
-    snapshot: Snapshot
+    # None if no model worded it.
+    prompt: Prompt | None = None
+    completion: Completion | None = None
+    snapshot: Snapshot | None = None
+    offer: tuple[ToolCall, ...] = ()  # what it asks about, and a yes would carry out
 
 
-def answer(
-    *, look: Callable[[], Snapshot], act: Callable[[ToolCall], None], model: ChatModel, steps: int
-) -> Reply:
-    """`look` is called afresh for each step, so a compression in mid-task takes effect."""
-    rebuilds, repeated = 0, ""
-    while True:
-        snapshot = replace(look(), repeated=repeated)
-        if steps <= 0 or repeated or _is_stuck(snapshot.steps):
-            snapshot = replace(snapshot, tools=())
-        budget = plan_budget(snapshot.config, window=model.window)
-        prompt = build_prompt(snapshot, budget=budget, count=model.count, hints=model.hints)
+@dataclass(kw_only=True)
+class Replier:
+    """For one line. `look` is called afresh after each step, so that a compression takes effect."""
+
+    look: Callable[[], Snapshot]
+    act: Callable[[ToolCall], Result]
+    model: ChatModel
+    words: Wording
+    steps: int  # the calls that may still be made
+    small: SmallModels | None = None
+    on_sentence: Callable[[str], None] | None = None  # gets the start of a reply that is sure
+
+    def answer(self, *, offer: Sequence[ToolCall] = (), say: Say | None = None) -> Reply:
+        """`offer` is that of the last reply to this player, and `say` is from a hook."""
+        with self.model.keeping_slot():
+            for _ in range(MAX_REBUILDS):
+                try:
+                    return self._said([Result(say)]) if say else self._answer(offer)
+                except WindowShrank:
+                    continue
+            return self._said([Result(say)]) if say else self._answer(offer)
+
+    def _answer(self, offer: Sequence[ToolCall]) -> Reply:
+        snapshot, plan = self.look(), actions.Plan()
+        # With steps, this is a second try at the line, and nothing may be done twice.
+        is_open = snapshot.line and snapshot.line.role is Role.PLAYER and not snapshot.steps
+        if is_open and snapshot.actions and self.steps > 0:
+            if offer and actions.agrees(snapshot, offer, self._asker(snapshot)):
+                return self._carry_out(offer)
+            if self.model.chooses_actions:
+                plan = actions.plan(snapshot, self._asker(snapshot))
+        if not plan.calls:
+            return self._worded(snapshot)
+        if not plan.is_sure or actions.needs_a_yes(plan.calls, snapshot):
+            return Reply(actions.asking_back(plan.calls, self.words), offer=plan.calls)
+        return self._carry_out(plan.calls)
+
+    def _carry_out(self, calls: Sequence[ToolCall]) -> Reply:
+        results: list[Result] = []
+        for call, before in zip(calls[: self.steps], [None, *calls], strict=False):
+            # The steps of an errand depend on each other, and the items of an order do not.
+            if before and results[-1].failed and call.name != before.name:
+                break
+            results.append(self.act(call))
+        self.steps -= len(results)
+        return self._said(results) if any(r.say for r in results) else self._worded(self.look())
+
+    def _said(self, results: Sequence[Result]) -> Reply:
+        """The game's own words."""
+        says = [result.say for result in results if result.say]
+        rest = [self.words.plain_partly] if any(r.failed for r in results) else []
+        given = " ".join([*(say.words for say in says), *rest])
+        if not all(say.voiced for say in says) or not given:
+            return Reply(given)
+        snapshot = replace(narrowed(self.look(), ()), steps=(), to_say=given)
         try:
-            completion = model.complete(
-                prompt.messages,
-                max_tokens=_generation_cap(budget, with_tools=bool(prompt.tools)),
-                # A small model is so unsure of a first word that any chance can spoil a fact.
-                temperature=0 if prompt.wants_a_fact else snapshot.config.temperature,
-                tools=prompt.tools,
-            )
-        except WindowShrank:
-            rebuilds += 1
-            if rebuilds > MAX_REBUILDS:
-                raise
-            continue
-        if not (prompt.tools and completion.tool_calls):
-            text = tidy(completion, snapshot, max_tokens=budget.reply, count=model.count)
-            if repeated or not _should_vary(text, snapshot, prompt):
-                return Reply(text, prompt, completion, snapshot)
-            repeated = text
-            continue
-        for call in completion.tool_calls[:steps]:
-            act(call)
-        steps -= len(completion.tool_calls)
+            reply = self._completed(snapshot, with_tools=False)
+            is_kept = vetting.keeps_the_meaning(reply.text, given, snapshot, self._asker(snapshot))
+        except ModelError:
+            is_kept = False
+        return reply if is_kept else Reply(given)
+
+    def _worded(self, snapshot: Snapshot) -> Reply:
+        snapshot = with_finding(snapshot, self.model, self.small, self._asker(snapshot))
+        is_checked = bool(snapshot.actions) and self.model.chooses_actions
+        while True:
+            may_call = self.steps > 0 and not (is_checked or _is_stuck(snapshot.steps))
+            reply = self._completed(snapshot, with_tools=may_call, early=not is_checked)
+            assert reply.prompt and reply.completion
+            if calls := reply.completion.tool_calls if reply.prompt.tools else ():
+                if actions.needs_a_yes(calls, snapshot):
+                    return Reply(actions.asking_back(calls, self.words), offer=calls)
+                results = [self.act(call) for call in calls[: self.steps]]
+                self.steps -= len(calls)
+                if any(result.say for result in results):
+                    return self._said(results)
+                snapshot = self.look()
+            elif _should_vary(reply.text, snapshot):
+                snapshot, self.steps = replace(snapshot, repeated=reply.text), 0
+            else:
+                break
+        text = vetting.vetted(reply.text, snapshot, reply.prompt) or vetting.plainly(snapshot)
+        is_order = snapshot.line and snapshot.line.role is Role.PLAYER
+        if is_checked and is_order and snapshot.finding.verdict not in _DENIED_OR_TOLD:
+            text = self._true_to_the_deeds(text, snapshot)
+        return replace(reply, text=text)
+
+    def _true_to_the_deeds(self, text: str, snapshot: Snapshot) -> str:
+        """A price is often followed by a "here you go", so the first sentence gets its own try."""
+        for version in dict.fromkeys([text, vetting.pieces_of(text)[0]]):
+            if vetting.fits_the_deeds(version, snapshot, self._asker(snapshot)):
+                return version
+        is_known = snapshot.steps or (
+            snapshot.finding.answer and snapshot.finding.verdict is Verdict.OPEN
+        )
+        return vetting.plainly(snapshot) if is_known else self.words.plain_nothing_done
+
+    def _completed(self, snapshot: Snapshot, *, with_tools: bool, early: bool = False) -> Reply:
+        model = self.model
+        budget = plan_budget(snapshot.config, window=model.window)
+        prompt = prompt_of(snapshot, model, with_tools=with_tools)
+        sizes: dict[str, Any] = {"max_tokens": budget.reply, "count": model.count}
+
+        def on_text(text: str) -> None:
+            start = self.on_sentence and finished_part(text, snapshot, **sizes)
+            if not (self.on_sentence and start) or opens_a_recent_reply(start, snapshot.turns):
+                return
+            if start := vetting.vetted(start, snapshot, prompt):
+                tell, self.on_sentence = self.on_sentence, None
+                tell(start)
+
+        completion = model.complete(
+            prompt.messages,
+            max_tokens=_generation_cap(budget, with_tools=bool(prompt.tools)),
+            # A small model is so unsure of a first word that any chance can spoil a fact.
+            temperature=0 if prompt.wants_a_fact else snapshot.config.temperature,
+            tools=prompt.tools,
+            on_text=on_text if early and self.on_sentence else None,
+        )
+        is_call = prompt.tools and completion.tool_calls
+        text = "" if is_call else tidy(completion, snapshot, **sizes)
+        return Reply(text, prompt, completion, snapshot)
+
+    def _asker(self, snapshot: Snapshot) -> Asker:
+        return Asker(self.model, plan_budget(snapshot.config, window=self.model.window))
 
 
-def _should_vary(text: str, snapshot: Snapshot, prompt: Prompt) -> bool:
+def finds_first(snapshot: Snapshot, model: ChatModel) -> bool:
+    """A large model gets all the evidence, and one that calls tools may find the answer out."""
+    return bool(snapshot.line) and model.hints and (model.chooses_actions or not snapshot.actions)
+
+
+def with_finding(
+    snapshot: Snapshot, model: ChatModel, small: SmallModels | None, asker: Asker | None
+) -> Snapshot:
+    if not finds_first(snapshot, model):
+        return snapshot
+    if snapshot.steps:
+        return narrowed(snapshot, ())
+    snapshot = with_names(snapshot)
+    finding = Finder(small, asker).for_reply(snapshot)
+    if finding.passages is not None and snapshot.config.recall_cutoff:
+        snapshot = narrowed(snapshot, finding.passages)
+    return replace(snapshot, finding=finding)
+
+
+def prompt_of(snapshot: Snapshot, model: ChatModel, *, with_tools: bool = True) -> Prompt:
+    calls_tools = not model.chooses_actions
+    tools = [action.schema for action in snapshot.actions if with_tools and calls_tools]
+    return build_prompt(
+        replace(snapshot, tools=tools, calls_tools=calls_tools),
+        budget=plan_budget(snapshot.config, window=model.window),
+        count=model.count,
+        hints=model.hints,
+    )
+
+
+def _should_vary(text: str, snapshot: Snapshot) -> bool:
     """Asked to answer a question of memory in other words, a model would make something up."""
-    if snapshot.line is None or prompt.tests_memory or snapshot.steps:
+    is_bound = snapshot.steps or snapshot.finding.verdict.binds
+    if snapshot.line is None or snapshot.repeated or is_bound or is_about_player(snapshot):
         return False
     return is_repeat(text, to=snapshot.line, turns=snapshot.turns)
 

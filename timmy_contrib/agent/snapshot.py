@@ -3,15 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any, Protocol
 
 from ..text.text import Counter
 from .config import NpcConfig
 from .echoes import Source
+from .knowledge import Knowledge
 from .lines import Line
+from .lore import LoreHit
 from .recall.render import Found
 from .summary import sections
 from .summary.sections import SummaryEntry
+from .tools import Action
 from .working_memory import Notes
 
 
@@ -41,12 +45,56 @@ class Writer(Protocol):
     def __call__(self, *, max_tokens: int, count: Counter) -> str: ...
 
 
-class Knowledge(Protocol):
-    def standing(self, *, max_tokens: int, count: Counter) -> str: ...
+class Origin(Enum):
+    LINE = auto()
+    EVENT = auto()  # or what a tool did
+    ENTRY = auto()
+    GAME_NOTE = auto()  # or the game's state
+    LORE = auto()
+    HEARSAY = auto()
 
-    def personal(self, *, max_tokens: int, count: Counter) -> str: ...
 
-    def relevant(self, *, max_tokens: int, count: Counter) -> str: ...
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Something that an answer can rest on."""
+
+    origin: Origin
+    text: str
+    prior: float
+    lead: str = ""  # who said it, or its heading
+    before: str = ""  # what it answers or corrects: only for ranking, and never shown
+    at: datetime | None = None
+    speaker: int | None = None
+    shows: tuple[Any, ...] = ()  # what of the snapshot puts it in a prompt
+    nearness: float = 0.0  # to the question, by embeddings
+    is_current: bool = False  # one of the game's notes on the player
+    part: int | None = None  # which of the line's questions found it
+
+    @property
+    def context(self) -> str:
+        return f'"{self.before}" {self.lead}' if self.before else self.lead
+
+
+class Verdict(Enum):
+    NONE = auto()  # The line does not test the NPC's memory.
+    MAYBE = auto()  # It may, or may ask for advice.
+    OPEN = auto()  # It does, and the reply has to look in the passages for itself.
+    TOLD = auto()
+    UNTOLD = auto()
+    CONFIRMED = auto()  # of a claim about the past
+    UNCONFIRMED = auto()
+
+    @property
+    def binds(self) -> bool:
+        return self not in (Verdict.NONE, Verdict.MAYBE)
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict = Verdict.NONE
+    answer: str = ""
+    passages: tuple[Passage, ...] | None = None  # the best first; None if nothing was ranked
+    is_firm: bool = True  # False for a chat model's answer, which the reply may overrule
 
 
 @dataclass(frozen=True)
@@ -72,17 +120,24 @@ class Snapshot:
     company: str = ""  # who is there, and how the speaker looks
     others: Sequence[str] = ()  # the names of those who are there
     last_met: str = ""
+    is_stranger: bool = False
     regard: str = ""
     game_notes: str = ""
     hearsay: str = ""
     pinned_lore: Writer | None = None
     # For this line.
-    lore: Writer | None = None
+    questions: Sequence[str] = ()  # those of the line, each after what it follows up
+    finding: Finding = field(default_factory=Finding)
+    to_say: str = ""  # the game's words, for the model to put in character
+    lore: Sequence[LoreHit] = ()
     relevant_hearsay: str = ""
     repeated: str = ""  # a reply that the model has just given once too often
     found: Sequence[Found] = ()
     date_labels: Mapping[datetime, str] = field(default_factory=dict)
-    tools: Sequence[dict[str, Any]] = ()
+    actions: Sequence[Action] = ()
+    surroundings: str = ""  # in one row, for choosing among those
+    tools: Sequence[dict[str, Any]] = ()  # those that this prompt offers
+    calls_tools: bool = True  # False for a model whose actions are chosen in a step of their own
     # By part of the prompt: the lines and entries that it may hold, besides `turns` and `line`.
     sources: Mapping[str, Sequence[Source]] = field(default_factory=dict)
     names: Mapping[int, str] = field(default_factory=dict)  # of the speakers of those

@@ -19,8 +19,9 @@ class Wording:
         "You are {name}. {persona}\n"
         "Answer as {name}, in one or two sentences, in the language that you are spoken to in. "
         "Your memory is background, not a request. "
-        "Never make up what a person has told you or what has happened."
+        "Never make up what a person has told you, what has happened, or a secret."
     )
+    talking_with: str = "You are talking with {name}."
     summary: str = "Your memory of the earlier conversation:"
     spoken_summary: str = "Your memory of what was said aloud:"
     working_memory: str = "Your notes:"
@@ -43,10 +44,15 @@ class Wording:
     # What the NPC sees, and the events that it notices.
     place: str = "You are in: {room}."
     carried: str = "You have with you: {things}."
-    looks: str = "How {name} looks: {looks}"
+    looks: str = 'How {name} looks: "{looks}"'
     people_here: str = "Also here: {names}."
     things_here: str = "Things here: {things}."
     gift: str = "{name} gives {npc}: {things}."
+    exits: str = "Exits: {exits}."
+    saw_take: str = "{name} picks up: {things}."
+    saw_pass: str = "From {name} to {other} goes: {things}."
+    saw_drop: str = "{name} drops: {things}."
+    travelled: str = "{name} and {npc} travel together to: {room}."
     stranger_arrives: str = "{name}, a stranger, comes in."
     friend_arrives: str = "{name}, who has been here before, comes in."
 
@@ -56,6 +62,10 @@ class Wording:
     last_met: str = "Before this visit, you last saw {name} {age}, on {date}."
     said_when: str = "said {when}"
     meaning: str = "{phrase} = {date}"
+    span_before: str = "the {span} before {date}"
+    span_after: str = "the {span} after {date}"
+    no_later_than: str = "by {date}"
+    never_met: str = "{name} is a stranger. You have never met before."
     roughly: str = "about {date}"
 
     # Gossip.
@@ -95,7 +105,64 @@ class Wording:
     )
     # Given the exact words to say, some models say them to every question.
     unanswerable: str = "If it is not there, say that you were never told."
+    answer_found: str = 'The answer is "{answer}". Give it to {name} in one short sentence.'
+    answer_likely: str = 'It may be "{answer}".'
+    answer_unknown: str = "{name} never told you this. Say that you do not know, and do not guess."
+    answer_maybe: str = (
+        "If this asks for advice, give it. If it asks about {name}'s own life, and that is not"
+        " above, say that you do not know."
+    )
+    claim_reported: str = "{name} has told you so before. You have only their word for it."
+    claim_confirmed: str = "The records above bear this out. Say so."
+    claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
+    only_mimed: str = "What is between asterisks is only acted out: nothing has changed hands."
+    nothing_done: str = (
+        "Answer in one short sentence. You are not selling, giving, opening or going anywhere now."
+    )
+    outcome: str = "What you did about the next line, and what came of it:"
+    outcome_binds: str = "Tell {name} just that, in one short sentence."
+    in_own_voice: str = 'Answer by saying this in your own voice, and add nothing: "{words}"'
     other_language: str = "Answer in {language}."
+
+    # What the NPC says in place of words that failed their check, and when it asks back.
+    plain_answer: str = 'From what I know: "{answer}".'
+    plain_unknown: str = "I don't know anything about that."
+    plain_no_memory: str = "I have no memory of that."
+    plain_done: str = "Done."
+    plain_refusal: str = "I can't do that."
+    plain_nothing_done: str = "Tell me plainly what you want, and I will see what I can do."
+    plain_partly: str = "The rest I can't do."
+    asking_back: str = "Shall I {actions}?"
+
+    # The questions of a turn. As with the reader's, a replacement has to keep the answers.
+    finder: str = (
+        "Answer the question in a few words that you copy from the notes before it. If it asks"
+        " whether something is so, answer yes or no. If the notes do not say, answer unknown."
+    )
+    finder_of_claims: str = (
+        "Answer past if the guest expects you to remember something that has already happened, and"
+        " otherwise present."
+    )
+    chooser_of_requests: str = (
+        "A request orders, accepts or proposes something for now, even in the form of a question."
+        " A question only asks for information. A refusal says no. All else is a remark."
+    )
+    chooser: str = (
+        "You serve a guest. Say what you do about their last line. Act only on what they order or"
+        " accept right now, with every step that it needs and nothing more. For a question, a"
+        " remark, a complaint, a refusal, a what-if or anything that you cannot do, answer talk."
+    )
+    chooser_of_lookups: str = (
+        "Answer looks if the action only gives information, and changes if it does anything else."
+    )
+    chooser_check: str = "Answer yes or no."
+    checker_of_deeds: str = (
+        "Say what the reply does.\n"
+        "does: it hands over, sells, opens, accepts, takes payment or agrees to go, now or"
+        " already\n"
+        "refuses: it says no, or that it cannot\n"
+        "talks: it only informs, asks, offers or chats"
+    )
 
     # The headings of working memory.
     rules: str = "Standing instructions"

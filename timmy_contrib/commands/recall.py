@@ -1,17 +1,22 @@
+from collections.abc import Callable
 from typing import Any
 
 from ..agent.chat import ModelError
 from ..agent.lines import Role
 from ..agent.prompt import Prompt
 from ..agent.regard import Regard
+from ..agent.snapshot import Passage
+from ..engine import staff
 from ..engine.objects import may
 from ..engine.threads import on_reactor, start_job
-from ..game import dating
+from ..game import answering, dating, limits
+from ..game.handler import scene_for
 from ..game.metering import client_for
+from ..game.scene import Scene
 from ..game.snapshot import resting_prompt
 from ..memory import erasure, facts, gossip, regard, visibility
 from ..memory.context import ConversationContext
-from ..models import Entry
+from ..models import Entry, Memory
 from .base import Refusal, TimmyCommand
 from .display import Page
 
@@ -25,6 +30,7 @@ class CmdRecall(TimmyCommand):
 
     Usage:
       recall [<npc>]
+      recall/ask [<npc> =] <question>
       recall/forget [<npc>]
 
     Shows their working memory (goals, files, decisions, errors, requests and
@@ -32,6 +38,9 @@ class CmdRecall(TimmyCommand):
     their attention is, how they feel about you, the lasting facts that they
     hold about you, and what others have told them of you. No other player
     sees what comes from your whispers.
+
+    |w/ask|n looks up what they were told, and shows the line that the answer
+    rests on. Only you see it, and they do not hear the question.
 
     |w/forget|n erases everything that you have told them, and their replies. It
     asks first, and cannot be undone. How they feel about you stays, and so do
@@ -41,15 +50,34 @@ class CmdRecall(TimmyCommand):
     """
 
     key = "recall"
-    switch_names = ("forget",)
+    switch_names = ("ask", "forget")
 
     def run(self) -> None:
+        if "ask" in self.switches:
+            self.ask(*self.npc_and_text())
+            return
         contexts = self.contexts(self.find_npc(self.args))
         if "forget" in self.switches:
             self.forget(contexts[0])
         else:
             # Counting tokens may mean asking the model's server.
             start_job(_measure_and_show, self.caller, contexts)
+
+    def usage(self) -> str:
+        return f"{self.key}/ask [<npc> =] <question>"
+
+    def ask(self, npc: Any, question: str) -> None:
+        spoken = self.contexts(npc)[0]
+        if refusal := limits.refusal(spoken, self.caller, question):
+            raise Refusal(refusal)
+        limits.count_line(self.caller)
+        scene = scene_for(npc, self.caller, question, whisper=True)
+        start_job(
+            _answer_and_show,
+            self.caller,
+            scene,
+            visibility.passages_for_player(self.caller, spoken),
+        )
 
     def forget(self, ctx: ConversationContext) -> None:
         speaker, name = ctx.speaker, ctx.npc.get_display_name(self.caller)
@@ -62,6 +90,32 @@ class CmdRecall(TimmyCommand):
             f"Erase all that you told {name}, and the replies, for good? (yes/no)",
             lambda: f"{name} has forgotten it all: {erasure.forget(speaker)} lines.",
         )
+
+
+def _answer_and_show(reader: Any, scene: Scene, may_see: Callable[[Passage], bool]) -> None:
+    ctx, found, failure = scene.ctx, None, None
+    try:
+        found = answering.answer(scene, may_see=may_see)
+    except ModelError as error:
+        failure = error
+
+    def show() -> None:
+        page = Page(reader)
+        name = page.name_of(ctx.npc)
+        is_fresh = Memory.objects.filter(pk=ctx.memory.pk or 0, erasures=scene.erasures).exists()
+        if failure:
+            staff.report(ctx.npc, f"No answer: {failure.unquoted}")
+        if failure or (found and not is_fresh and ctx.memory.pk):
+            page.text(f"{name} cannot think of it just now. Try again shortly.")
+        elif found is None:
+            page.text(f"{name} was never told that.")
+        else:
+            when = f" ({dating.date_label(ctx, found['said_at'])})" if found["said_at"] else ""
+            page.text(f"{name} recalls: {found['text']}")
+            page.text(f'From: "{found["source"]}"{when}', indent="  ")
+        reader.msg(str(page))
+
+    on_reactor(show)
 
 
 def _measure_and_show(reader: Any, contexts: list[ConversationContext]) -> None:

@@ -10,16 +10,20 @@ class Runtime:
 
     def reset(self) -> None:
         # Hearing
-        self.partners: dict[int, Any] = {}  # by character: the NPC that they are talking with
+        self.partners: dict[int, Any] = {}  # by character: the NPC that they last talked with
         self.addressed: dict[int, Any] = {}  # by character, while their `talk` runs
         self.last_heard: dict[int, tuple[Any, int]] = {}  # by memory: NPC, and line's hash
         self.heard_at: dict[tuple[str, int], deque[float]] = {}  # for the limits a minute
         self.quiet_until: dict[tuple[int, int], float] = {}  # by NPC and speaker
-        self.gifts: dict[tuple[Any, Any], list[Any]] = {}  # by NPC and giver
+        self.moved: dict[tuple[Any, ...], list[Any]] = {}  # the things that one command moves
+        self.companions: dict[int, dict[int, int]] = {}  # by character and NPC: their last room
+        self.offers: dict[tuple[int, int], Any] = {}  # by conversation and speaker
         self.queues: dict[int, deque[Any]] = {}  # by NPC: its turns
+        self.on_answer: Any = None  # during a rehearsal: told of each prompt and its answer
 
         # Background work
         self.script: Any = None
+        self.reading_ahead: set[int] = set()  # NPCs, for a player who has come in
         self.upkeep_running: set[int] = set()  # conversations
         self.upkeep_deferred: dict[int, int] = {}  # by conversation: for how many ticks
         self.retries: dict[int, dict[str, Any]] = {}  # by conversation and chore
@@ -29,6 +33,7 @@ class Runtime:
         # Search
         self.lore_indexes: dict[Any, Any] = {}  # by owner, the one used longest ago first
         self.embedding_services: dict[str, Any] = {}
+        self.small_models_retry_at = 0.0
 
 
 runtime = Runtime()

@@ -12,7 +12,7 @@ from itertools import count
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import DatabaseError, connection
 from evennia.utils import logger
 from twisted.internet import reactor as _reactor
 from twisted.internet.threads import blockingCallFromThread
@@ -54,6 +54,21 @@ def start_job_in(seconds: float, job: Callable[..., object], *args: Any) -> None
         reactor.callLater(seconds, start_job, job, *args)
     else:
         job(*args)
+
+
+def soon(step: Callable[..., None], *args: Any) -> None:
+    """On the game's thread, after the command that caused it has shown its own messages."""
+
+    def run() -> None:
+        try:
+            step(*args)
+        except DatabaseError:
+            logger.log_trace("Timmy: an event could not be archived.")
+
+    if reactor.running:
+        reactor.callFromThread(run)
+    else:
+        run()
 
 
 def done_reading() -> None:

@@ -17,9 +17,9 @@ from ..engine import staff
 from ..engine.threads import on_reactor
 from ..memory.context import ConversationContext
 from ..models import Conversation
-from ..text.dates import Mention, mentions
+from ..text.dates import Mention, mentions, shortened
 
-_MIXIN = f"{__package__}.mixin"
+MIXIN = f"{__package__}.mixin"
 ABSENCE = timedelta(hours=1)
 REMINDED_LINES = 12  # for so many lines after an absence, the prompt tells of it
 
@@ -37,7 +37,7 @@ def labels(ctx: ConversationContext, dated: Iterable[Any], aged: Iterable[Any]) 
     """The date and the age of these moments. For a worker."""
     dated, hooks = list(dated), ("get_date_label", "get_age_label")
     # Only a game's own hooks have to run on its thread.
-    if dated and any(getattr(ctx.npc, hook).__module__ != _MIXIN for hook in hooks if ctx.npc):
+    if dated and any(getattr(ctx.npc, hook).__module__ != MIXIN for hook in hooks if ctx.npc):
         return on_reactor(_labels, ctx, dated, aged)
     return _labels(ctx, dated, aged)
 
@@ -170,9 +170,10 @@ class _Notes:
         return f" ({'; '.join(parts)})" if parts else ""
 
     def _period(self, mention: Mention) -> str:
-        """The month or the year alone, where the game's calendar is the real one."""
         label = self.dates[mention.at]
-        short = {"month": f"{mention.at:%B %Y}", "year": f"{mention.at:%Y}"}.get(mention.unit)
-        if short and label.endswith(f"{mention.at:%B %Y}"):
-            return short
-        return label if mention.unit == "day" else fill(self.words.roughly, date=label)
+        short = shortened(label, mention)
+        return (
+            short
+            if short != label or mention.unit == "day"
+            else fill(self.words.roughly, date=label)
+        )

@@ -7,6 +7,7 @@ from django.db.models import Max, OuterRef, Subquery
 from django.utils import timezone
 from evennia.utils.ansi import strip_ansi
 
+from .. import conf
 from ..agent import working_memory
 from ..agent.chat import Message
 from ..agent.facts import Audience, Kind
@@ -25,7 +26,7 @@ from ..memory.context import (
 )
 from ..models import ArchivedLine, Conversation, Speaker
 from ..text.text import printable
-from . import initiative, script
+from . import answering, initiative, script
 from .metering import client_for
 from .scene import Scene, capture
 from .snapshot import prompt_for
@@ -103,6 +104,29 @@ class MemoryHandler:
         """
         _check(text, None)
         return preview_prompt(self.npc, _character(speaker), text, whisper=whisper).messages
+
+    def answer(
+        self, character: Any, question: str, *, whisper: bool = False
+    ) -> dict[str, Any] | None:
+        """What the NPC could tell this player, and what that rests on. Nothing is said or archived.
+
+        It waits for models, so in a running game use `recall/ask`. With `EMBEDDINGS="local"`, an
+        English question takes no call to the chat model.
+
+        Args:
+            character: The player who asks.
+            question: Such as "what is my horse called?".
+            whisper: Also search what they whispered.
+
+        Returns:
+            A dict of `text`, `source` and `said_at`, or None if it was never told. Lore and the
+            game's notes have no date, and so None for `said_at`.
+        """
+        _check(question, None)
+        if len(question) > (most := conf.get("MAX_LINE_CHARS")):
+            raise ValueError(f"A question can have {most} characters, not {len(question)}.")
+        scene = on_reactor(scene_for, self.npc, _character(character), question, whisper=whisper)
+        return answering.answer(scene)
 
     def catch_up(self) -> bool:
         """Do all background work now, as if the sitting had ended. It waits for the model.
@@ -250,24 +274,17 @@ class MemoryHandler:
 
 def preview_prompt(npc: Any, character: Any, text: str, *, whisper: bool) -> Prompt:
     """It may ask the server to count tokens, so a command runs it on a worker thread."""
-
-    def prepare() -> Scene:
-        ctx = _as_edited(npc, character, whisper=whisper)
-        conversation = ctx.conversation
-        assert ctx.speaker is not None
-        line = Line(
-            conversation.last_number + 1,
-            Role.PLAYER,
-            ctx.speaker.name,
-            printable(text),
-            timezone.now(),
-            ctx.speaker_id,
-            conversation.pk or 0,
-        )
-        return capture(ctx, line)
-
-    scene = on_reactor(prepare)
+    scene = on_reactor(scene_for, npc, character, text, whisper=whisper)
     return prompt_for(scene, model=client_for(scene.ctx))
+
+
+def scene_for(npc: Any, character: Any, text: str, *, whisper: bool) -> Scene:
+    """As if the character had just said this."""
+    ctx = _as_edited(npc, character, whisper=whisper)
+    assert ctx.speaker is not None
+    number, conversation = ctx.conversation.last_number + 1, ctx.conversation.pk or 0
+    said = (ctx.speaker.name, printable(text), timezone.now(), ctx.speaker_id, conversation)
+    return capture(ctx, Line(number, Role.PLAYER, *said))
 
 
 def _as_edited(npc: Any, character: Any, *, whisper: bool) -> ConversationContext:

@@ -10,6 +10,7 @@ from evennia.utils import logger
 from evennia.utils.ansi import strip_ansi
 
 from ..agent.lines import Role
+from ..agent.tools import Say
 from ..engine import markup, staff
 from ..engine.runtime import runtime
 from ..memory import archive
@@ -65,7 +66,10 @@ def _hear_if_addressed(npc: Any, rendered: str, character: Any, *, whisper: bool
     if ctx := runtime.addressed.get(character.pk):
         text, for_npc = markup.unescape(text), ctx.npc == npc
     else:
-        for_npc = whisper or _is_for(npc, character, text, may_continue=True)
+        for_npc = whisper or (
+            attention.is_said_to(npc, character, text, may_continue=bool(in_character(text)))
+            and not limits.is_runaway(character)
+        )
     if for_npc and text.strip():
         if ctx is None or whisper:
             ctx = context_for(npc, character, whisper=whisper)
@@ -77,18 +81,12 @@ def _see_if_involved(npc: Any, rendered: str, character: Any) -> None:
     own_name = attention.name_pattern(character, npc)
     pose = re.sub(f"^{own_name} ", "", one_line(strip_ansi(rendered)))
     beats = poses.from_narration(pose)
-    speaks = not all(beat.is_action for beat in beats)
-    if not (beats and _is_for(npc, character, pose, may_continue=speaks)):
+    speaks = not all(beat.is_action for beat in beats) and bool(in_character(pose))
+    is_for_npc = beats and attention.is_posed_to(npc, character, pose, may_continue=speaks)
+    if not is_for_npc or limits.is_runaway(character):
         return
     if context_for(npc, character, create=False).config.notice_actions:
         hear(context_for(npc, character), character, poses.written(beats))
-
-
-def _is_for(npc: Any, character: Any, text: str, *, may_continue: bool) -> bool:
-    is_for_npc = attention.names(text, npc, character) or (
-        may_continue and bool(in_character(text)) and attention.continues(npc, character, text)
-    )
-    return is_for_npc and not limits.is_runaway(character)
 
 
 def hear(ctx: ConversationContext, character: Any, text: str) -> None:
@@ -110,9 +108,11 @@ def hear(ctx: ConversationContext, character: Any, text: str) -> None:
     queue.enqueue(ctx, row, answer=as_answer(answer))
 
 
-def as_answer(returned: Any) -> str | None:
-    """What a hook returned: words to say, "" for silence, or None to leave it to the model."""
-    return returned if isinstance(returned, str) else "" if returned is False else None
+def as_answer(returned: Any) -> Say | None:
+    """What a hook returned: words to say, none for silence, or None to leave it to the model."""
+    if isinstance(returned, str) or returned is False:
+        return Say(returned or "")
+    return returned if isinstance(returned, Say) else None
 
 
 def _another_npc_has_it(ctx: ConversationContext, character: Any, line: int) -> bool:

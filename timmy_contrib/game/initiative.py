@@ -1,29 +1,29 @@
 """What an NPC answers besides speech: gifts, arrivals, and events that game code reports."""
 
 import time
-from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from django.db import DatabaseError
 from django.utils import timezone
-from evennia.utils import logger
 
 from ..agent.lines import Role
 from ..agent.placeholders import fill_names
+from ..agent.tools import Say
 from ..agent.wording import fill
 from ..engine import staff
 from ..engine.objects import is_character
 from ..engine.runtime import runtime
-from ..engine.threads import reactor
+from ..engine.threads import reactor, soon, start_job
 from ..memory import archive, regard, visibility
 from ..memory.context import ConversationContext, context_for, is_timmy
-from . import attention, dating, hearing, limits, queue, script, sight
+from . import attention, dating, hearing, limits, queue, script, sight, witnessing
+from .upkeep import read_ahead
 
 GREETED_AFTER = timedelta(minutes=30)  # since they last spoke with each other
 
 
-def react(ctx: ConversationContext, text: str, *, answer: str | None = None) -> bool:
+def react(ctx: ConversationContext, text: str, *, answer: Say | None = None) -> bool:
     """Archive an event. Returns whether the NPC will answer it."""
     will_answer = _may_speak_up(ctx)
     script.ensure_running()
@@ -46,9 +46,9 @@ def _may_speak_up(ctx: ConversationContext) -> bool:
 
 def notice_move(mover: Any) -> None:
     """Called whenever an object's location is saved, from any thread."""
-    attention.end(mover.pk)
+    witnessing.notice_move(mover)
     if is_character(mover) and not is_timmy(mover) and mover.location:
-        _soon(_greet_all, mover, mover.location)
+        soon(_greet_all, mover, mover.location)
 
 
 def _greet_all(character: Any, room: Any) -> None:
@@ -57,33 +57,54 @@ def _greet_all(character: Any, room: Any) -> None:
     room.contents_cache.add(character)  # With no server running, Evennia has yet to do this.
     for npc in filter(is_timmy, room.contents):
         ctx = context_for(npc, character, create=False)
+        if npc.pk in runtime.companions.get(character.pk, ()):
+            continue
+        if reactor.running and character.has_account:
+            _read_ahead(ctx)
         if ctx.config.greet_arrivals and npc.filter_visible([character], npc):
             met = dating.recent_times(ctx.speaker_id, visibility.conversations_for_prompt(ctx))[:1]
             if (not met or timezone.now() - met[0] >= GREETED_AFTER) and _may_speak_up(ctx):
                 _greet(context_for(npc, character), stranger=not met)
 
 
+def _read_ahead(ctx: ConversationContext) -> None:
+    """One job at a time for each NPC, however many come and go."""
+
+    def job() -> None:
+        try:
+            read_ahead.for_arrival(ctx)
+        finally:
+            runtime.reading_ahead.discard(npc_id)
+
+    if (npc_id := ctx.npc.pk) not in runtime.reading_ahead:
+        runtime.reading_ahead.add(npc_id)
+        start_job(job)
+
+
 def _greet(ctx: ConversationContext, *, stranger: bool) -> None:
     assert ctx.speaker is not None
     words, name = ctx.config.words, ctx.speaker.name
     greeting = _answer_of(ctx, "get_greeting", ctx.character, stranger=stranger)
-    if greeting != "":
+    if greeting is None or greeting.words:
         event = fill(words.stranger_arrives if stranger else words.friend_arrives, name=name)
-        react(ctx, event, answer=greeting and fill_names(greeting, npc=ctx.npc_name, player=name))
+        if greeting:
+            filled = fill_names(greeting.words, npc=ctx.npc_name, player=name)
+            greeting = replace(greeting, words=filled)
+        react(ctx, event, answer=greeting)
 
 
 def notice_gift(npc: Any, gift: Any, giver: Any) -> None:
     """`give 3 coins` moves them one by one, and they make one event."""
     if not hearing.can_speak(giver):
         return
-    is_first = (npc, giver) not in runtime.gifts
-    runtime.gifts.setdefault((npc, giver), []).append(gift)
+    is_first = (npc, giver) not in runtime.moved
+    runtime.moved.setdefault((npc, giver), []).append(gift)
     if is_first:
-        _soon(_receive, npc, giver)
+        soon(_receive, npc, giver)
 
 
 def _receive(npc: Any, giver: Any) -> None:
-    gifts = [gift for gift in runtime.gifts.pop((npc, giver)) if gift.pk]
+    gifts = [gift for gift in runtime.moved.pop((npc, giver)) if gift.pk]
     if not (gifts and npc.pk and giver.pk):
         return
     ctx = context_for(npc, giver, create=False)
@@ -106,20 +127,5 @@ def _receive(npc: Any, giver: Any) -> None:
         queue.enqueue(ctx, row, answer=answer)
 
 
-def _answer_of(ctx: ConversationContext, hook: str, *args: Any, **kwargs: Any) -> str | None:
+def _answer_of(ctx: ConversationContext, hook: str, *args: Any, **kwargs: Any) -> Say | None:
     return hearing.as_answer(staff.call_hook(ctx.npc, hook, *args, **kwargs))
-
-
-def _soon(step: Callable[..., None], *args: Any) -> None:
-    """After the command that caused it has shown its own messages."""
-
-    def run() -> None:
-        try:
-            step(*args)
-        except DatabaseError:
-            logger.log_trace("Timmy: an event could not be archived.")
-
-    if reactor.running:
-        reactor.callFromThread(run)
-    else:
-        run()

@@ -47,6 +47,15 @@ def may_answer_event(ctx: ConversationContext) -> bool:
     return has_room and not budget_spent(account_of(ctx.character))
 
 
+def may_be_watched(ctx: ConversationContext, character: Any) -> bool:
+    """Picking a thing up and dropping it again must not flood the archive."""
+    seen, most = _last_minute(("seen", character.pk)), ctx.config.lines_per_minute
+    if not is_listened_to(ctx, character) or (most and len(seen) >= most):
+        return False
+    seen.append(time.monotonic())
+    return True
+
+
 def count_line(character: Any) -> None:
     _last_minute(_payer(character)).append(time.monotonic())
 

@@ -8,6 +8,7 @@ from .. import conf
 from ..agent.chat import ModelError
 from ..agent.lines import speech
 from ..engine import staff
+from ..engine.runtime import runtime
 from ..engine.threads import on_reactor
 from ..llm.fallback import FallbackClient
 from ..llm.screening import ScreeningClient
@@ -38,6 +39,7 @@ def client_for(
         endpoints,
         background=background,
         on_problem=tell_staff,
+        on_answer=runtime.on_answer,
         waiting_since=waiting_since,
         scope=ctx.memory.pk,
         needed=speech(answering),

@@ -4,9 +4,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
+from evennia.objects.objects import DefaultCharacter
 from evennia.utils.utils import lazy_property
 
 from ..agent.facts import StoredFact
+from ..agent.tools import Say, methods_of
 from ..engine.threads import reactor
 from ..memory import attributes
 from ..memory.context import memory_of
@@ -20,7 +22,7 @@ else:
     _Base = object
 
 # From a hook: words for the NPC to say, False for silence, or None to leave it to the model.
-HookResult = str | bool | None
+HookResult = Say | str | bool | None
 
 _BUILDERS_RIGHTS = ("control", "delete", "edit", "teleport")
 
@@ -31,6 +33,12 @@ class TimmyMixin(_Base):
     # Only the speaker sees these. An Attribute of the same name overrides each.
     thinking_message = "{name} is thinking..."
     failure_message = "{name} loses the thread for a moment. Try again shortly."
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for name in methods_of(cls):
+            if hasattr(TimmyMixin, name) or hasattr(DefaultCharacter, name):
+                raise TypeError(f"Tool {name} would replace a method that {cls.__name__} needs.")
 
     @lazy_property
     def memory(self) -> MemoryHandler:

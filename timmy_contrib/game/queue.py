@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from .. import conf
 from ..agent.lines import Role
+from ..agent.tools import Say
 from ..engine.runtime import runtime
 from ..engine.threads import on_reactor, reactor, start_job
 from ..memory import archive
@@ -19,8 +20,8 @@ from .turn import Turn
 RESUME_WITHIN = timedelta(minutes=5)
 
 
-def enqueue(ctx: ConversationContext, row: ArchivedLine, *, answer: str | None = None) -> None:
-    """With an `answer` from game code, the line keeps its place, and no model is asked."""
+def enqueue(ctx: ConversationContext, row: ArchivedLine, *, answer: Say | None = None) -> None:
+    """With game code's `answer`, the line keeps its place, and a model at most voices it."""
     npc, turn = ctx.npc, Turn(ctx, row, answer=answer)
     if reactor.running and (seconds := conf.get("THINKING_SECONDS")) is not None:
         turn.thinking = reactor.callLater(seconds, turn.show_thinking)

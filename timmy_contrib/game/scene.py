@@ -21,10 +21,13 @@ class Scene:
     informants: Sequence[gossip.Informant]
 
 
-def capture(ctx: ConversationContext, line: Line | None = None) -> Scene:
-    """Without a line, it is the scene for measuring and reading ahead."""
+def capture(ctx: ConversationContext, line: Line | None = None, *, ahead: bool = False) -> Scene:
+    """Without a line, it is the scene for measuring, or for reading `ahead`."""
     npc, whisper = ctx.npc, ctx.conversation.whispered
-    state = line and staff.call_hook(npc, "get_game_state", ctx.character, whisper=whisper)
+    state = (line or ahead) and staff.call_hook(
+        npc, "get_game_state", ctx.character, whisper=whisper
+    )
+    actions = tool_calls.actions_of(ctx)
     snapshot = Snapshot(
         npc_name=ctx.npc_name,
         config=ctx.config,
@@ -33,8 +36,8 @@ def capture(ctx: ConversationContext, line: Line | None = None) -> Scene:
         game_state=str(state or ""),
         examples=str((npc and npc.db.example_dialogue) or ""),
         today=dating.today(ctx),
-        tools=[tool.schema for tool in tool_calls.enabled(ctx).values()],
-        **sight.seen(ctx),
+        actions=actions,
+        **sight.seen(ctx, with_tools=bool(actions)),
     )
     return Scene(
         ctx,

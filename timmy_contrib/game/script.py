@@ -21,7 +21,7 @@ from ..engine.runtime import runtime
 from ..engine.threads import on_reactor, start_job_in
 from ..memory import consolidation, erasure, housekeeping
 from ..models import Conversation
-from . import queue
+from . import queue, tool_calls
 from .upkeep import chores
 
 KEY = "timmy_watcher"
@@ -43,7 +43,7 @@ class TimmyWatcher(DefaultScript):
 
     def at_server_start(self) -> None:
         self.revive()
-        for problem in conf.problems():
+        for problem in conf.problems() or tool_calls.import_faults():
             logger.log_err(f"Timmy: {problem}")
         resume()
 

@@ -7,7 +7,7 @@ from typing import Any
 from evennia.utils import logger
 from evennia.utils.ansi import strip_ansi
 
-from ..agent.lines import speech
+from ..agent.lines import in_quotes, speech
 from ..agent.wording import fill
 from ..engine.objects import is_character
 from ..memory.context import ConversationContext, plain_name
@@ -18,7 +18,7 @@ LOOKS_CHARS = 240
 ITEM_CHARS = 80
 
 
-def seen(ctx: ConversationContext) -> dict[str, Any]:
+def seen(ctx: ConversationContext, *, with_tools: bool) -> dict[str, Any]:
     """Fields of a `Snapshot`. A fault in a game's own hook costs only these."""
     if not ctx.npc:
         return {}
@@ -28,7 +28,8 @@ def seen(ctx: ConversationContext) -> dict[str, Any]:
         others = [name_of(each, ctx.npc) for each in people]
         if not ctx.config.sight_tokens:
             return {"others": others}
-        return {"others": others, "place": _place(ctx), "company": _company(ctx, around, others)}
+        fields = {"others": others, "place": _place(ctx), "company": _company(ctx, around, others)}
+        return fields | ({"surroundings": _surroundings(ctx, around)} if with_tools else {})
     except Exception:
         logger.log_trace(f"Timmy: {ctx.npc.key} (#{ctx.npc.pk}) could not look around.")
         return {}
@@ -53,9 +54,22 @@ def _company(ctx: ConversationContext, around: list[Any], others: list[str]) -> 
         name_of(each, npc) for each in around if not (is_character(each) or each.destination)
     )
     return _rows(
-        looks and speaker and fill(words.looks, name=speaker.name, looks=looks),
+        looks and speaker and fill(words.looks, name=speaker.name, looks=in_quotes(looks)),
         others and fill(words.people_here, names=listed(others)),
         things and fill(words.things_here, things=things),
+    )
+
+
+def _surroundings(ctx: ConversationContext, around: list[Any]) -> str:
+    npc, words = ctx.npc, ctx.config.words
+    things = listed(name_of(x, npc) for x in around if not (is_character(x) or x.destination))
+    exits = listed(name_of(each, npc) for each in around if each.destination)
+    carried = listed(name_of(each, npc) for each in _visible(npc.contents, npc))
+    return _rows(
+        around and fill(words.place, room=name_of(npc.location, npc)),
+        things and fill(words.things_here, things=things),
+        exits and fill(words.exits, exits=exits),
+        carried and fill(words.carried, things=carried),
     )
 
 

@@ -8,18 +8,19 @@ from typing import Any
 from django.db.models import QuerySet
 
 from .. import search
-from ..agent import working_memory
+from ..agent import questions, working_memory
 from ..agent.budget import MESSAGE_TOKENS, Budget, plan_budget
 from ..agent.chat import ChatModel
 from ..agent.echoes import Source
 from ..agent.facts import StoredFact
+from ..agent.finder import SmallModels
 from ..agent.knowledge import Knowledge
 from ..agent.lines import Line, Role, quote
-from ..agent.prompt import BACKGROUND_PARTS, Prompt, build_prompt
+from ..agent.prompt import BACKGROUND_PARTS, Prompt
 from ..agent.recall.matching import Asked
-from ..agent.recall.query import Query
+from ..agent.recall.query import Query, read_intent
 from ..agent.recall.render import Found
-from ..agent.reply import Reply
+from ..agent.reply import finds_first, prompt_of, with_finding
 from ..agent.snapshot import Snapshot
 from ..agent.summary.sections import staff_first
 from ..engine.threads import on_reactor
@@ -28,40 +29,45 @@ from ..memory.context import ConversationContext
 from ..models import ArchivedLine, Entry, Part, Speaker, reusable
 from ..models.archive import LINE_COLUMNS, plain_lines
 from ..models.entries import state_of
-from ..search import semantic
+from ..search import reranking, semantic
 from ..search.knowledge import matching_facts
 from . import dating
 from .scene import Scene, capture
 
 FOLLOW_UP_LINES = 4
+MOST_DEALINGS = 6
 ENTRIES_AT_ONCE = 200  # with more than these, facts get a query of their own
 
 
-def read(scene: Scene, *, window: int) -> Snapshot:
-    return _Reading(scene, plan_budget(scene.ctx.config, window=window)).snapshot()
+def read(scene: Scene, *, window: int, wide: bool = False, is_question: bool = False) -> Snapshot:
+    """`wide` gathers more than a prompt would show, for the finder to rank."""
+    budget = plan_budget(scene.ctx.config, window=window)
+    return _Reading(scene, budget, wide=wide, is_question=is_question).snapshot()
+
+
+def small_models_for(scene: Scene, model: ChatModel) -> SmallModels | None:
+    is_narrowed = finds_first(scene.snapshot, model) and scene.ctx.config.recall_cutoff
+    return reranking.current_models() if is_narrowed else None
 
 
 def prompt_for(scene: Scene, *, model: ChatModel) -> Prompt:
-    """What the scene's line would send, or without one, what the conversation takes up now."""
-    window = model.window
-    budget = plan_budget(scene.ctx.config, window=window)
-    snapshot = read(scene, window=window)
-    return build_prompt(snapshot, budget=budget, count=model.count, hints=model.hints)
+    """What the scene's line would send, short of asking the chat model anything. Without a line,
+    what the conversation takes up now."""
+    small = small_models_for(scene, model)
+    snapshot = read(scene, window=model.window, wide=small is not None)
+    return prompt_of(with_finding(snapshot, model, small, None), model)
 
 
 def resting_prompt(ctx: ConversationContext, *, model: ChatModel) -> Prompt:
     return prompt_for(on_reactor(capture, ctx), model=model)
 
 
-def drawn_on(reply: Reply) -> dict[str, Any]:
-    """The arguments of `echoes.repeated` for this reply."""
-    snapshot = reply.snapshot
-    said = (
-        line for line in (*reply.prompt.turns, *snapshot.steps) if line.tool != found_lines.TOOL
-    )
+def drawn_on(prompt: Prompt, snapshot: Snapshot) -> dict[str, Any]:
+    """The arguments of `echoes.repeated` for a reply."""
+    said = (line for line in (*prompt.turns, *snapshot.steps) if line.tool != found_lines.TOOL)
     sources = [*map(Source.of, said), *(s for each in snapshot.sources.values() for s in each)]
     speakers = {snapshot.speaker, *(source.speaker for source in sources)}
-    background = (part.text for part in reply.prompt.parts if part.name in BACKGROUND_PARTS)
+    background = (part.text for part in prompt.parts if part.name in BACKGROUND_PARTS)
     return {
         "sources": sources,
         "asked": snapshot.line and Source.of(snapshot.line),
@@ -71,7 +77,8 @@ def drawn_on(reply: Reply) -> dict[str, Any]:
 
 
 class _Reading:
-    def __init__(self, scene: Scene, budget: Budget) -> None:
+    def __init__(self, scene: Scene, budget: Budget, *, wide: bool, is_question: bool) -> None:
+        self.wide, self.is_question = wide, is_question
         self.scene, self.ctx, self.budget = scene, scene.ctx, budget
         self.line, self.speaker = scene.snapshot.line, scene.snapshot.speaker
         self.whispered = self.ctx.conversation.whispered
@@ -85,21 +92,27 @@ class _Reading:
     def snapshot(self) -> Snapshot:
         ctx, line = self.ctx, self.line
         turns, steps = self._turns_and_steps()
-        asked = Asked.of(line.text, npc_names=self.scene.npc_names) if line else None
         query = self._query(line, turns) if line else None
+        parts = self._questions(query) if query else []
+        wordings = [intent.wording if (intent := read_intent(x)) else x.text for x in parts]
+        asked = self._asked(query, wordings) if query else None
         remembered, knowledge, summary_at = self._entries(turns, asked)
         name = self.names.get(self.speaker, "")
         snapshot = replace(
             self.scene.snapshot,
             turns=self._with_found_lines("turns", turns),
             steps=self._with_found_lines("tool steps", steps),
-            found=self._recalled(query) if query and self.budget.recall else (),
+            questions=wordings,
+            found=self._recalled(parts) if self.budget.recall else (),
+            is_stranger=not remembered["game_notes"] and self._is_stranger(turns),
             regard=regard.for_prompt(ctx, self.speaker, name=name),
             sources=self.sources,
             names=self.names,
             **remembered,
             **self._hearsay(query),
-            **lore.for_prompt(ctx, self.scene.lore if self.budget.lore else (), asked),
+            **lore.for_prompt(
+                ctx, self.scene.lore if self.budget.lore else (), asked, wide=self.wide
+            ),
         )
         self.sources["new line"] += [Source.of(line)] if line else []
         self.sources["tool steps"] += (Source.of(s) for s in steps if s.tool != found_lines.TOOL)
@@ -172,7 +185,14 @@ class _Reading:
     def _with_facts_chosen(self, knowledge: Knowledge, asked: Asked | None) -> Knowledge:
         if asked:
             knowledge = replace(knowledge, matches=matching_facts(asked, knowledge.searchable()))
-        for part, shown in knowledge.by_part().items():
+        # The finder may show any of the speaker's own.
+        own = [
+            fact for fact in knowledge.searchable() if self.wide and fact.speaker == self.speaker
+        ]
+        for part, shown in (
+            *knowledge.by_part().items(),
+            ("relevant facts", [*knowledge.matches, *own]),
+        ):
             self.sources[part] += (Source(f.text, entry=f.id, speaker=f.speaker) for f in shown)
         return knowledge
 
@@ -191,7 +211,7 @@ class _Reading:
     def _query(self, line: Line, turns: Sequence[Line]) -> Query:
         config = self.ctx.config
         return Query(
-            text=line.text,
+            text=line.text + "?" * (self.is_question and not questions.asks(line.text)),
             speaker=self.speaker,
             previous=turns[-FOLLOW_UP_LINES:],
             # `truncate` takes more turns than it has room to show.
@@ -201,21 +221,59 @@ class _Reading:
             now=line.at,
         )
 
-    def _recalled(self, query: Query) -> list[Found]:
+    def _questions(self, query: Query) -> list[Query]:
+        sizes = {each.pk: each.last_number for each in self.conversations}
+        query = search.without_nicknames(query, sizes)
+        return [replace(query, text=part) for part in questions.apart(query.text)]
+
+    def _asked(self, query: Query, wordings: Sequence[str]) -> Asked:
+        """A question such as "who runs it?" comes with what it follows up."""
+        is_follow_up = not wordings[1:] and len(wordings[0]) > len(query.text)
+        return Asked.of(wordings[0] if is_follow_up else query.text, npc_names=self.scene.npc_names)
+
+    def _is_stranger(self, turns: Sequence[Line]) -> bool:
+        if not self.ctx.speaker or any(turn.speaker == self.speaker for turn in turns):
+            return False
+        return not dating.recent_times(self.speaker, self.conversations)
+
+    def _recalled(self, parts: Sequence[Query]) -> list[Found]:
         sizes = {each.pk: each.last_number for each in self.conversations}
         found = [
-            replace(each, line=self._named(each.line), corrects=old and self._named(old))
-            for each in self._search(query, sizes, self.budget.recall)
-            if not (each.line.corrected or ((old := each.corrects) and old.corrected))
+            replace(each, part=part)
+            for part, query in enumerate(parts)
+            for each in self._search(query, sizes, self.budget.recall, wide=self.wide)
+        ]
+        found.sort(key=lambda each: -each.score if parts[1:] else 0)
+        found = [
+            replace(
+                x, line=self._named(x.line), corrects=old and self._named(old), said=x.line.text
+            )
+            for x in (*found, *self._dealings(found))
+            if not ((old := x.corrects) and old.corrected) and not x.line.corrected
         ]
         lines = (line for each in found for line in (each.line, each.corrects) if line)
         self.sources["recalled lines"] += map(Source.of, lines)
         return found
 
-    def _search(self, query: Query, sizes: Mapping[int, int], max_tokens: int) -> list[Found]:
-        query = search.without_nicknames(query, sizes)
-        similar, cutoff = semantic.similar(query, list(sizes)), self.ctx.config.recall_cutoff
-        return search.find(query, sizes, max_tokens=max_tokens, cutoff=cutoff, similar=similar)
+    def _dealings(self, found: Sequence[Found]) -> list[Found]:
+        """What the game recorded is seldom in a player's words: "sell" for "what have I bought"."""
+        if not (self.line and questions.tests_memory(self.line.text) and self.speaker):
+            return []
+        rows = ArchivedLine.objects.filter(
+            speaker=self.speaker,
+            conversation__in=self.conversations,
+            role__in=(Role.EVENT, Role.TOOL),
+        )
+        newest = rows.shown().exclude(tool=found_lines.TOOL).order_by("-pk")[:MOST_DEALINGS].plain()
+        known = {each.line.id for each in found}
+        return [Found(line, -20 - at) for at, line in enumerate(newest) if line.id not in known]
+
+    def _search(
+        self, query: Query, sizes: Mapping[int, int], max_tokens: int, *, wide: bool = False
+    ) -> list[Found]:
+        options: dict[str, Any] = {"cutoff": self.ctx.config.recall_cutoff, "wide": wide}
+        similar = semantic.similar(query, list(sizes))
+        return search.find(query, sizes, max_tokens=max_tokens, similar=similar, **options)
 
     def _hearsay(self, query: Query | None) -> dict[str, Any]:
         ctx, informants = self.ctx, self.scene.informants
@@ -224,7 +282,11 @@ class _Reading:
             heard = [
                 (each.score, inquiry, each.line)
                 for inquiry in gossip.inquiries(ctx, informants, query)
-                for each in self._search(inquiry.query, inquiry.sizes, self.budget.hearsay)
+                for each in self._search(
+                    search.without_nicknames(inquiry.query, inquiry.sizes),
+                    inquiry.sizes,
+                    self.budget.hearsay,
+                )
             ]
             best = (each[1:] for each in sorted(heard, key=lambda each: -each[0]))
             parts["relevant_hearsay"] += gossip.about_others(ctx, informants, self.line)

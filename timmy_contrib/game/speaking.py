@@ -23,10 +23,12 @@ def speak(ctx: ConversationContext, text: str) -> None:
     for beat in poses.beats(text) if ctx.config.poses else [poses.Beat(text, False)]:
         if beat.is_action:
             _pose(ctx, beat.text, audience)
-        elif whisper:
-            npc.at_say(markup.escape(beat.text, audience), receivers=audience, whisper=True)
+            continue
+        words = markup.escape(poses.unmistakable(beat.text), audience)
+        if whisper:
+            npc.at_say(words, receivers=audience, whisper=True)
         else:
-            npc.at_say(markup.escape(beat.text, audience))
+            npc.at_say(words)
 
 
 def _pose(ctx: ConversationContext, action: str, audience: list[Any]) -> None:

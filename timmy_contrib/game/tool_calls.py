@@ -1,7 +1,8 @@
 """Running a model's tool calls in the game, on the reactor thread."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -11,12 +12,14 @@ from .. import conf
 from ..agent import working_memory
 from ..agent.chat import ToolCall
 from ..agent.lines import FAILED, INTERRUPTED, Role
-from ..agent.tools import REGISTRY, Tool, ToolError
+from ..agent.reply import Result
+from ..agent.tools import REGISTRY, Action, Say, Tool, ToolError, methods_of
 from ..engine import staff
 from ..memory import archive
 from ..memory.context import ConversationContext
 from ..text.text import one_line, printable
 
+DONE = "Done."
 MAX_RESULT_CHARS = 100_000
 MAX_ARGUMENT_CHARS = 4000
 
@@ -26,6 +29,11 @@ class ToolContext:
     npc: Any
     speaker: Any  # the character who asked; None if they have been deleted since
     whisper: bool
+    concealed: list[bool] = field(default_factory=list, repr=False, compare=False)
+
+    def conceal(self) -> None:
+        """Make the line that set this tool off, and its answer, as private as a whisper."""
+        self.concealed.append(True)
 
 
 def import_faults() -> list[str]:
@@ -46,15 +54,35 @@ def available() -> dict[str, Tool]:
 
 
 def enabled(ctx: ConversationContext) -> dict[str, Tool]:
+    own = _methods_of(type(ctx.npc))
     if not ctx.config.tools:
-        return {}
-    known = available()
+        return own
+    known = available() | own
     if unknown := [name for name in ctx.config.tools if name not in known]:
         staff.report_once(ctx.npc, f"No module in TOOL_MODULES defines {', '.join(unknown)}.")
-    return {name: known[name] for name in ctx.config.tools if name in known}
+    return {name: known[name] for name in ctx.config.tools if name in known} | own
 
 
-def run(ctx: ConversationContext, call: ToolCall, *, answers: int) -> None:
+_methods_of: Any = cache(methods_of)
+
+
+def context_of(ctx: ConversationContext) -> ToolContext:
+    return ToolContext(ctx.npc, ctx.character, ctx.conversation.whispered)
+
+
+def actions_of(ctx: ConversationContext) -> list[Action]:
+    """A tool whose choices fail is left out, and costs no reply."""
+    actions = []
+    for name, each in enabled(ctx).items():
+        try:
+            actions.append(each.action(context_of(ctx)))
+        except Exception as error:
+            if ctx.character:  # Measuring has no speaker, which they may well need.
+                staff.report_once(ctx.npc, f"The choices of the tool {name} failed: {error!r}")
+    return actions
+
+
+def run(ctx: ConversationContext, call: ToolCall, context: ToolContext, *, answers: int) -> Result:
     # Archived first: after a crash the model sees that the call was made, and none runs twice.
     row = archive.append(
         ctx,
@@ -65,20 +93,22 @@ def run(ctx: ConversationContext, call: ToolCall, *, answers: int) -> None:
         answers=answers,
     )
     try:
-        result = _result(ctx, call)
+        result = _result(ctx, call, context)
     except ToolError as error:
         result = f"{FAILED} {error}"
     except Exception:
         logger.log_trace(f"Timmy: tool {row.tool} failed.")
         result = f"{FAILED} that did not work."
-    archive.set_result(ctx, row, result[:MAX_RESULT_CHARS])
+    say, text = (result, result.words or DONE) if isinstance(result, Say) else (None, result)
+    archive.set_result(ctx, row, text[:MAX_RESULT_CHARS])
+    return Result(say, failed=text.startswith(FAILED))
 
 
-def _result(ctx: ConversationContext, call: ToolCall) -> str:
+def _result(ctx: ConversationContext, call: ToolCall, context: ToolContext) -> str | Say:
     tools = enabled(ctx)
     if call.name not in tools:
         raise ToolError(f"there is no such tool; choose from {', '.join(tools)}")
-    arguments = tools[call.name].parse(call.arguments)
+    arguments = tools[call.name].parse(call.arguments, context)
     character = ctx.character
     state = ctx.conversation.state()
     allowed = staff.call_hook(
@@ -93,8 +123,9 @@ def _result(ctx: ConversationContext, call: ToolCall) -> str:
     )
     if allowed is not True:
         raise ToolError(allowed if allowed and isinstance(allowed, str) else "that is not allowed")
-    context = ToolContext(ctx.npc, character, ctx.conversation.whispered)
-    result = tools[call.name].function(context, **arguments)
-    if result is None or isinstance(result, str):
-        return result or "Done."
+    chosen = tools[call.name]
+    function = getattr(ctx.npc, call.name) if chosen.is_method else chosen.function
+    result = function(context, **arguments)
+    if result is None or isinstance(result, str | Say):
+        return result or DONE
     return json.dumps(result, ensure_ascii=False, default=str)

@@ -1,7 +1,8 @@
 """One waiting line: capture the scene, think on a worker, then commit and speak."""
 
+import contextlib
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DatabaseError, transaction
 from django.db.models import F, QuerySet
@@ -9,24 +10,41 @@ from django.utils import timezone
 from evennia.utils import logger
 
 from ..agent.chat import ContentRefused, ModelError, ToolCall
+from ..agent.finder import SmallModels
 from ..agent.lines import Role
-from ..agent.reply import Reply, answer
+from ..agent.reply import Replier, Reply, Result
 from ..agent.snapshot import Snapshot
+from ..agent.tools import Say
+from ..agent.vetting import pieces_of
 from ..engine import staff, threads
+from ..engine.runtime import runtime
 from ..llm import FallbackClient
-from ..memory import archive, attributes, saved_prompts
+from ..memory import archive, attributes, concealing, saved_prompts
 from ..memory.context import ConversationContext
 from ..models import ArchivedLine, Conversation, Memory, reusable
 from ..text.text import one_line
-from . import attention, snapshot, speaking, tool_calls
+from . import attention, dating, snapshot, speaking, tool_calls
 from .metering import account_of, client_for, count_usage
 from .scene import Scene, capture
 
 MOST_RETHINKS = 2
 
-Outcome = Reply | str | Exception  # a str is game code's own answer
+# A reply that is whole by then is spoken in one piece.
+PATIENCE_SECONDS = 1.5
+OFFER_SECONDS = 300
+
+Outcome = Reply | Exception
 
 _STATE = [f"conversation__{name}" for name in ("memory__erasures", *archive.CHANGING)]
+
+
+class _Offer(NamedTuple):
+    """What the NPC has asked a player to confirm."""
+
+    calls: tuple[ToolCall, ...]
+    asked_in: int  # the numbers of the player's line, and of the NPC's question
+    made_in: int
+    until: float
 
 
 class Withdrawn(Exception):
@@ -37,7 +55,7 @@ class Turn:
     """`think` runs on a worker thread, and everything else on the game's."""
 
     def __init__(
-        self, ctx: ConversationContext, row: ArchivedLine, *, answer: str | None = None
+        self, ctx: ConversationContext, row: ArchivedLine, *, answer: Say | None = None
     ) -> None:
         self.ctx, self.npc, self.row = ctx, ctx.npc, row
         self.character_id = ctx.character and ctx.character.pk
@@ -46,12 +64,21 @@ class Turn:
         self.thinking: Any = None
         self.model: FallbackClient | None = None
         self.rethinks = 0
-        self._outcome: Outcome | None = answer  # known without a model
+        self._say = answer
+        self._outcome: Outcome | None = (
+            Reply(answer.words) if answer and not answer.voiced else None
+        )
+        self._offer: _Offer | None = None
+        self._small: SmallModels | None = None
+        self._is_over = False
+        self._spoken = ""  # ahead of the rest
         self._scene: Scene | None = None
         self._answered: tuple[Reply, ArchivedLine | None, float] | None = None
 
     def begin(self, *, has_waited: bool) -> None:
         """Before each `think`. Never raises, since other lines wait behind this one."""
+        if self.row.role == Role.PLAYER and not self.rethinks:
+            self._offer = self._take_offer()
         if self._outcome is not None:
             return
         try:
@@ -67,11 +94,26 @@ class Turn:
             self.model = self.model or client_for(
                 self.ctx, answering=self.row.text, waiting_since=self.heard_at
             )
-            return answer(
-                look=self._look, act=self._act, model=self.model, steps=self._steps_left()
+            assert self._scene
+            self._small = snapshot.small_models_for(self._scene, self.model)
+            # A hook that may change the reply has to see all of it first.
+            may_start = type(self.npc).at_pre_reply.__module__ == dating.MIXIN
+            replier = Replier(
+                look=self._look,
+                act=self._act,
+                model=self.model,
+                words=self.ctx.config.words,
+                steps=self._steps_left(),
+                small=self._small,
+                on_sentence=self._start_soon
+                if may_start and "at_pre_reply" not in vars(self.npc)
+                else None,
             )
+            return replier.answer(offer=self._offer.calls if self._offer else (), say=self._say)
         except Exception as error:
-            return self._as_outcome(error)
+            failure = self._as_outcome(error)
+            is_voiced = self._say and isinstance(failure, ModelError)
+            return Reply(self._say.words) if self._say and is_voiced else failure
 
     def finish(self, outcome: Outcome) -> bool:
         """False if it has to think again. Never raises."""
@@ -80,9 +122,36 @@ class Turn:
                 return False
         except Exception:
             logger.log_trace("Timmy: a reply could not be delivered.")
+        self._is_over = True
+        self._stop_thinking()
+        return True
+
+    def _stop_thinking(self) -> None:
         if self.thinking is not None and self.thinking.active():
             self.thinking.cancel()
-        return True
+
+    def _take_offer(self) -> _Offer | None:
+        """Only the first line after the question can answer it."""
+        key = (self.ctx.conversation.pk, self.ctx.speaker_id)
+        offer: _Offer | None = runtime.offers.get(key)
+        if offer is None or offer.made_in > self.row.number:
+            return None
+        del runtime.offers[key]
+        return offer if time.monotonic() < offer.until else None
+
+    def _start_soon(self, start: str) -> None:
+        reactor, tries = threads.reactor, self.rethinks
+        if reactor.running:
+            wait = max(0, self.heard_at + PATIENCE_SECONDS - time.monotonic())
+            reactor.callFromThread(reactor.callLater, wait, self._start, start, tries)
+
+    def _start(self, start: str, tries: int) -> None:
+        with contextlib.suppress(Withdrawn, DatabaseError):  # The whole reply will meet it too.
+            if not (self._is_over or tries != self.rethinks) and self._is_unerased():
+                self._context()
+                self._spoken = start
+                self._stop_thinking()
+                speaking.speak(self.ctx, start)
 
     def show_thinking(self) -> None:
         self._tell_speaker("thinking_message")
@@ -97,19 +166,18 @@ class Turn:
 
     def _settle(self, outcome: Outcome) -> bool:
         try:
-            is_fresh = isinstance(outcome, Reply) and self._is_unerased()
+            is_worded = isinstance(outcome, Reply) and outcome.prompt is not None
+            is_fresh = is_worded and self._is_unerased()
             if not (is_fresh and self.npc.pk):
                 self._context()
             # What was made before an erasure or a correction may repeat what is gone.
-            if isinstance(outcome, Reply) and not is_fresh:
+            if is_worded and not is_fresh:
                 self.rethinks += 1
-                if self.rethinks <= MOST_RETHINKS:
+                if self.rethinks <= MOST_RETHINKS and not self._spoken:
                     return False
                 outcome = ModelError("Lines were erased during each try at this reply.")
             if isinstance(outcome, Reply):
-                self._deliver(outcome.text, outcome)
-            elif isinstance(outcome, str):
-                self._deliver(outcome, None)
+                self._deliver(outcome)
             elif isinstance(outcome, ModelError):
                 self._fail(outcome)
         except Withdrawn:
@@ -135,7 +203,7 @@ class Turn:
         return self.ctx
 
     def _steps_left(self) -> int:
-        if not self.ctx.config.tools:
+        if not (self._scene and self._scene.snapshot.actions):
             return 0
         # A task that a restart interrupted has already used some.
         later = self.ctx.conversation.lines.filter(number__gt=self.row.number)
@@ -143,33 +211,48 @@ class Turn:
 
     def _look(self) -> Snapshot:
         assert self.model and self._scene
-        read = snapshot.read(self._scene, window=self.model.window)
+        read = snapshot.read(self._scene, window=self.model.window, wide=self._small is not None)
         threads.done_reading()
         return read
 
-    def _act(self, call: ToolCall) -> None:
-        def act() -> None:
-            tool_calls.run(self._context(), call, answers=self.row.number)
+    def _act(self, call: ToolCall) -> Result:
+        def act() -> Result:
+            context = tool_calls.context_of(self._context())
+            result = tool_calls.run(self.ctx, call, context, answers=self.row.number)
+            if context.concealed and self.ctx.character and not context.whisper:
+                offer = self._offer
+                since = offer.asked_in if offer and call in offer.calls else self.row.number
+                self.ctx, self.row = concealing.conceal(self._context(), self.row, since=since)
             self._scene = capture(self._context(), self.row.plain())
+            return result
 
-        threads.on_reactor(act)
+        return threads.on_reactor(act)
 
-    def _deliver(self, text: str, reply: Reply | None) -> None:
-        ctx, character = self.ctx, self.ctx.character
+    def _deliver(self, reply: Reply) -> None:
+        ctx, character, text = self.ctx, self.ctx.character, reply.text
         whisper = ctx.conversation.whispered
         text = text and staff.call_hook(self.npc, "at_pre_reply", text, character, whisper=whisper)
-        text = one_line(str(text or ""))
+        rest = text = one_line(str(text or ""))
+        if spoken := pieces_of(self._spoken):
+            rest = " ".join(piece for piece in pieces_of(text) if piece not in spoken)
+            text = f"{self._spoken} {rest}".strip()
         with transaction.atomic():
             if not archive.stop_waiting(self.row):
                 raise Withdrawn
             row = self._archive(text, reply) if text else None
-        self._answered = (reply, row, time.monotonic() - self.heard_at) if reply else None
-        for warning in reply.prompt.warnings if reply else ():
+        if self.model:
+            self._answered = (reply, row, time.monotonic() - self.heard_at)
+        if row and reply.offer:
+            offer = _Offer(
+                reply.offer, self.row.number, row.number, time.monotonic() + OFFER_SECONDS
+            )
+            runtime.offers[ctx.conversation.pk, ctx.speaker_id] = offer
+        for warning in reply.prompt.warnings if reply.prompt else ():
             staff.report_once(self.npc, warning)
         if text and not whisper:
-            attention.renew(ctx)
-        if text:
-            speaking.speak(ctx, text)
+            attention.renew(ctx, heard_at=self.heard_at)
+        if rest:
+            speaking.speak(ctx, rest)
 
     def keep_records(self) -> None:
         """What only staff need, once the reply is on its way to the players. Never raises."""
@@ -190,18 +273,22 @@ class Turn:
         except DatabaseError:
             logger.log_trace("Timmy: a reply could not be counted.")
 
-    def _archive(self, text: str, reply: Reply | None) -> ArchivedLine:
+    def _archive(self, text: str, reply: Reply) -> ArchivedLine:
+        prompt, seen = reply.prompt, reply.snapshot
         return archive.append(
             *(self.ctx, Role.NPC, text),
             answers=self.row.number,
-            prompt_tokens=reply and reply.prompt.tokens,
-            drawn_on=reply and snapshot.drawn_on(reply),
+            prompt_tokens=prompt and prompt.tokens,
+            drawn_on=snapshot.drawn_on(prompt, seen) if prompt and seen else None,
         )
 
     def _fail(self, error: ModelError) -> None:
         cause = staff.cause_of(error, self.ctx.conversation, erasures=self._erasures)
         with transaction.atomic():
-            archive.stop_waiting(self.row)
+            if archive.stop_waiting(self.row) and self._spoken and self._is_unerased():
+                archive.append(
+                    self.ctx, Role.NPC, self._spoken, answers=self.row.number, prompt_tokens=0
+                )
             Conversation.objects.filter(pk=self.ctx.conversation.pk).update(
                 last_error=cause, failed_at=timezone.now(), failed_replies=F("failed_replies") + 1
             )

@@ -4,7 +4,7 @@ An `Erasure` row hides any number of them at once, and `sweeping` then deletes t
 Nothing here asks a model. Call these on the game's thread.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -71,6 +71,12 @@ def redact(row: ArchivedLine) -> None:
         memories = {memory_id, *rows.values_list("conversation__memory", flat=True)}
         Erasure.objects.bulk_create(Erasure(**marks | {"memory_id": pk}) for pk in memories)
         attributes.show_changes({row.conversation_id, *changed})
+
+
+def delete(memory_id: int, lines: Collection[int]) -> None:
+    """A few lines, at once."""
+    with _erasing(memory_id):
+        sweeping.delete_now(lines, ())
 
 
 def expire_old_lines() -> None:

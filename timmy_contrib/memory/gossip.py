@@ -11,7 +11,7 @@ from evennia.objects.models import ObjectDB
 
 from ..agent import names as links
 from ..agent.echoes import Source
-from ..agent.lines import Line, Role, speech
+from ..agent.lines import Line, Role, in_quotes, speech
 from ..agent.recall.query import Query
 from ..agent.regard import phrase
 from ..agent.wording import fill
@@ -180,4 +180,6 @@ def _deeds(ctx: ConversationContext, doers: list[Speaker], names: dict[int, str]
 
 
 def _quoted(ctx: ConversationContext, source: str, name: str, text: str) -> str:
-    return speech(fill(ctx.config.words.heard_words, source=source, name=name, words=text))
+    return speech(
+        fill(ctx.config.words.heard_words, source=source, name=name, words=in_quotes(text))
+    )

@@ -22,7 +22,7 @@ Parts = list[dict[str, Any]]
 
 def save(row: ArchivedLine, reply: Reply) -> None:
     """Upkeep deletes the `surplus`."""
-    if conf.get("SAVED_PROMPTS"):
+    if conf.get("SAVED_PROMPTS") and reply.prompt and reply.completion:
         SavedPrompt(
             conversation_id=row.conversation_id,
             reply=row,
@@ -35,6 +35,7 @@ def save(row: ArchivedLine, reply: Reply) -> None:
 
 
 def _stored(part: Part, reply: Reply) -> dict[str, Any]:
+    assert reply.prompt and reply.snapshot
     if part.name in HEARSAY_PARTS:
         return vars(part) | {"text": NOT_KEPT}
     sources = reply.snapshot.sources.get(part.name, ())

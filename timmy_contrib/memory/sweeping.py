@@ -73,7 +73,7 @@ def expire() -> Iterator[None]:
             on_reactor(links.filter(Exists(spared.filter(pk=OuterRef("entry")))).delete)
             # A reply ages by its own date.
             on_reactor(Echo.objects.filter(Q(line__in=batch) | Q(entry__sources__in=batch)).delete)
-            yield on_reactor(_delete_now, batch, ())
+            yield on_reactor(delete_now, batch, ())
         on_reactor(Conversation.objects.filter(pk=conversation).update, last_error="")
     yield from sweep()
 
@@ -119,12 +119,12 @@ def _delete(lines: Collection[int], entries: Collection[int]) -> Iterator[None]:
     for batch in _batches(later):
         yield from _delete(batch, ())
     for batch in _batches(list(made))[1:]:
-        yield on_reactor(_delete_now, (), batch)
-    yield on_reactor(_delete_now, lines, entries)
+        yield on_reactor(delete_now, (), batch)
+    yield on_reactor(delete_now, lines, entries)
 
 
 @transaction.atomic
-def _delete_now(lines: Collection[int], entries: Collection[int]) -> None:
+def delete_now(lines: Collection[int], entries: Collection[int]) -> None:
     lines, changed = retract(lines, entries)
     rows = ArchivedLine.with_hidden.filter(pk__in=lines)
     memories = set(rows.values_list("conversation__memory", flat=True))
@@ -160,7 +160,7 @@ def _delete_deleted_characters() -> Iterator[None]:
         entries = own.filter(about__in=speakers).exclude(_TAUGHT)
         while batch := list(entries.values_list("pk", flat=True)[:BATCH_ROWS]):
             on_reactor(Echo.objects.filter(entry__in=batch).delete)
-            yield on_reactor(_delete_now, (), batch)
+            yield on_reactor(delete_now, (), batch)
         yield from _delete_rows(AuditEntry.with_hidden.filter(speaker__in=speakers))
         yield from _delete_rows(Deed.objects.filter(speaker__in=speakers))
 

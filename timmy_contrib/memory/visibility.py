@@ -4,7 +4,7 @@ Privacy is kept by what is selected, never by asking the model. Prompts, command
 files all take their rules from these two places.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -12,6 +12,7 @@ from evennia.utils import logger
 
 from ..agent.facts import Audience, Kind
 from ..agent.lore import LoreEntry
+from ..agent.snapshot import Origin, Passage
 from ..engine.objects import may
 from ..models import ArchivedLine, AuditEntry, Checkpoint, Conversation, Deed, Entry, Part, Speaker
 from .context import ConversationContext, conversation_for
@@ -117,6 +118,19 @@ def lines_for_player(reader: Any, ctx: ConversationContext) -> QuerySet:
     if sees_state(reader, ctx):
         allowed |= Q(number__gt=conversation.last_number - ctx.config.recent_messages)
     return lines.filter(allowed)
+
+
+def passages_for_player(reader: Any, ctx: ConversationContext) -> Callable[[Passage], bool]:
+    """`recall/ask` quotes its source, so it gets no more than `history` and `recall` would show."""
+    sees_all, speaker = may(reader, ctx.npc, "archive"), ctx.speaker_id
+
+    def may_see(passage: Passage) -> bool:
+        if passage.origin in (Origin.GAME_NOTE, Origin.LORE):
+            return passage.origin is Origin.LORE
+        is_own = bool(speaker) and passage.speaker == speaker
+        return sees_all or is_own
+
+    return may_see
 
 
 # What the staff command may show

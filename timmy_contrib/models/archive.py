@@ -183,7 +183,7 @@ class Conversation(models.Model):
 
 LINE_COLUMNS = (
     *("number", "role", "name", "text", "at", "speaker_id", "conversation_id", "id"),
-    *("tool", "arguments", "corrected", "outdated_by"),
+    *("tool", "arguments", "corrected", "outdated_by", "prompt_tokens"),
 )
 
 

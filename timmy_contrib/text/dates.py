@@ -47,7 +47,7 @@ _AMOUNT = rf"(?:\d{{1,3}}|an?|{_NUMBERS}) (?:day|week|month|year)s?"
 _PHRASE = re.compile(
     r"\b(?:(?:the day (?:before|after) )?(?:yesterday|tomorrow)|(?<!the )(?<!my )"
     rf"(?:last night|(?:last|next) (?:weekend|{'|'.join(_WEEKDAYS)}|week|month|year))"
-    rf"|{_AMOUNT} ago|in {_AMOUNT})\b",
+    rf"|today|tonight|this (?:morning|week|month|year)|{_AMOUNT} ago|in {_AMOUNT})\b",
     re.IGNORECASE,
 )
 
@@ -99,6 +99,17 @@ def mentions(text: str, *, said_at: datetime) -> list[Mention]:
     return [_mention(phrase, said_at) for phrase in phrases[:MOST_MENTIONS]]
 
 
+def is_absolute(text: str) -> bool:
+    """Whether it names a time that does not depend on when it was said: a month, or a year."""
+    return bool(re.search(rf"(?i)\b(?:{_MONTH}|{_YEAR})\b", text))
+
+
+def shortened(label: str, mention: Mention) -> str:
+    """The month or the year alone, where the game's calendar is the real one."""
+    short = {"month": f"{mention.at:%B %Y}", "year": f"{mention.at:%Y}"}.get(mention.unit)
+    return short if short and label.endswith(f"{mention.at:%B %Y}") else label
+
+
 def _mention(phrase: str, said_at: datetime) -> Mention:
     from dateutil.relativedelta import relativedelta, weekday
 
@@ -106,7 +117,8 @@ def _mention(phrase: str, said_at: datetime) -> Mention:
     sign = -1 if {"last", "ago", "yesterday"}.intersection(words) else 1
     unit = next((each for each in ("week", "month", "year") if each in " ".join(words)), "day")
     counts = (int(word) if word.isdigit() else _COUNTS.get(word) for word in words)
-    count = next((each for each in counts if each is not None), 1)
+    is_now = words[0] in ("today", "tonight", "this")
+    count = next((each for each in counts if each is not None), 0 if is_now else 1)
     step: dict[str, Any] = {f"{unit}s": sign * count + ("after" in words) - ("before" in words)}
     if words[-1] in _WEEKDAYS:
         step["weekday"] = weekday(_WEEKDAYS.index(words[-1]), sign)

@@ -12,7 +12,13 @@ _ACTION = re.compile(
     r"\*(?=[^\s*])([^*]{1,600})(?<=\S)\*(?![*\w])(?! ?[a-z,;:?])"
     r"|^\*(?=[^\s*])([^*]{1,600} [^*]{0,600})(?<=\S)\*(?![*\w])"
 )
-_OPENING_BRACKET = re.compile(r"^\(([^\W\d][^()*\d]{0,200})\)(?= \S)")
+# At the start, or between sentences with a verb first: "(wipes his hands)".
+_IN_BRACKETS = re.compile(
+    r"(?:^(?=\([^)]*\) \S)|(?<=[.!?…] )(?=\((?:[Ss]?[Hh]e )?\w+(?:s|ing)\b))"
+    r"\(([^\W\d][^()*\d]{0,200})\)(?= \S|$)"
+)
+# `Timmy says, "..."` and `"...," he says.`: one word, tied to the speech by a comma.
+_SPEECH_TAG = r'(?:^|(?<=[.!?] )){who} \w+[,:] (?=["“])|(?<=[,?!]["”]) {who} \w+[.,](?= ["“]|$)'
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]*)(?:["”“»」]|$)')
 _ENDS_A_CLAUSE = tuple(".,!?…。！？")
 _FIRST_PERSON = frozenset(("i", "my", "me"))
@@ -42,6 +48,12 @@ def written(parts: Iterable[Beat]) -> str:
     return " ".join(f"*{part.text}*" if part.is_action else part.text for part in parts)
 
 
+def unmistakable(speech: str) -> str:
+    """The game puts speech in quotation marks, which marks of its own must not seem to close."""
+    is_paired = not re.search('["“”]', re.sub(r'(?<!\S)["“](?=\S)[^"“”]+(?<=\S)["”]', "", speech))
+    return speech if is_paired else re.sub('["“”]', "'", speech)
+
+
 def closed(line: str) -> str:
     """A line that was cut off in the middle of an action, with that action ended."""
     whole = f"{line}*"
@@ -65,10 +77,12 @@ def in_reply(text: str, *, names: Iterable[str]) -> list[Beat]:
     """However a model wrote its actions. `names` are those of the one who replies."""
     subject = _subject(names)
     found = []
-    for beat in beats(_OPENING_BRACKET.sub(r"*\1*", text)):
+    for beat in beats(_IN_BRACKETS.sub(r"*\1*", text)):
         quoted = _QUOTED.fullmatch(beat.text)
-        if beat.is_action or _is_narration(beat.text, subject):
+        if beat.is_action:
             found += from_narration(beat.text)
+        elif _is_narration(beat.text, subject):
+            found += from_narration(re.sub(_SPEECH_TAG.format(who=subject.pattern), "", beat.text))
         elif quoted and quoted.end(1) < len(beat.text) and quoted[1].strip():
             found.append(Beat(quoted[1].strip(), False))
         else:

@@ -28,8 +28,9 @@ def scanned(text: str) -> str:
     return printable(text).replace("\u2019", "'")
 
 
-def sentences(text: str) -> list[str]:
-    rows = (" ".join(row.split()) for row in scanned(text).splitlines())
+def sentences(text: str, *, exact: bool = False) -> list[str]:
+    """With `exact`, all of the text, and with its own apostrophes."""
+    rows = (" ".join(row.split()) for row in (text if exact else scanned(text)).splitlines())
     return [part.strip() for row in rows for part in _BREAK.split(row) if part.strip()]
 
 

@@ -1,12 +1,14 @@
 """Which earlier entries a line ends. Code picks the likely pairs, and the model judges each."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from ...text.sentences import only_asks
 from ...text.terms import terms
 from ..asking import Asker, Question
 from ..check import quoted
-from ..lines import Role, speech
+from ..lines import Line, Role, speech
 from ..notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, PLANS, PROMISES, Note, Notes
 from ..wording import Wording
 from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim, in_own_words
@@ -39,14 +41,21 @@ _EXAMPLES = (
 def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> Notes:
     """`held` is what has been learned so far: working memory, and facts in the same form."""
     pairs = _likely_pairs(reading, held)
-    cases = [_case(quoted(reading.line), as_claim(note, _STANDING)) for note in pairs]
-    examples = tuple((_case(said, claim), answer) for said, claim, answer in _EXAMPLES)
-    question = Question(words.reader_of_changes, examples, ("no",), ("yes", "unknown"), SURE)
-    answers = asker.choose(question, cases)
-    ended = [note for note, answer in zip(pairs, answers, strict=True) if answer.is_sure]
+    claims = [as_claim(note, _STANDING) for note in pairs]
+    ended = list(compress(pairs, overturned(claims, reading.line, asker=asker, words=words)))
     # "Scrap that" points at one thing: the latest. To end an older one too, a line has to name it.
     latest = max((note.last_line for note in ended), default=0)
     return tuple(note for note in ended if note.last_line == latest or _shared(reading, note))
+
+
+def overturned(claims: Sequence[str], line: Line, *, asker: Asker, words: Wording) -> list[bool]:
+    answers = asker.choose(about_changes(words), [_case(quoted(line), each) for each in claims])
+    return [answer.is_sure for answer in answers]
+
+
+def about_changes(words: Wording) -> Question:
+    examples = tuple((_case(said, claim), answer) for said, claim, answer in _EXAMPLES)
+    return Question(words.reader_of_changes, examples, ("no",), ("yes", "unknown"), SURE)
 
 
 def with_successor(reading: Reading, ended: Notes) -> Reading:

@@ -105,7 +105,7 @@ def read(
         cases = {line: _case(*offers[line], line) for line in group}
         question = labelling(config, for_staff=is_staff)
         for line, choice in zip(cases, asker.choose(question, list(cases.values())), strict=True):
-            labels[line] = choice
+            labels[line] = _unless_false(choice, line, config, asker)
             if choice.is_likely and choice.label not in CONDUCT:
                 found[line] = _entries(line, offers[line], choice, question, config, asker)
 
@@ -116,6 +116,14 @@ def read(
         if choice.is_sure:
             labels[line], found[line] = choice, (note_from(line, PROMISES, line.text),)
     return [_reading(line, before[line], labels.get(line), found.get(line, ())) for line in before]
+
+
+def _unless_false(choice: Choice, line: Line, config: NpcConfig, asker: Asker) -> Choice:
+    """Any grumble can look like an insult, and a grudge lasts for days, so it is checked."""
+    if not (choice.is_sure and choice.label == "insult"):
+        return choice
+    claim = Claim(f"{line.name} insults the listener", [line])
+    return replace(choice, is_sure=supported([claim], asker=asker, words=config.words)[0])
 
 
 def labelling(config: NpcConfig, *, for_staff: bool = False) -> Question:

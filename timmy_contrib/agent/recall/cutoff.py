@@ -31,14 +31,22 @@ def worth(burst: Burst, chance: float) -> float:
 
 
 def eligible(
-    query: Query, intent: Intent, pool: Pool, features: Mapping[Burst, Features]
+    query: Query,
+    intent: Intent,
+    pool: Pool,
+    features: Mapping[Burst, Features],
+    *,
+    wide: bool = False,
 ) -> list[Burst]:
     """The bursts that may be shown. None may, if nothing bears on the line."""
     useful = _useful(query, intent, pool, features)
     if intent.need is not Need.QUESTION:
         recent = {line.id for line in query.previous}
         return [b for b in useful if _strong(b, intent, pool) and b.lines[-1].id not in recent]
-    return useful if any(_bears_on(b, intent, pool, features[b]) for b in useful) else []
+    is_wanted = wide and intent.own  # It may be asked in none of the words that it was told in.
+    return (
+        useful if is_wanted or any(_bears_on(b, intent, pool, features[b]) for b in useful) else []
+    )
 
 
 def worth_showing(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...text.asides import in_character
 from ...text.sentences import is_question, sentences
-from ...text.terms import is_small_talk, terms
+from ...text.terms import is_small_talk, terms, words
 from ...text.thesaurus import GROUPS_ASKED, GROUPS_SAID
 from .query import NO_SUBJECT
 
@@ -44,6 +44,7 @@ class Hit(NamedTuple):
 class Asked:
     text: str  # without the NPC's name, which would bring up all that is about the NPC
     terms: frozenset[str]
+    words: frozenset[str]  # stop words too, since a keyword such as "Ur" can be one
     is_question: bool
     is_small_talk: bool
 
@@ -53,7 +54,7 @@ class Asked:
         text = re.sub(rf"(?i)(?<!\w)(?:{names})(?:['’]s)?(?!\w)", "", in_character(line))
         text = " ".join(text[:MAX_LINE_CHARS].split()).strip(" ,")
         asks = any(map(is_question, sentences(text)))
-        return cls(text, frozenset(terms(text)), asks, is_small_talk(text))
+        return cls(text, frozenset(terms(text)), frozenset(words(text)), asks, is_small_talk(text))
 
 
 def passages(text: str) -> list[str]:
@@ -82,7 +83,7 @@ class Index:
             for key in {*found, *(group for term in found for group in GROUPS_SAID.get(term, ()))}:
                 self.postings[key].append((document, position))
         for keyword in keywords:
-            if wanted := frozenset(terms(keyword)):
+            if wanted := frozenset(terms(keyword) or words(keyword)):
                 self.keywords[min(wanted)].append((wanted, document))
 
 
@@ -95,10 +96,10 @@ def search(
     if not asked.is_small_talk and nearness is None:
         scores = _by_words(asked, indexes)
     elif not asked.is_small_talk and nearness:
-        words = _by_words(asked, indexes)
+        by_words = _by_words(asked, indexes)
         scores = {
-            place: nearness.get(place, 0) + WORDS_BESIDE_MEANING * words.get(place, 0)
-            for place in {*words, *nearness}
+            place: nearness.get(place, 0) + WORDS_BESIDE_MEANING * by_words.get(place, 0)
+            for place in {*by_words, *nearness}
         }
     least *= 1 if asked.is_question else LEAST_FOR_A_REMARK
     ranked = sorted((-score, place) for place, score in scores.items() if score >= least)
@@ -141,7 +142,7 @@ def _by_keyword(asked: Asked, indexes: Sequence[Index]) -> set[int]:
     return {
         document
         for index in indexes
-        for term in asked.terms
+        for term in asked.terms | asked.words
         for wanted, document in index.keywords.get(term, ())
-        if wanted <= asked.terms
+        if wanted <= asked.terms | asked.words
     }

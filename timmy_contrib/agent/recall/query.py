@@ -14,7 +14,7 @@ from ...text.sentences import is_question, only_asks, sentences
 from ...text.terms import LIGHT_TERMS, SMALL_TALK_TERMS, is_small_talk, terms
 from ...text.vocabulary import QUESTION_FRAME
 from ..lines import Line, Role
-from ..questions import tests_memory
+from ..questions import may_be_claim, tests_memory
 from .index import BY_NPC, possessions, told_by
 
 MAX_TERMS = 12
@@ -66,11 +66,11 @@ class Intent:
 
 def read_intent(query: Query) -> Intent | None:
     """None for a line that gives recall nothing to look for."""
-    text = _without_address(_ends(query.text), query.npc_name)
+    text = without_address(_ends(query.text), query.npc_name)
     text = _WHO_AM_I.sub("what is my name", text)  # or it would be all stop words
     parts = sentences(_INITIAL.sub(r"\1", text))
     asked = " ".join(part for part in parts if is_question(part) and not _pleasantry(part))
-    remembering = any(map(cues.REMEMBERING.search, parts))
+    remembering = any(map(cues.REMEMBERING.search, parts)) or may_be_claim(text)
     focus = text if remembering and not asked else asked
     if not focus and is_small_talk(text):
         return None
@@ -137,7 +137,7 @@ def _ends(text: str) -> str:
     return text if len(text) <= MAX_QUERY_CHARS else f"{text[:half]} {text[-half:]}"
 
 
-def _without_address(text: str, npc_name: str) -> str:
+def without_address(text: str, npc_name: str) -> str:
     """In "Timmy, where is it?" Timmy is not the subject."""
     if not npc_name.strip():
         return text
@@ -187,7 +187,7 @@ def previous_question(query: Query) -> str:
     said: list[str] = []
     for line in reversed(query.previous):
         if line.role is Role.PLAYER and line.speaker == query.speaker and line.text != query.text:
-            text = _without_address(_ends(line.text), query.npc_name)
+            text = without_address(_ends(line.text), query.npc_name)
             if not is_small_talk(text):
                 said.insert(0, text)
                 if len(said) == 2 or not (only_asks(text) and _follows_up(text, {})):

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from ...text.sentences import is_question, sentences
 from ...text.terms import terms
-from ..lines import Line, quote
+from ..lines import Line
 from ..questions import wants_a_fact
 from .bursts import Burst
 from .candidates import MATCHES_PER_PROBE, Pool, gather, rarity
@@ -16,13 +17,13 @@ from .index import Index, place_of
 from .query import MAX_TERMS, Intent, Need, Query, read_intent
 from .render import Found
 from .replies import addressed, with_replies
-from .score import WEIGHTS, Relevance, chances, reranked
+from .score import WEIGHTS, chances
 
 # The most that a line may recall when it is not a real question.
 PASSING_TOKENS = {Need.REMARK: 50, Need.CHAT: 100}
 MAX_POOL_LINES = 800
 PASSING_POOL_LINES = 12
-RERANKED = 16
+WIDE_BURSTS = 24
 
 
 def rank(
@@ -32,11 +33,12 @@ def rank(
     max_tokens: int,
     cutoff: float = 0.0,
     similar: Mapping[int, float] | None = None,
-    relevance: Relevance | None = None,
+    wide: bool = False,
 ) -> list[Found]:
     """For a question this may be more than `max_tokens` holds: `render` makes the exact cut.
 
-    Lines that are worth less than `cutoff` are left out, except for the best.
+    Lines that are worth less than `cutoff` are left out, except for the best. With `wide` the
+    finder reads them next, so a question gets its likeliest lines whatever they are worth.
     """
     intent = read_intent(query)
     if intent is None or max_tokens <= 0:
@@ -44,18 +46,26 @@ def rank(
     asked = intent.need is Need.QUESTION
     pool = pool_for(query, intent, index, max_tokens=max_tokens, similar=similar)
     features = read_features(intent, pool)
-    features = {burst: features[burst] for burst in eligible(query, intent, pool, features)}
+    usable = eligible(query, intent, pool, features, wide=wide)
+    features = {burst: features[burst] for burst in usable}
     if not features:
         return []
     chance = chances(features, WEIGHTS["meaning" if pool.similarity else "words"])
-    judged = _judged(intent, best_first(chance), relevance) if asked and relevance else {}
-    chance = reranked(chance, judged)
     best, *others = best_first(chance)
     shows = partial(worth_showing, cutoff=cutoff, intent=intent, pool=pool)
     kept = [best, *(b for b in others if shows(b, chance[b], signs=features[b]))]
+    if wide and asked:
+        kept = sorted(chance, key=lambda burst: -chance[burst])[:WIDE_BURSTS]
     sought = frozenset(intent.weights)
+    asking = {burst.last + 1: burst.text for burst in pool.bursts if burst.asks}
     found = [
-        Found(line, math.log(worth(burst, chance[burst])), terms=sought)
+        Found(
+            *(line, math.log(worth(burst, chance[burst]))),
+            terms=sought,
+            chance=chance[burst],
+            nearness=(similar or {}).get(line.id, 0.0),
+            after=_last_question(asking.get(burst.first, "")),
+        )
         for burst in (kept if asked else _within(kept, max_tokens=PASSING_TOKENS[intent.need]))
         for line in burst.lines
     ]
@@ -86,15 +96,8 @@ def best_first(chance: Mapping[Burst, float]) -> list[Burst]:
     return sorted(chance, key=merit, reverse=True)
 
 
-def passage(burst: Burst) -> str:
-    """As the reranker reads it."""
-    return " ".join([quote(burst.lines[0]), *(line.text for line in burst.lines[1:])])
-
-
-def _judged(intent: Intent, bursts: Sequence[Burst], relevance: Relevance) -> dict[Burst, float]:
-    best = bursts[:RERANKED]
-    scores = relevance(intent.wording, [passage(burst) for burst in best])
-    return dict(zip(best, scores, strict=True)) if scores else {}
+def _last_question(text: str) -> str:
+    return "".join(list(filter(is_question, sentences(text)))[-1:])
 
 
 def _within(bursts: Sequence[Burst], *, max_tokens: float) -> Iterator[Burst]:

@@ -1,18 +1,24 @@
-"""Having a local server read the known part of the next prompt while the player types."""
+"""Having a local server read the known part of the next prompts while the player types."""
 
 from datetime import timedelta
 
 from django.utils import timezone
 
-from ...agent.chat import Message
+from ...agent import actions, finder, vetting
+from ...agent.asking import request
+from ...agent.chat import Message, ModelError
 from ...agent.lines import Role
+from ...agent.reader.endings import about_changes
+from ...agent.reply import prompt_of
+from ...agent.snapshot import Snapshot
 from ...engine.threads import on_reactor
 from ...llm import FallbackClient
-from ...memory.context import context_in
+from ...memory.context import ConversationContext, context_in
 from ...models import ArchivedLine
-from .. import queue
+from ...search import reranking
+from .. import queue, snapshot
+from ..metering import client_for
 from ..scene import Scene, capture
-from ..snapshot import prompt_for
 
 # After so long a silence, no next line is expected.
 TALK_ENDS_AFTER = timedelta(minutes=5)
@@ -23,21 +29,65 @@ class ReadAhead:
 
     def __init__(self, conversation_id: int, model: FallbackClient) -> None:
         self._conversation_id, self._model = conversation_id, model
-        self._sent: list[Message] = []
+        self._sent: list[list[Message]] = []
 
     def __call__(self) -> None:
         if self._model.reads_ahead and (scene := on_reactor(self._likely_next)):
-            prompt = prompt_for(scene, model=self._model)
-            if prompt.messages != self._sent:
-                self._sent = prompt.messages
-                self._model.read_ahead(prompt.messages, prompt.tools)
+            _read(scene, self._model, sent=self._sent)
 
     def _likely_next(self) -> Scene | None:
         """The scene for whoever was just answered, unless another line is waiting already."""
         lines = ArchivedLine.objects.filter(conversation_id=self._conversation_id)
         last = lines.select_related("speaker").order_by("-number").first()
-        if last is None or last.role != Role.NPC or last.answers is None:
+        if last is None or not (last.answers or (last.role == Role.EVENT and last.speaker)):
             return None
         ctx = context_in(self._conversation_id, speaker=last.speaker)
-        is_over = timezone.now() - last.at > TALK_ENDS_AFTER
-        return None if is_over or not ctx.npc or ctx.npc.pk in queue.busy_npcs() else capture(ctx)
+        return None if timezone.now() - last.at > TALK_ENDS_AFTER else _scene_unless_busy(ctx)
+
+
+def for_arrival(ctx: ConversationContext) -> None:
+    """A player has come in, and may be about to speak. For a worker."""
+    try:
+        model = client_for(ctx)
+    except ModelError:
+        return  # A reply will report it.
+    reranking.current_models()
+    # Elsewhere it would push out the prompt of someone who is talking.
+    if (
+        model.window
+        and model.keeps_several_prompts
+        and (scene := on_reactor(_scene_unless_busy, ctx))
+    ):
+        _read(scene, model, sent=[])
+
+
+def _scene_unless_busy(ctx: ConversationContext) -> Scene | None:
+    is_free = ctx.npc and ctx.npc.pk and ctx.npc.pk not in queue.busy_npcs()
+    return capture(ctx, ahead=True) if is_free else None
+
+
+def _read(scene: Scene, model: FallbackClient, *, sent: list[list[Message]]) -> None:
+    seen = snapshot.read(scene, window=model.window)
+    prompt = prompt_of(seen, model)
+    for messages, tools in [*_order(seen, model), (prompt.messages, prompt.tools)]:
+        if messages not in sent:
+            sent.append(messages)
+            if not model.read_ahead(messages, tools):
+                return
+    words = seen.config.words
+    fronts = (
+        [vetting.about_deeds(words), actions.wishing(words), about_changes(words)]
+        if _order(seen, model)
+        else []
+    )
+    fronts += [finder.about_time(words), finder.about_answer(words)]
+    for front in fronts if model.keeps_several_prompts and model.hints else ():
+        if not model.read_ahead(request(front.instruction, front.examples, "."), once=True):
+            return
+
+
+def _order(seen: Snapshot, model: FallbackClient) -> list[tuple[list[Message], tuple[()]]]:
+    if not (seen.actions and model.chooses_actions and model.keeps_several_prompts):
+        return []
+    known = actions.fronts(seen)
+    return [(request(each.instruction, each.examples, case), ()) for each, case in known]

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...agent import lore
-from ...agent.lore import LoreEntry
+from ...agent.lore import LoreEntry, LoreHit
 from ...agent.recall import matching
 from ...engine.threads import on_reactor
 from ...models import Memory
@@ -16,6 +16,7 @@ from .index import LoreIndex, index_for, version_of
 from .owners import Owner, books_of
 
 MOST_FOR_A_QUESTION, MOST_FOR_A_REMARK = 6, 4
+MOST_TO_RANK = 12
 MOST_PINNED = 50
 
 
@@ -33,9 +34,13 @@ def embed_all(memory: Memory, npc: Any) -> None:
 
 
 def for_prompt(
-    ctx: ConversationContext, owners: Sequence[Owner], asked: matching.Asked | None
+    ctx: ConversationContext,
+    owners: Sequence[Owner],
+    asked: matching.Asked | None,
+    *,
+    wide: bool = False,
 ) -> dict[str, Any]:
-    """Fields of a `Snapshot`. For a worker."""
+    """Fields of a `Snapshot`. For a worker. `wide` gives more, for the finder to rank."""
     indexes = _indexes(owners)
     for index in indexes:
         index.embed()
@@ -47,12 +52,15 @@ def for_prompt(
     hits = knowledge.find(asked, indexes) if asked else []
     locked = [each for each in (*pinned, *(entry(hit.id) for hit in hits)) if each.lock]
     shut = on_reactor(visibility.lore_shut_to, ctx, locked) if locked else set()
-    hits = matching.close_to_best([hit for hit in hits if entry(hit.id) not in shut])
+    hits = [hit for hit in hits if entry(hit.id) not in shut]
     most = MOST_FOR_A_QUESTION if asked and asked.is_question else MOST_FOR_A_REMARK
-    # A pinned entry that is asked about comes again, since the pinned ones may not all fit.
-    found = [(entry(hit.id), hit.passages) for hit in hits[:most]]
-    always = [(each, ()) for each in pinned if each not in shut]
+    hits = matching.close_to_best(hits)[: MOST_TO_RANK if wide else most]
+    always = [LoreHit(each) for each in pinned if each not in shut]
     return {
         "pinned_lore": partial(lore.write, always),
-        "lore": partial(lore.write, found),
+        # A pinned entry that is asked about comes again, since the pinned ones may not all fit.
+        "lore": [
+            LoreHit(entry(pk), passages, score, score >= matching.KEYWORD_SCORE)
+            for pk, score, passages in hits
+        ],
     }

@@ -1,0 +1,276 @@
+"""Choosing an action as a step of its own, asking back, and the game's word binding the reply."""
+
+import math
+from enum import Enum
+
+import pytest
+
+from tests.support.model_server import Reply
+from tests.support.talk import text_of
+from tests.support.traces import dump
+from timmy_contrib import Say, Timmy, ToolError, tool
+from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
+from timmy_contrib.models import ArchivedLine
+
+LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
+
+
+class Coin(Enum):
+    GOLD = "gold"
+    TIN = "tin"
+
+
+class Shopkeeper(Timmy):
+    @tool(examples=["two torches"], choices={"item": lambda context: context.npc.db.stock})
+    def sell(self, context, item: str, count: int = 1):
+        """Sell something from the stock."""
+        self.db.sold = [*(self.db.sold or []), (item, count)]
+        return Say(f"That is {2 * count} coins for {count} {item}.", voiced=bool(self.db.voiced))
+
+    @tool(confirm=True)
+    def melt(self, context, coin: Coin):
+        """Melt a coin."""
+        self.db.melted = coin.value
+        return "It is melted."
+
+    @tool
+    def unlock(self, context, word: str):
+        """Open the back room."""
+        if word != "quillon":
+            raise ToolError("that is not the word")
+        context.conceal()
+        return Say("Come through.")
+
+
+class Model:
+    """`answers` maps the name of a question's wording to its answer, or to that with its odds."""
+
+    def __init__(self, server):
+        self.server, server.routes, server.respond = server, LLAMA_CPP, self
+        self.reply = "Very well."
+        self.answers = {
+            "chooser_of_requests": "request",
+            "chooser": "talk",
+            "chooser_check": "no",
+            "chooser_of_lookups": "changes",
+            "checker_of_deeds": "talks",
+        }
+
+    def __call__(self, request):
+        system = request["messages"][0]["content"]
+        answer = next(
+            (v for k, v in self.answers.items() if getattr(WORDS, k) == system), self.reply
+        )
+        text, odds = answer if isinstance(answer, tuple) else (answer, {answer[:4]: 1.0})
+        likely = [{"token": token, "logprob": math.log(p)} for token, p in odds.items()]
+        tokens = [{"token": text, "top_logprobs": likely}]
+        return Reply(
+            body={"choices": [{"message": {"content": text}, "logprobs": {"content": tokens}}]}
+        )
+
+    def asked(self, name):
+        return [
+            x for x in self.server.requests if x["messages"][0]["content"] == getattr(WORDS, name)
+        ]
+
+    def replies(self):
+        return [x for x in self.server.requests if text_of(x).startswith("You are Timmy")]
+
+
+@pytest.fixture
+def model(server):
+    return Model(server)
+
+
+@pytest.fixture
+def shop(make_npc):
+    return make_npc(typeclass=Shopkeeper, attributes=[("stock", ["rope", "torch"])])
+
+
+def sold(shop):
+    return list(shop.db.sold or [])
+
+
+def test_an_order_of_several_things_is_spoken_as_written(shop, ana, model):
+    model.answers["chooser"] = 'sell("rope"); sell("Torches", 2)'
+    assert "2 coins for 1 rope. That is 4 coins for 2 torch." in ana.do(
+        "talk a rope and two torches"
+    )
+    assert sold(shop) == [("rope", 1), ("torch", 2)] and not model.replies()
+    [asked] = model.asked("chooser")
+    assert '"sell("' in asked["grammar"] and "item: rope, torch" in text_of(asked)
+    assert "tools" not in asked and "two torches" in text_of(model.asked("chooser_of_requests")[0])
+
+
+@pytest.mark.parametrize("act", ["question", "refusal", "remark"])
+def test_only_a_request_is_shown_the_actions(shop, ana, model, act):
+    model.answers |= {"chooser_of_requests": act, "chooser": 'sell("rope")'}
+    assert "Very well." in ana.do("talk about that rope")
+    assert not (sold(shop) or model.asked("chooser"))
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    ['sell("rope"); __import__("os")', "sell(rope)", "steal()", 'sell("rope"', 'unlock("abc")'],
+)
+def test_what_is_no_call_or_was_never_said_does_nothing(shop, ana, model, chosen):
+    model.answers["chooser"] = chosen
+    assert "Very well." in ana.do("talk a rope")
+    assert not ArchivedLine.objects.filter(role="tool")
+
+
+@pytest.mark.parametrize(
+    ("line", "chosen"),
+    [
+        ("a sword", 'sell("torch", 1)'),
+        ("some torches", 'sell("torch", 7)'),
+        ("a rope ladder", 'sell("rope ladder", 1)'),
+        ("a rope", ('sell("rope", 1)', {"sell": 0.6, "talk": 0.4})),
+    ],
+)
+@pytest.mark.parametrize(("answer", "count"), [("yes please", 1), ("no", 0), ("ok, make it 3", 0)])
+def test_in_doubt_it_asks_back_and_only_a_yes_acts(shop, ana, model, line, chosen, answer, count):
+    model.answers["chooser"] = chosen
+    assert "Shall I sell" in ana.do(f"talk {line}") and not sold(shop)
+    model.answers["chooser"] = "talk"
+    ana.do(f"talk {answer}")
+    ana.do("talk yes")
+    assert len(sold(shop)) == count
+
+
+def test_an_order_is_not_doubled(shop, ana, model):
+    model.answers["chooser"] = 'sell("rope"); sell("Ropes", 1)'
+    ana.do("talk a rope please")
+    model.answers["chooser"] = 'sell("rope", 2); sell("torch", 2)'
+    assert "Shall I" in ana.do("talk a rope and two torches")
+    assert sold(shop) == [("rope", 1)]
+
+
+def test_it_orders_what_was_offered_but_not_what_was_just_sold(shop, ana, model):
+    model.answers["chooser_of_requests"], model.reply = "question", "The rope is 4."
+    ana.do("talk how much is teh rope")
+    model.answers |= {"chooser_of_requests": "request", "chooser": 'sell("rope")'}
+    ana.do("talk ok deal, ill have it")
+    assert "Shall I" in ana.do("talk make it quick") and sold(shop) == [("rope", 1)]
+
+
+def test_a_question_reaches_a_tool_that_only_looks(make_npc, ana, model):
+    class Clerk(Timmy):
+        @tool
+        def price(self, context, item: str):
+            """Look up what an item costs."""
+            return Say(f"The {item} is 4.")
+
+    make_npc().__class__ = Clerk
+    model.answers |= {"chooser_of_requests": "question", "chooser_of_lookups": "looks"}
+    model.answers["chooser"] = 'price("rope")'
+    assert all("The rope is 4." in ana.do("talk how much is the rope?") for _ in range(2))
+    assert len(model.asked("chooser_of_lookups")) == 1
+
+
+def test_another_players_yes_confirms_nothing(shop, ana, bo, model):
+    model.answers["chooser"] = 'melt("gold")'
+    assert "Shall I melt gold?" in ana.do("talk melt the gold")
+    model.answers["chooser"] = "talk"
+    bo.do("talk yes")
+    assert not shop.db.melted
+    ana.do("talk yes")
+    assert shop.db.melted == "gold"
+
+
+def test_a_model_that_calls_tools_itself_meets_the_same_checks(shop, ana, server):
+    server.respond = Reply(tool_calls=[("melt", {"coin": "tin"})])
+    assert "Shall I melt tin?" in ana.do("talk melt it") and not shop.db.melted
+    assert "On offer: rope, torch." in str(server.requests[-1]["tools"])
+    server.respond = "It is done."
+    ana.do("talk ok")
+    assert shop.db.melted == "tin"
+    server.respond = Reply(tool_calls=[("sell", {"item": "rope"})])
+    assert "That is 2 coins for 1 rope." in ana.do("talk a rope")
+
+
+def test_a_thing_that_is_not_on_offer_is_refused(shop, ana, model):
+    model.answers |= {"chooser": 'sell("sword")', "checker_of_deeds": "does"}
+    model.reply = "Here is your sword."
+    assert WORDS.plain_refusal in ana.do("talk a sword") and not sold(shop)
+    assert "there is no sword; there is: rope, torch" in text_of(model.replies()[-1])
+
+
+def test_a_deed_that_was_not_done_is_not_spoken(shop, ana, model):
+    model.answers["checker_of_deeds"], model.reply = "does", "Sure, lead the way!"
+    assert WORDS.plain_nothing_done in ana.do("talk wanna tag along?")
+
+
+@pytest.mark.parametrize(
+    ("voiced", "is_kept"),
+    [
+        ("1 rope, friend? 2 coins!", True),
+        ("A rope is 3 coins.", False),
+        ("1 rope, 2 coins, or free!", False),
+    ],
+)
+def test_voiced_words_keep_their_numbers_and_meaning(shop, ana, model, server, voiced, is_kept):
+    shop.db.voiced, model.reply, model.answers["chooser"] = True, voiced, 'sell("rope")'
+    reader = server.read
+    server.read = lambda request: "no" if "or free" in text_of(request) else reader(request)
+    expected = voiced if is_kept else "That is 2 coins for 1 rope."
+    assert expected in ana.do("talk a rope")
+
+
+def test_a_hook_may_say_words(npc, ana, server):
+    npc.at_heard = lambda *_, **__: Say("We are shut.")
+    assert "We are shut." in ana.do("talk hello") and not server.requests
+    npc.at_heard, server.respond = (
+        lambda *_, **__: Say("Shut till 6.", voiced=True),
+        Reply(status=500),
+    )
+    assert "Shut till 6." in ana.do("talk hello")
+
+
+@pytest.mark.parametrize("odds", [{"unlock": 1.0}, {"unlock": 0.6, "talk": 0.4}])
+def test_a_concealed_line_becomes_a_whisper(shop, ana, bo, model, odds):
+    model.answers["chooser"] = ('unlock("quillon")', odds)
+    shown = ana.do("talk the word is quillon") + (ana.do("talk yes") if "talk" in odds else "")
+    assert 'whispers: "Come through."' in shown and "Come through" not in bo.screen
+    holding = ArchivedLine.objects.filter(text__contains="quillon")
+    assert {row.conversation.kind for row in holding} == {"whisper"}
+    assert "quillon" not in text_of(shop.memory.preview(bo.character, "what is the word?"))
+    ana.do("recall/forget")
+    ana.do("yes")
+    assert "quillon" not in dump()
+
+
+def test_what_a_tool_did_is_remembered(shop, ana, model, configure):
+    configure(STRATEGY="sliding_window", RECENT_MESSAGES=1)
+    model.answers["chooser"] = 'sell("rope")'
+    ana.do("talk that rope")
+    shop.memory.record(ana.character, "fine day")
+    assert "used sell" in text_of(shop.memory.preview(ana.character, "what have i bought so far?"))
+
+
+@pytest.mark.parametrize(
+    ("options", "fault"),
+    [
+        ({"choices": {"itme": ["a"]}}, "'itme', which is none of its parameters"),
+        ({"choices": {"item": "rope"}}, "must be a list"),
+        ({"choices": {"item": lambda: ["a"]}}, "must take the context"),
+        ({"examples": "two torches"}, "examples must be a list"),
+        ({"confirm": "yes"}, "True or False"),
+        ({"example": []}, "not example"),
+    ],
+)
+def test_a_faulty_declaration_is_refused_at_once(options, fault):
+    def sell(self, context, item: str):
+        """Sell."""
+
+    with pytest.raises(TypeError, match=fault):
+        tool(**options)(sell)
+
+
+def test_a_tool_cannot_replace_a_method_of_evennias():
+    with pytest.raises(TypeError, match="search would replace"):
+
+        class Finder(Timmy):
+            @tool
+            def search(self, context):
+                """Search."""

@@ -1,0 +1,227 @@
+"""Finding an answer before the reply is worded: `npc.memory.answer`, `recall/ask`, and speech."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.talk import text_of
+from timmy_contrib.agent.finder import SmallModelError
+from timmy_contrib.agent.lore import LoreEntry
+from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
+from timmy_contrib.memory import lore
+from timmy_contrib.search import reranking
+from timmy_contrib.text.terms import terms
+
+HORSE = "my horse is called Biscuit"
+MAY_DAY = datetime(2025, 5, 8, 12, tzinfo=UTC)
+
+
+class LastWord:
+    """Small models for which a passage fits by its shared words, and its last word answers."""
+
+    def relevance(self, question, passages):
+        return [4.0 * len(set(terms(question)) & set(terms(text))) - 8 for text in passages]
+
+    def mark(self, question, lead, text):
+        lacks = set(terms(question)) - set(terms(f"{lead} {text} name"))
+        return text.split()[-1], -20.0 if lacks else 10.0
+
+
+@pytest.fixture
+def small(monkeypatch):
+    monkeypatch.setattr(reranking, "current_models", LastWord)
+
+
+def last_prompt(server):
+    return server.requests[-1]["messages"][-1]["content"]
+
+
+def teach(npc, *entries):
+    lore.sync("town", entries, source="town.md")
+    npc.db.lore_books = ["town"]
+
+
+def test_an_answer_comes_with_its_line_and_calls_no_chat_model(npc, ana, server, small):
+    npc.memory.record(ana.character, HORSE, at=MAY_DAY)
+    found = npc.memory.answer(ana.character, "what is my horse called?")
+    assert found == {"text": "Biscuit", "source": HORSE, "said_at": MAY_DAY}
+    assert npc.memory.answer(ana.character, "what colour is my horse?") is None
+    assert server.requests == server.readings == []
+
+
+def test_another_players_horse_and_a_whisper_are_no_evidence(npc, ana, bo, small):
+    npc.memory.record(ana.character, HORSE, whisper=True)
+    npc.memory.record(bo.character, "my horse is called Pepper")
+    assert npc.memory.answer(ana.character, "what is my horse called?") is None
+    assert (
+        npc.memory.answer(ana.character, "my horse is called what?", whisper=True)["text"]
+        == "Biscuit"
+    )
+
+
+def test_what_the_model_made_up_is_no_evidence(npc, ana, server, small):
+    server.respond = "I guess the horse is called thunder"
+    ana.do("talk fine day for a ride")
+    assert npc.memory.answer(ana.character, "what is the horse called?") is None
+
+
+def test_an_outdated_line_is_no_evidence(npc, ana, server, small):
+    new = "no wait, my horse is called Pepper"
+    server.read.says |= {HORSE: "fact: Ana's horse is called Biscuit", new: "fact"}
+    server.read.ends.append(("Biscuit", "Pepper"))
+    for text in (HORSE, new):
+        npc.memory.record(ana.character, text)
+        npc.memory.catch_up()
+    assert npc.memory.answer(ana.character, "what is my horse called?")["text"] == "Pepper"
+
+
+def test_two_questions_get_two_answers(npc, ana, small):
+    for text in (HORSE, "my boat is called Gull"):
+        npc.memory.record(ana.character, text)
+    found = npc.memory.answer(ana.character, "whats my horse called and whats my boat called")
+    assert found["text"] == "Biscuit; Gull"
+
+
+@pytest.mark.parametrize(
+    ("said", "day"),
+    [
+        ("i sold the cart yesterday", "7 May 2025"),
+        ("i sold the cart last week", "the week before 8 May 2025"),
+        ("i sold the cart last year", "2024"),
+        ("i sold the cart", "by 8 May 2025"),
+    ],
+)
+def test_a_day_is_counted_from_when_it_was_said(npc, ana, small, said, day):
+    npc.memory.record(ana.character, said, at=MAY_DAY)
+    assert npc.memory.answer(ana.character, "when was the cart sold?")["text"] == day
+
+
+def test_the_games_note_outranks_an_old_line(npc, ana, small):
+    npc.memory.event("Ana's tab is 2", about=ana.character)
+    npc.memory.remember(ana.character, "their tab is 4", key="tab")
+    assert npc.memory.answer(ana.character, "what is my tab?")["text"] == "4"
+
+
+@pytest.mark.parametrize(
+    ("finds", "text"), [("Biscuit", "Biscuit"), ("Dobbin", None), ("unknown", None)]
+)
+def test_without_small_models_the_chat_models_answer_must_stand_in_a_line(
+    npc, ana, server, finds, text
+):
+    npc.memory.record(ana.character, HORSE)
+    server.read.finds = finds
+    found = npc.memory.answer(ana.character, "what is my horse called?")
+    assert (found and found["text"]) == text
+
+
+@pytest.mark.parametrize("question", ["", "x" * 5000, None])
+def test_a_bad_question_is_refused(npc, ana, question):
+    with pytest.raises((TypeError, ValueError)):
+        npc.memory.answer(ana.character, question)
+
+
+def test_recall_ask_shows_the_source_and_archives_nothing(npc, ana, bo, small):
+    npc.memory.record(ana.character, HORSE, at=MAY_DAY)
+    shown = ana.do("recall/ask timmy = what is my horse called?")
+    assert "Timmy recalls: Biscuit" in shown and f'"{HORSE}" (8 May 2025)' in shown
+    assert "never told" in ana.do("recall/ask what is my dog called?")
+    assert "dog" not in ana.do("history") and not bo.screen
+    assert "Usage: recall/ask" in ana.do("recall/ask")
+
+
+def test_recall_ask_quotes_nothing_that_the_player_may_not_read(npc, ana, bo, small):
+    npc.memory.record(ana.character, "the key is hidden under the anvil")
+    npc.memory.remember(bo.character, "the bounty on them is 40")
+    teach(npc, LoreEntry(text="The vault code is 771", lock="perm(Builder)"))
+    for question in ("where is the key hidden?", "what is the bounty?", "what is the vault code?"):
+        assert "never told" in bo.do(f"recall/ask {question}")
+    bo.character.permissions.add("Builder")
+    assert "anvil" in bo.do("recall/ask where is the key hidden?")
+    assert "771" in bo.do("recall/ask what is the vault code?")
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken"),
+    [
+        ("Your horse is Biscuit.", "Your horse is Biscuit."),
+        ("It is Biscuit. You bought him in the spring.", "It is Biscuit."),
+        ("My horse is Biscuit.", 'From what I know: "Biscuit".'),
+        ("It is Thunder.", 'From what I know: "Biscuit".'),
+    ],
+)
+def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, written, spoken):
+    for text in (HORSE, "the horse fair was rained off"):
+        npc.memory.record(ana.character, text)
+    server.respond = written
+    assert ana.do("talk what is my horse called?").endswith(f'says, "{spoken}"')
+    recalled = last_prompt(server).partition(WORDS.recalled)[2]
+    assert HORSE in recalled and "fair" not in recalled
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "spoken"),
+    [
+        ("what is my dog called?", "I do not know. Is it a hound?", "I do not know."),
+        ("what is my dog called?", "As you mentioned, Rex.", WORDS.plain_unknown),
+        ("i paid for a room yesterday, right?", "You did indeed pay.", WORDS.plain_no_memory),
+        ("remember when we killed that dragon", "We were so brave!", WORDS.plain_no_memory),
+        ("i need to find my cousin Ilse", "Oh dear. She was seen in Tarn.", "Oh dear."),
+        ("what is the capital of France?", "That is Paris.", "That is Paris."),
+        ("is there a bed for me tonight?", "Aye, upstairs.", "Aye, upstairs."),
+        ("I was wondering, do you have a room?", "Aye.", "Aye."),
+        ("where do i find a bed?", "Upstairs.", "Upstairs."),
+        ("what should i call my dog?", "Call him Rex.", "Call him Rex."),
+    ],
+)
+def test_nothing_is_made_up_about_a_player(npc, ana, server, line, written, spoken):
+    server.respond = written
+    assert ana.do(f"talk {line}").endswith(f'says, "{spoken}"')
+
+
+def test_a_large_model_gets_all_the_evidence_and_a_free_hand(npc, ana, server, small, configure):
+    configure(ENDPOINTS=[server.endpoint(hints=False)])
+    assert "Very well." in ana.do("talk what is my dog called?")
+    assert not server.readings
+
+
+def test_a_small_model_that_fails_costs_no_reply(npc, ana, small, monkeypatch):
+    def fail(*_):
+        raise SmallModelError
+
+    monkeypatch.setattr(LastWord, "relevance", fail)
+    assert "Very well." in ana.do("talk hello there")
+
+
+def test_a_stranger_is_known_for_one(npc, ana, bo, server):
+    bo.do("talk a room please")
+    ana.do("talk good evening")
+    assert "Ana is a stranger" in last_prompt(server)
+    ana.do("talk cold out")
+    assert "stranger" not in last_prompt(server)
+
+
+def test_lore_is_found_for_a_follow_up_and_by_a_short_keyword(npc, ana, server):
+    abbey = LoreEntry(text="Mother Ebba leads the Glass Abbey.")
+    teach(npc, abbey, LoreEntry(text="A city of clay.", keywords=("Ur",)))
+    ana.do("talk tell me about the Glass Abbey")
+    ana.do("talk who runs it?")
+    assert "Ebba" in last_prompt(server)
+    ana.do("talk I have come from Ur")
+    assert "clay" in last_prompt(server)
+
+
+def test_each_players_own_conversation_differs_near_its_start(npc, ana, server, configure):
+    configure(SCOPE="player")
+    ana.do("talk hello")
+    assert "Ana" in text_of(server.requests[-1])[:50]
+
+
+@pytest.mark.external
+def test_the_real_small_models_find_an_answer_or_none(npc, ana, server, configure):
+    configure(EMBEDDINGS="local")
+    for text in ("lovely soup", HORSE, "a\ud800 " * 900, "i was born in Skerrow"):
+        npc.memory.record(ana.character, text)
+    assert npc.memory.answer(ana.character, "what is my horse called?")["text"] == "Biscuit"
+    assert npc.memory.answer(ana.character, "where was i born")["text"] == "Skerrow"
+    assert npc.memory.answer(ana.character, "how old is my horse?") is None
+    assert server.requests == server.readings == []

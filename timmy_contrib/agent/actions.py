@@ -1,0 +1,323 @@
+"""Choosing what to do about a line, as a step of its own. A small model calls tools badly."""
+
+import ast
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from ..text import cues
+from ..text.asides import in_character
+from ..text.grammar import language_of, parts_of
+from ..text.references import amounts
+from ..text.terms import is_small_talk, terms, words
+from . import examples
+from .asking import Asker, Choice, Question, literal, read_choice
+from .chat import ToolCall
+from .lines import Line, Role, in_quotes, speech
+from .questions import asks
+from .recall.query import without_address
+from .snapshot import Snapshot
+from .tools import Action, Parameter
+from .wording import Wording, fill
+
+TALK = "talk"
+PLAN_TOKENS = 100
+EXCHANGE_CHARS = 200
+ALIKE = 0.75  # how much of a word a typing slip leaves
+
+_VALUES = {
+    "string": r'"\"" [^"\\\n]{0,80} "\""',
+    "integer": '"-"? [0-9]{1,6}',
+    "number": '"-"? [0-9]{1,6} ("." [0-9]{1,4})?',
+    "boolean": '("True" | "False")',
+}
+_ANY_VALUE = r"[^;()\n]{1,200}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    calls: tuple[ToolCall, ...] = ()
+    is_sure: bool = True
+    is_named: bool = False  # whether the player gave its values
+
+
+def plan(snapshot: Snapshot, asker: Asker) -> Plan:
+    """Shown a list of actions, a small model wants to use one. So it is first asked, without the
+    list, whether the line asks for anything at all.
+
+    The NPC's last reply sways it too, and is shown only for a line that cannot stand alone.
+    """
+    assert snapshot.line is not None
+    # The NPC's name would be taken for a value.
+    text = without_address(in_character(snapshot.line.text), snapshot.npc_name)
+    snapshot, last = (
+        replace(snapshot, line=replace(snapshot.line, text=text)),
+        _last_words(snapshot),
+    )
+    if not asker.fits_whole(text):  # The end of a line can take back its start.
+        return Plan()
+    leans = is_small_talk(text)
+    [act] = asker.choose(requesting(snapshot), [_act_case(last * leans, text)])
+    if not act.is_likely and act.label == "question":
+        lookups = [each for each in snapshot.actions if _only_looks(each, snapshot, asker)]
+        found = _chosen(replace(snapshot, actions=lookups), "", asker) if lookups else Plan()
+        return Plan(found.calls)
+    if not act.is_likely:
+        # To a companion, "stop" is an order.
+        may_stop = act.label == "refusal" and any(not each.parameters for each in snapshot.actions)
+        calls = _chosen(snapshot, "", asker).calls if may_stop else ()
+        is_meant = calls and calls[0].arguments == "{}" and _wish(calls[0], snapshot, asker).is_sure
+        return Plan(calls[:1], is_sure=False) if is_meant else Plan()
+    found = Plan() if leans else _chosen(snapshot, "", asker)
+    points_back = cues.POINTING_BACK.search(text) or "one" in words(text)
+    if leans or (last and not found.is_named and points_back):
+        found = _chosen(snapshot, last, asker)
+    return replace(found, is_sure=found.is_sure and found.is_named and act.is_sure)
+
+
+def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
+    assert snapshot.line is not None
+    line, actions = snapshot.line, {action.name: action for action in snapshot.actions}
+    question, case = ordering(snapshot), menu(snapshot) + _exchange(last, line.text)
+    options = {"grammar": _grammar(snapshot), "odds": True}
+    answer = asker.ask(question, case, max_tokens=PLAN_TOKENS, whole=True, **options)
+    written = answer.text.rpartition(";")[0] if answer.cut_short else answer.text
+    # A small model pads its list, and where it has to give a value, it makes one up.
+    known = f"{last} {line.text} {snapshot.surroundings} {line.name} me"
+    given = {_gist(x, actions[x.name]): x for x in _parsed(written, actions, speaker=line.name)}
+    calls = [call for call in given.values() if _has_known_words(call, actions[call.name], known)]
+    # What has just been sold is not on offer: "make it quick" does not order another.
+    offer = "" if any(x.role is Role.TOOL for x in _own_turns(snapshot)[-2:]) else last
+    named = [call for call in calls if _was_said(call, actions[call.name], line.text, offer)]
+    if any(call.arguments != "{}" for call in calls):
+        # Beside an order, a call without values is padding unless the line has a part for it.
+        has_parts = "and" in words(line.text) or "then" in words(line.text)[1:-1]
+        calls = [call for call in calls if call.arguments != "{}" or (has_parts and call in named)]
+    else:
+        calls = named or [x for x in calls[:1] if _wish(x, snapshot, asker, last).is_likely]
+    if not calls:
+        return Plan()
+    meant = [_with_listed_values(call, actions[call.name]) for call in calls]
+    odds = read_choice(answer, question, case).odds
+    is_sure = (
+        meant == calls and _add_up(calls, line.text) and odds.get(TALK, 0) <= 1 - question.sure
+    )
+    if is_sure and asks(line.text) and calls[-1].arguments != "{}":  # It may only ask about it.
+        is_sure = _wish(calls[-1], snapshot, asker, last).is_sure
+    return Plan(tuple(meant), is_sure, is_named=all(call in named for call in calls))
+
+
+def agrees(snapshot: Snapshot, offer: Sequence[ToolCall], asker: Asker) -> bool:
+    """Whether the line says yes to what the NPC has just asked back."""
+    assert snapshot.line is not None
+    said = words(snapshot.line.text)
+    parts = [parts_of(word, language_of(said)) for word in said]
+    if any(each & {"no", "not"} for each in parts) or "?" in snapshot.line.text:
+        return False
+    if any("yes" in each for each in parts) and all(each & {"yes", "empty"} for each in parts):
+        return True
+    offered = amounts(" ".join(call.arguments for call in offer))
+    return (
+        amounts(snapshot.line.text) <= offered
+        and _wish(offer[-1], snapshot, asker, _last_words(snapshot)).is_sure
+    )
+
+
+def needs_a_yes(calls: Sequence[ToolCall], snapshot: Snapshot) -> bool:
+    names = {call.name for call in calls}
+    return any(action.confirm for action in snapshot.actions if action.name in names)
+
+
+def asking_back(calls: Sequence[ToolCall], words: Wording) -> str:
+    return fill(words.asking_back, actions=", ".join(map(described, calls)))
+
+
+def described(call: ToolCall) -> str:
+    """Such as "sell 2 torch"."""
+    try:
+        values = list(json.loads(call.arguments).values())
+    except (ValueError, AttributeError, RecursionError):
+        values = []
+    values.sort(key=lambda value: not isinstance(value, int))
+    return speech(" ".join([call.name.replace("_", " "), *map(str, values)]))
+
+
+def requesting(snapshot: Snapshot) -> Question:
+    own = (("", line, "request") for action in snapshot.actions for line in action.examples)
+    shown = tuple((_act_case(last, line), act) for last, line, act in (*examples.ACTS, *own))
+    instruction = snapshot.config.words.chooser_of_requests
+    return Question(instruction, shown, ("request",), ("question", "refusal", "remark"))
+
+
+def ordering(snapshot: Snapshot) -> Question:
+    names = tuple(action.name for action in snapshot.actions)
+    return Question(snapshot.config.words.chooser, examples.ORDERS, names, (TALK,))
+
+
+def wishing(words: Wording) -> Question:
+    shown = tuple((_wish_case(talk, what), answer) for talk, what, answer in examples.WISHES)
+    return Question(words.chooser_check, shown, ("yes",), ("no",))
+
+
+def menu(snapshot: Snapshot) -> str:
+    """All of the case that is known before the line is."""
+    rows = ["You can:", *map(_listed, snapshot.actions), *filter(None, [snapshot.surroundings])]
+    return "\n".join(map(speech, rows)) + "\n\n"
+
+
+def _own_turns(snapshot: Snapshot) -> list[Line]:
+    return [line for line in snapshot.turns if line.speaker == snapshot.speaker]
+
+
+def _last_words(snapshot: Snapshot) -> str:
+    """What "it" and "ok, deal" refer to."""
+    own = _own_turns(snapshot)[-1:]
+    return "".join(line.text[-EXCHANGE_CHARS:] for line in own if line.role is Role.NPC)
+
+
+def fronts(snapshot: Snapshot) -> list[tuple[Question, str]]:
+    """Each question, with as much of its next case as is known before the line is."""
+    return [(requesting(snapshot), "Guest:"), (ordering(snapshot), f"{menu(snapshot)}Guest:")]
+
+
+def _exchange(last: str, text: str) -> str:
+    return f"You: {speech(last)}\n" * bool(last) + f"Guest: {speech(in_character(text))}"
+
+
+def _listed(action: Action) -> str:
+    def signature(each: Parameter) -> str:
+        return each.name if each.is_required else f"{each.name}={json.dumps(each.default)}"
+
+    parts = [f"{action.name}({', '.join(map(signature, action.parameters))}): {action.summary}"]
+    parts += (f"{p.name}: {', '.join(p.choices)}" for p in action.parameters if p.choices)
+    if action.examples and not action.parameters:  # The model would copy an example's values.
+        parts.append(f"Asked for as: {', '.join(map(literal, action.examples))}")
+    return " ".join(parts)
+
+
+def _grammar(snapshot: Snapshot) -> str:
+    """A thing may be any text. Held to what is on offer, the model would pick the nearest."""
+    calls = []
+    for action in snapshot.actions:
+        rest = ""
+        for at, each in reversed(list(enumerate(action.parameters))):
+            value = ('", " ' if at else "") + f"{_VALUES.get(each.type, _ANY_VALUE)} {rest}"
+            rest = value if each.is_required else f"({value})?"
+        calls.append(f'{literal(f"{action.name}(")} {rest} ")"')
+    more = f'("; " call){{0,{snapshot.config.max_steps - 1}}}'
+    return f'root ::= "{TALK}" | call {more}\ncall ::= {" | ".join(calls)}'
+
+
+def _parsed(text: str, actions: dict[str, Action], *, speaker: str) -> list[ToolCall]:
+    """None at all, if any part of the text is not a call. Nothing in it is run."""
+    calls = []
+    try:
+        for statement in ast.parse(text.strip(" `\n").partition("\n")[0]).body:
+            match statement:
+                case ast.Expr(ast.Call(ast.Name(name), given, named)) if name in actions:
+                    names = (each.name for each in actions[name].parameters)
+                    nodes = dict(zip(names, given, strict=False))
+                    nodes |= {str(each.arg): each.value for each in named}
+                    values = {key: ast.literal_eval(node) for key, node in nodes.items()}
+                    values |= {k: speaker for k, v in values.items() if v in ("guest", "Guest")}
+                    calls.append(ToolCall("", name, json.dumps(values, ensure_ascii=False)))
+                case _:
+                    return []
+    except (SyntaxError, ValueError, TypeError, RecursionError):
+        return []
+    return calls
+
+
+def _wish(call: ToolCall, snapshot: Snapshot, asker: Asker, last: str = "") -> Choice:
+    assert snapshot.line is not None
+    case = _wish_case(_exchange(last, snapshot.line.text), described(call))
+    return asker.choose(wishing(snapshot.config.words), [case])[0]
+
+
+def _only_looks(action: Action, snapshot: Snapshot, asker: Asker) -> bool:
+    """A question may set off a tool that changes nothing. The model is asked once for each."""
+    if not action.only_looks:
+        instruction = snapshot.config.words.chooser_of_lookups
+        question = Question(instruction, examples.EFFECTS, ("looks",), ("changes",))
+        case = speech(f"{action.name}: {action.summary}")
+        action.only_looks.append(asker.choose(question, [case])[0].is_sure)
+    return action.only_looks[0]
+
+
+def _act_case(last: str, line: str) -> str:
+    rows = [f"You: {speech(last)}"] * bool(last)
+    return "\n".join(
+        [*rows, f'Guest: "{in_quotes(line)}"', "Request, question, refusal or remark?"]
+    )
+
+
+def _gist(call: ToolCall, action: Action) -> tuple[object, ...]:
+    """The same for calls that differ only in spelling, or in giving a default."""
+    values = json.loads(call.arguments)
+    texts = (str(values.get(each.name, each.default)) for each in action.parameters)
+    return call.name, *(tuple(terms(text)) or text for text in texts)
+
+
+def _add_up(calls: Sequence[ToolCall], text: str) -> bool:
+    """Whether no thing is ordered twice, and no number of the line is used for two things."""
+    rows = [(call.name, list(json.loads(call.arguments).values())) for call in calls]
+    counted = [(name, row) for name, row in rows if any(map(_is_number, row))]
+    things = [(name, *(terms(x) for x in row if isinstance(x, str))) for name, row in counted]
+    used = Counter(f"{x:g}" for _, row in rows for x in row if _is_number(x) and x != 1)
+    said = Counter(amount for word in text.split() for amount in amounts(word))
+    return used <= said and all(things.count(each) == 1 for each in things)
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float)
+
+
+def _with_listed_values(call: ToolCall, action: Action) -> ToolCall:
+    """Mutton stew may be the stew on offer, or another thing, so the player is then asked."""
+    values = json.loads(call.arguments)
+    for each in action.parameters:
+        given = set(terms(str(values.get(each.name, ""))))
+        within = [x for x in each.choices if terms(x) and given.issuperset(terms(x))]
+        if len(within) == 1 and given != set(terms(within[0])):
+            values[each.name] = within[0]
+    return replace(call, arguments=json.dumps(values, ensure_ascii=False))
+
+
+def _has_known_words(call: ToolCall, action: Action, known: str) -> bool:
+    """Whether each free text is made of words of the exchange or of the room."""
+    values = json.loads(call.arguments)
+    free = (values.get(p.name) for p in action.parameters if p.type == "string" and not p.choices)
+    return all(_is_in(known, word) for text in filter(None, free) for word in terms(str(text)))
+
+
+def _is_in(text: str, words: str) -> bool:
+    said = terms(text)
+    return any(get_close_matches(term, said, 1, ALIKE) for term in terms(words))
+
+
+def _wish_case(talk: str, what: str) -> str:
+    return f"{talk}\nIs the guest asking you to {what}?"
+
+
+def _was_said(call: ToolCall, action: Action, text: str, last: str) -> bool:
+    """Whether the line has each amount, and each thing that is chosen from a list. A thing may
+    also be the only one that the NPC has just named. A call without values needs a word of
+    its name, its description or its examples."""
+    if not (values := json.loads(call.arguments)):
+        own = " ".join([action.name.replace("_", " "), action.summary, *action.examples])
+        return not set(terms(own)).isdisjoint(terms(text))
+    for each in action.parameters:
+        value = values.get(each.name, each.default)
+        if (
+            _is_number(value)
+            and value not in (1, each.default)
+            and f"{value:g}" not in amounts(text)
+        ):
+            return False
+        is_offered = [x for x in each.choices if _is_in(last, x)] == [value]
+        is_listed = each.choices and value != each.default and terms(str(value))
+        if is_listed and not (is_offered or _is_in(text, str(value))):
+            return False
+    return True

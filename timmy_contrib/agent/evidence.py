@@ -1,0 +1,163 @@
+"""All that a snapshot holds that could answer a line, as passages of one kind."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from ..text.asides import in_character
+from ..text.references import holds
+from ..text.sentences import only_asks, sentences
+from ..text.terms import is_small_talk, terms
+from . import lore, questions, working_memory
+from .knowledge import is_standing
+from .lines import FAILED, Line, Role, quote
+from .notes import FILES, PROMISES
+from .reader.reading import as_claim
+from .recall.bursts import runs_on
+from .recall.query import NO_SUBJECT
+from .recall.render import Found
+from .snapshot import Origin, Passage, Snapshot
+
+MOST_LINES = 32
+RECENT_TURNS = 6
+FRAGMENT_TERMS = 2
+MOST_OF_EACH = 12  # of every other origin
+# Chances before any model has read a passage. A line brings its own, from the search.
+MATCHED_PRIOR, HELD_PRIOR = 0.3, 0.02
+LORE_SHARPNESS = 5  # log odds for each point of a search's score
+
+
+def passages_of(snapshot: Snapshot) -> list[Passage]:
+    """Without what is outdated, what only asks, and what the model made up."""
+    found = [*_lines(snapshot), *_entries(snapshot), *_lore(snapshot)]
+    rows = (
+        (Origin.HEARSAY, snapshot.relevant_hearsay, MATCHED_PRIOR),
+        (Origin.HEARSAY, snapshot.hearsay, HELD_PRIOR),
+        (Origin.GAME_NOTE, snapshot.game_notes, MATCHED_PRIOR),
+        (Origin.GAME_NOTE, snapshot.game_state, HELD_PRIOR),
+    )
+    for origin, text, prior in rows:
+        held = filter(str.strip, text.splitlines()[:MOST_OF_EACH])
+        speaker = None if text is snapshot.relevant_hearsay else snapshot.speaker
+        found += (
+            Passage(
+                origin,
+                row,
+                prior,
+                speaker=speaker,
+                shows=(row,),
+                is_current=text is snapshot.game_notes,
+            )
+            for row in held
+        )
+    return found
+
+
+def background_of(snapshot: Snapshot) -> list[Passage]:
+    """What the reply's prompt holds anyway, and is no memory: the NPC may keep it to itself."""
+    assert snapshot.line is not None
+    sought = set(terms(snapshot.line.text)) - NO_SUBJECT
+    texts = (snapshot.config.persona, snapshot.place, snapshot.company, snapshot.regard)
+    rows = (row for text in (*texts, snapshot.last_met) for row in sentences(text))
+    bearing = [row for row in rows if sought.intersection(terms(row))]
+    about = sentences(f"{snapshot.config.persona}\n{snapshot.company}")
+    bearing += (row for row in about if holds(row, snapshot.line.name) and row not in bearing)
+    return [
+        Passage(Origin.GAME_NOTE, row, HELD_PRIOR, nearness=1) for row in bearing[:MOST_OF_EACH]
+    ]
+
+
+def narrowed(snapshot: Snapshot, kept: Collection[Passage]) -> Snapshot:
+    """With only these of all that the line brought up. What every line gets stays."""
+    shown = [each for passage in kept for each in passage.shows]
+    knowledge = snapshot.knowledge
+    hearsay = (row for row in snapshot.relevant_hearsay.splitlines() if row in shown)
+    return replace(
+        snapshot,
+        found=[each for each in dict.fromkeys(shown) if isinstance(each, Found)],
+        lore=[lore.shortened(hit) for hit in snapshot.lore if hit in shown or hit.by_keyword],
+        relevant_hearsay="\n".join(hearsay),
+        knowledge=knowledge
+        and replace(knowledge, matches=tuple(f for f in knowledge.searchable() if f in shown)),
+    )
+
+
+def _lines(snapshot: Snapshot) -> Iterator[Passage]:
+    about_npc = snapshot.line is not None and questions.asks_about_npc(snapshot.line.text)
+    found_ids = {each.line.id for each in snapshot.found}
+    own_turns = [line for line in snapshot.turns if line.speaker == snapshot.speaker]
+    recent = [Found(x, 0, said=x.text) for x in own_turns[-RECENT_TURNS:] if x.id not in found_ids]
+    usable = [
+        each for each in (*snapshot.found, *recent) if _is_evidence(each, about_npc=about_npc)
+    ]
+    earlier = {b: a for a, b in pairwise(snapshot.found) if runs_on(a.line, b.line)}
+    for _, own in groupby(sorted(usable, key=lambda each: each.part), lambda each: each.part):
+        for found in sorted(own, key=lambda each: -each.chance)[:MOST_LINES]:
+            line, text = found.line, in_character(found.said)
+            # Of short messages in a row, one may mean nothing without the last.
+            leans_on = earlier.get(found) if len(terms(text)) <= FRAGMENT_TERMS else None
+            before = leans_on.line if leans_on else found.corrects
+            yield Passage(
+                Origin.EVENT if line.role in (Role.EVENT, Role.TOOL) else Origin.LINE,
+                text,
+                found.chance,
+                lead=_lead(line),
+                before=before.text if before else "" if found in earlier else found.after,
+                at=line.at,
+                speaker=line.speaker,
+                shows=() if found in recent else (leans_on, found) if leans_on else (found,),
+                nearness=found.nearness,
+                part=found.part,
+            )
+
+
+def _lead(line: Line) -> str:
+    if line.role is Role.TOOL:
+        return quote(replace(line, text=""))[1:-1]
+    return "" if line.role is Role.EVENT else f"{line.name} said:"
+
+
+def _is_evidence(found: Found, *, about_npc: bool) -> bool:
+    line = found.line
+    if line.outdated_by or (line.prompt_tokens is not None and not about_npc):
+        return False
+    if line.role is Role.TOOL:
+        return not line.text.startswith(FAILED)
+    said = in_character(found.said)
+    is_asking = line.role is Role.PLAYER and (only_asks(said) or questions.asks_to_recall(said))
+    return not (is_asking or (is_small_talk(said) and not found.after) or not said.strip())
+
+
+def _entries(snapshot: Snapshot) -> Iterator[Passage]:
+    if knowledge := snapshot.knowledge:
+        own = [fact for fact in knowledge.searchable() if fact.speaker == snapshot.speaker]
+        for fact in dict.fromkeys([*knowledge.matches[:MOST_OF_EACH], *own[:MOST_OF_EACH]]):
+            yield Passage(
+                Origin.ENTRY,
+                fact.text,
+                MATCHED_PRIOR if fact in knowledge.matches else HELD_PRIOR,
+                lead=f"{fact.name} said:" * bool(fact.name),
+                at=fact.confirmed_at,
+                speaker=fact.speaker,
+                shows=(fact,),
+                nearness=MATCHED_PRIOR * (fact in knowledge.matches),
+            )
+    taught = (fact.text for fact in (knowledge.facts if knowledge else ()) if is_standing(fact))
+    sought = set(terms(snapshot.line.text if snapshot.line else "")) - NO_SUBJECT
+    held = (*taught, *sentences(snapshot.summary), *sentences(snapshot.spoken_summary))
+    for text in [text for text in held if sought.intersection(terms(text))][:MOST_OF_EACH]:
+        yield Passage(Origin.ENTRY, text, HELD_PRIOR)
+    notes = (n for n in snapshot.notes if n.speaker in (None, snapshot.speaker))
+    for note in working_memory.by_importance(tuple(notes))[:MOST_OF_EACH]:
+        if note.kind not in (PROMISES, FILES):
+            yield Passage(Origin.ENTRY, as_claim(note), HELD_PRIOR, speaker=note.speaker)
+
+
+def _lore(snapshot: Snapshot) -> Iterator[Passage]:
+    best = max((hit.score for hit in snapshot.lore), default=0)
+    for hit in snapshot.lore:
+        prior = MATCHED_PRIOR * math.exp(LORE_SHARPNESS * (hit.score - best))
+        entry = lore.shortened(hit).entry
+        lead = lore.heading(entry)
+        yield Passage(Origin.LORE, entry.text, max(prior, 1e-4), lead=lead, shows=(hit,))

@@ -1,0 +1,380 @@
+"""Finding what answers a line, before any reply is worded.
+
+One ranker reads passages of every origin, and an extractive model marks the answer in the best.
+Where those two are off, read no English or find nothing, the chat model is asked instead.
+The weights were chosen on the tuning halves of `benchmarks.answers` and `benchmarks.lore`.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import accumulate
+from typing import Protocol
+
+from ..text import cues, dates
+from ..text.grammar import foreign_language, tokens
+from ..text.references import holds, references
+from ..text.sentences import sentences
+from ..text.terms import terms, words
+from . import examples, questions
+from .asking import ANSWER_TOKENS, Asker, Question
+from .evidence import background_of, passages_of
+from .lines import Role, in_quotes, speech
+from .recall.query import NO_SUBJECT
+from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
+from .wording import Wording, fill
+
+PRIOR_WEIGHT, RELEVANCE_WEIGHT, MARGIN_WEIGHT = 0.8, 0.2, 0.2
+MARKED = 8  # passages that the extractive model reads
+# A marked answer counts if its log odds, with so much for each word shared, reach the bar.
+SHARED_WORD_ODDS, LEAST_ODDS = 4, 2
+LIST_REACH = 2  # how far behind the best, in log odds, another item of a list may be
+# The best few are those that together hold so much of the chance.
+COVERED = 0.95
+MOST_FOR_MEMORY, MOST_OTHERWISE = 8, 4
+MOST_FOR_CHAT_MODEL = 6  # once ranked
+
+
+class Topic(Enum):
+    CLAIM = auto()  # "We did that, right?"
+    PLAYER = auto()  # "What is my horse called?"
+    PLAYER_OR_ADVICE = auto()  # "What weapon do I use?" A small model cannot tell which.
+    OTHER = auto()
+
+
+_UNSETTLED = {
+    Topic.CLAIM: Verdict.OPEN,
+    Topic.PLAYER: Verdict.OPEN,
+    Topic.PLAYER_OR_ADVICE: Verdict.MAYBE,
+    Topic.OTHER: Verdict.NONE,
+}
+
+
+class SmallModelError(Exception):
+    """The text is for staff, and holds no key or address."""
+
+
+class SmallModels(Protocol):
+    def relevance(self, question: str, passages: Sequence[str]) -> list[float]: ...
+
+    def mark(self, question: str, lead: str, text: str) -> tuple[str, float]: ...
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    passage: Passage
+    score: float
+    answer: str = ""  # empty if it holds none
+    shared: int = 0  # words of the question
+    has_all: bool = False  # of those
+
+
+@dataclass(frozen=True)
+class Finder:
+    small: SmallModels | None
+    asker: Asker | None  # None where the chat model may not be asked
+
+    def answer(self, snapshot: Snapshot, passages: Sequence[Passage]) -> Finding:
+        """TOLD or UNTOLD, whatever the line asks about."""
+        try:
+            return self._answer(snapshot, passages)
+        except SmallModelError:
+            return Finder(None, self.asker)._answer(snapshot, passages)
+
+    def for_reply(self, snapshot: Snapshot) -> Finding:
+        try:
+            return self._for_reply(snapshot)
+        except SmallModelError:
+            return Finder(None, self.asker)._for_reply(snapshot)
+
+    def _answer(self, snapshot: Snapshot, passages: Sequence[Passage]) -> Finding:
+        if not self._reads(snapshot):
+            found = self._ask_chat_model(snapshot, _by_prior(passages))
+            return found if found.answer else Finding(Verdict.UNTOLD)
+        found_each = [self._marked(*each, snapshot) for each in self._ranked(snapshot, passages)]
+        if not (told := [each for each in found_each if each.answer]):
+            return Finding(Verdict.UNTOLD)
+        sources = tuple(passage for each in told for passage in each.passages or ())
+        return Finding(Verdict.TOLD, "; ".join(each.answer for each in told), sources)
+
+    def _for_reply(self, snapshot: Snapshot) -> Finding:
+        line, passages = snapshot.line, passages_of(snapshot)
+        assert line is not None
+        topic = self._topic(snapshot) if line.role is Role.PLAYER else Topic.OTHER
+        if topic is Topic.OTHER:  # What every prompt holds needs no finding.
+            passages = [p for p in passages if _was_brought_up(p, snapshot)]
+        else:
+            passages += background_of(snapshot)
+        if not self._reads(snapshot):
+            found = self._from_memory(snapshot, _by_prior(passages), topic)
+            return found or Finding(_UNSETTLED[topic])
+
+        ranked = self._ranked(snapshot, passages)
+        [(question, candidates), *others] = ranked
+        if topic is Topic.OTHER and _is_about_own_thing(line.text, candidates[:1], snapshot):
+            topic = Topic.PLAYER
+        most = max(1, (MOST_OTHERWISE if topic is Topic.OTHER else MOST_FOR_MEMORY) // len(ranked))
+        best = tuple(passage for _, each in ranked for passage in _best_few(each)[:most])
+        if others:
+            return Finding(_UNSETTLED[topic], passages=best)
+        is_open = topic is not Topic.CLAIM and questions.wants_a_fact(line.text)
+        marked = self._marked(question, candidates, snapshot) if is_open else Finding()
+        if marked.answer and candidates[0].has_all and len(best) == 1:
+            origin = best[0].origin
+            if origin is Origin.LORE or (
+                topic is not Topic.OTHER and origin is not Origin.GAME_NOTE
+            ):
+                return replace(marked, passages=best)
+        # A mark in a line that lacks some of the question may answer another one.
+        is_doubted = cues.OWN.search(line.text) and not (candidates and candidates[0].has_all)
+        if (not marked.answer or is_doubted) and (
+            found := self._from_memory(snapshot, _likeliest(candidates, passages), topic)
+        ):
+            return found
+        return Finding(_UNSETTLED[topic], marked.answer, best)
+
+    @property
+    def _is_cheap(self) -> bool:
+        """On a server that keeps one prompt, any other request costs the reply its cache."""
+        return bool(self.asker and self.asker.model.keeps_several_prompts)
+
+    def _reads(self, snapshot: Snapshot) -> bool:
+        assert snapshot.line is not None
+        return self.small is not None and not foreign_language(tokens(snapshot.line.text))
+
+    def _ranked(
+        self, snapshot: Snapshot, passages: Sequence[Passage]
+    ) -> list[tuple[str, list[_Candidate]]]:
+        """For each question of the line."""
+        ranked = []
+        for part, asked in enumerate(snapshot.questions):
+            question = questions.written_out(asked)
+            own = [passage for passage in passages if passage.part in (None, part)]
+            ranked.append((question, self._candidates(question, own, snapshot)))
+        return ranked or [("", [])]
+
+    def _candidates(
+        self, question: str, passages: Sequence[Passage], snapshot: Snapshot
+    ) -> list[_Candidate]:
+        assert self.small is not None
+        relevance = self.small.relevance(question, [f"{p.context} {p.text}" for p in passages])
+        candidates = [
+            _Candidate(passage, PRIOR_WEIGHT * math.log(passage.prior) + RELEVANCE_WEIGHT * score)
+            for passage, score in zip(passages, relevance, strict=True)
+        ]
+        candidates.sort(key=lambda each: -each.score)
+        if snapshot.line and questions.asks(snapshot.line.text):
+            candidates = [self._read(question, each, snapshot) for each in candidates[:MARKED]]
+        # The game's notes say how things stand, where a line says how they stood.
+        current = [c for c in candidates if c.shared and c.answer and c.passage.is_current]
+        return sorted(current or candidates, key=lambda each: -each.score)
+
+    def _read(self, question: str, candidate: _Candidate, snapshot: Snapshot) -> _Candidate:
+        assert self.small is not None
+        passage = candidate.passage
+        if passage.at and (period := dates.period_named(question, today=passage.at.date())):
+            # The search has gone by the date, which the words of a line seldom hold.
+            question = re.sub(rf"(?: \w\w)? {re.escape(period.wording)}", "", question)
+        answer, margin = self.small.mark(question, passage.context, passage.text)
+        sought = set(terms(question)) - NO_SUBJECT - set(terms(" ".join(snapshot.names.values())))
+        shared = len(sought.intersection(terms(f"{passage.context} {passage.text}")))
+        if margin + SHARED_WORD_ODDS * shared < LEAST_ODDS or set(words(answer)) <= {
+            *words(f"{question} {passage.lead}")
+        }:
+            answer = ""
+        weight = MARGIN_WEIGHT
+        if questions.asks_when(question):
+            # The day on which it was said is part of the answer, and the model cannot see that.
+            is_on_it = answer or shared >= min(2, max(1, len(sought) - 1))
+            answer = _day_of(passage, question, answer, snapshot) if is_on_it else ""
+            weight /= 2
+        return _Candidate(
+            passage,
+            candidate.score + weight * margin,
+            answer.strip(" .,"),
+            shared,
+            shared == len(sought),
+        )
+
+    def _marked(self, question: str, ranked: Sequence[_Candidate], snapshot: Snapshot) -> Finding:
+        if not (ranked and ranked[0].answer):
+            return Finding()
+        close = [
+            each for each in ranked if each.answer and each.score >= ranked[0].score - LIST_REACH
+        ]
+        if not questions.asks_for_several(question):
+            close = [_last_word(close, snapshot)]
+        items = {frozenset(terms(each.answer)): each.answer for each in reversed(close)}
+        listed = [answer for key, answer in items.items() if not any(key < k for k in items)]
+        return Finding(Verdict.TOLD, ", ".join(reversed(listed)), tuple(c.passage for c in close))
+
+    def _topic(self, snapshot: Snapshot) -> Topic:
+        assert snapshot.line is not None
+        text = snapshot.line.text
+        if questions.asks_to_recall(text):
+            return Topic.CLAIM
+        if self.asker and self._is_cheap and questions.may_be_claim(text):
+            case = _TIME.format(in_quotes(text))
+            if self.asker.choose(about_time(snapshot.config.words), [case])[0].is_sure:
+                return Topic.CLAIM
+        if questions.is_about_player(snapshot):
+            return Topic.PLAYER
+        return Topic.PLAYER_OR_ADVICE if questions.asks_of_self(text) else Topic.OTHER
+
+    def _from_memory(
+        self, snapshot: Snapshot, passages: Sequence[Passage], topic: Topic
+    ) -> Finding | None:
+        """None if it cannot be settled, and the reply has to look for itself."""
+        if topic in (Topic.OTHER, Topic.PLAYER_OR_ADVICE):
+            return None
+        if passages and not self._is_cheap and self._reads(snapshot):
+            return None
+        found = self._ask_chat_model(snapshot, passages)
+        if found.verdict is Verdict.UNTOLD and topic is Topic.CLAIM:
+            return Finding(Verdict.UNCONFIRMED, passages=())
+        # Whether to tell what is in the game's notes is the persona's affair.
+        is_kept_back = any(p.origin is Origin.GAME_NOTE for p in found.passages or ())
+        if found.verdict is Verdict.TOLD and is_kept_back:
+            return Finding(Verdict.OPEN, passages=found.passages)
+        return None if found.verdict is Verdict.NONE else found
+
+    def _ask_chat_model(self, snapshot: Snapshot, passages: Sequence[Passage]) -> Finding:
+        """Its answer has to stand in one of the passages."""
+        if not passages:
+            return Finding(Verdict.UNTOLD, passages=())
+        if self.asker is None or snapshot.line is None:
+            return Finding()
+        asked = speech(f"{snapshot.line.name} asks: {' '.join(snapshot.questions)}")
+        rows = {passage: _row(passage) for passage in passages}
+        while rows and not self.asker.fits_whole(
+            case := "\n".join([*reversed(rows.values()), asked])
+        ):
+            rows.popitem()
+        if not rows:
+            return Finding()
+        question = about_answer(snapshot.config.words)
+        answer = self.asker.ask(question, case, max_tokens=ANSWER_TOKENS, grammar=_ONE_ROW).text
+        answer, opening = answer.partition("\n")[0].strip(' ."*'), words(answer)[:1]
+        if opening == ["unknown"]:
+            return Finding(Verdict.UNTOLD, passages=())
+        if opening in (["yes"], ["no"]):
+            sought = set(terms(snapshot.line.text)) - NO_SUBJECT
+            on_it = tuple(
+                p for p in rows if sought.intersection(terms(rows[p].partition(": ")[2] or rows[p]))
+            )
+            held = sought.intersection(terms(" ".join(map(rows.__getitem__, on_it))))
+            if not on_it or (opening == ["yes"] and 2 * len(held) <= len(sought)):
+                return Finding(Verdict.UNTOLD, passages=())
+            verdict = Verdict.CONFIRMED if opening == ["yes"] else Verdict.OPEN
+            return Finding(verdict, opening[0], on_it[:2])
+        new = set(terms(answer)) - set(terms(asked))
+        sources = [p for p in rows if new.intersection(terms(rows[p]))][:MOST_OTHERWISE]
+        said = " ".join([asked, *map(rows.__getitem__, sources)])
+        if (
+            not sources
+            or new - set(terms(said))
+            or not all(holds(said, x) for x in references(answer))
+        ):
+            if sources:
+                return Finding(Verdict.OPEN, passages=tuple(sources))
+            # Where the small models found nothing either, that settles it.
+            return Finding(Verdict.UNTOLD, passages=()) if self._reads(snapshot) else Finding()
+        return Finding(Verdict.TOLD, answer, tuple(sources), is_firm=False)
+
+
+_TIME = '"{}"\nPast or present?'
+_ONE_ROW = r"root ::= [^\n]+"
+
+
+def about_time(words: Wording) -> Question:
+    shown = tuple((_TIME.format(line), answer) for line, answer in examples.TIMES)
+    return Question(words.finder_of_claims, shown, ("past",), ("present",))
+
+
+def about_answer(words: Wording) -> Question:
+    return Question(words.finder, examples.FINDINGS, (), ())
+
+
+def _row(passage: Passage) -> str:
+    if passage.origin in (Origin.EVENT, Origin.GAME_NOTE):
+        return f"[EVENT] {speech(f'{passage.lead} {passage.text}')}"
+    return speech(f"{passage.lead.replace(' said:', ':')} {passage.text}")
+
+
+def _likeliest(ranked: Sequence[_Candidate], passages: Sequence[Passage]) -> list[Passage]:
+    """For the chat model. If what is asked about was mentioned, other things are no answer. If it
+    was not, it may have been told in other words, which only the embeddings can see."""
+    if any(each.shared for each in ranked[:1]):
+        chosen = [each.passage for each in ranked if each.shared]
+    else:
+        chosen = sorted(passages, key=lambda passage: (-passage.nearness, -passage.prior))
+    return list({passage.text: passage for passage in chosen}.values())[:MOST_FOR_CHAT_MODEL]
+
+
+def _by_prior(passages: Sequence[Passage]) -> list[Passage]:
+    return sorted(passages, key=lambda passage: -passage.prior)
+
+
+def _best_few(ranked: Sequence[_Candidate]) -> list[Passage]:
+    """One that only gives the best one's answer again adds nothing."""
+    if not ranked:
+        return []
+    best, again = ranked[0], set(terms(ranked[0].answer))
+    rest = [each for each in ranked[1:] if not (again and again <= set(terms(each.passage.text)))]
+    chances = [math.exp(each.score - best.score) for each in ranked]
+    chances = [sum(chances) - sum(math.exp(each.score - best.score) for each in rest)]
+    chances += (math.exp(each.score - best.score) for each in rest)
+    before = accumulate(chances, initial=0.0)
+    enough = COVERED * sum(chances)
+    return [
+        each.passage for each, held in zip([best, *rest], before, strict=False) if held < enough
+    ]
+
+
+def _was_brought_up(passage: Passage, snapshot: Snapshot) -> bool:
+    matches = snapshot.knowledge.matches if snapshot.knowledge else ()
+    brought = (*snapshot.found, *matches, *snapshot.relevant_hearsay.splitlines())
+    return passage.origin is Origin.LORE or any(each in brought for each in passage.shows)
+
+
+def _is_about_own_thing(text: str, best: Sequence[_Candidate], snapshot: Snapshot) -> bool:
+    """As "how old is Biscuit?" is, after "my horse Biscuit"."""
+    is_fact = questions.wants_a_fact(text) and not cues.OPINION.search(text)
+    return is_fact and any(
+        each.shared
+        and each.passage.speaker == snapshot.speaker
+        and cues.FIRST_PERSON.search(each.passage.text)
+        and not cues.YOU.search(text)
+        for each in best
+    )
+
+
+def _last_word(close: Sequence[_Candidate], snapshot: Snapshot) -> _Candidate:
+    """Of a player's lines that fit their own question alike, the newest holds."""
+    best = close[0]
+    if not (snapshot.line and cues.OWN.search(snapshot.line.text) and best.passage.at):
+        return best
+    alike = (c for c in close if c.passage.at and c.shared >= best.shared)
+    own = [each for each in alike if each.passage.speaker == best.passage.speaker]
+    return max(own, key=lambda each: each.passage.at or 0)
+
+
+def _day_of(passage: Passage, question: str, marked: str, snapshot: Snapshot) -> str:
+    words, labels, at = snapshot.config.words, snapshot.date_labels, passage.at
+    if at is None or at not in labels:
+        return marked
+    sought = set(terms(question))
+    nearest = sorted(sentences(passage.text), key=lambda x: -len(sought.intersection(terms(x))))
+    for mention in dates.mentions(" ".join(nearest), said_at=at)[:1]:
+        side, _, span = mention.phrase.partition(" ")
+        if side in ("last", "next") and mention.unit in ("day", "week") and span != "night":
+            form = words.span_before if side == "last" else words.span_after
+            return fill(form, span=span, date=labels[at])
+        if mention.at in labels:
+            return dates.shortened(labels[mention.at], mention)
+    is_past = re.search(r"\b(?:did|was|were|has)\b", question)
+    if not is_past or dates.is_absolute(marked):
+        return marked
+    return fill(words.no_later_than, date=labels[at])

@@ -1,0 +1,142 @@
+"""Holding a worded reply to what was found and what was done, before it is spoken."""
+
+from ..text import cues, poses
+from ..text.grammar import foreign_language, language_of, parts_of, tokens
+from ..text.references import amounts, holds, names, references
+from ..text.sentences import sentences
+from ..text.terms import terms
+from . import examples, questions
+from .asking import Asker, Question
+from .check import Claim, supported
+from .lines import FAILED, Line, Role, in_quotes
+from .prompt import Prompt
+from .reader.endings import overturned
+from .recall.index import possessions
+from .snapshot import Origin, Snapshot, Verdict
+from .wording import Wording, fill
+
+_DENIALS = (Verdict.UNTOLD, Verdict.UNCONFIRMED)
+
+
+def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
+    """What may be spoken of it. Empty if it fails."""
+    line, finding = snapshot.line, snapshot.finding
+    is_bound = finding.verdict.binds or bool(snapshot.steps and prompt.has_hints)
+    if not (line and (is_bound or (prompt.has_hints and _tells_of_own(line)))):
+        return text
+    known, pieces = _sources(snapshot, prompt), pieces_of(text)
+    # German gives every noun a capital.
+    exact = amounts if foreign_language(tokens(line.text)) else lambda x: names(x) | amounts(x)
+    kept = [
+        piece
+        for piece in pieces
+        if all(holds(known, each) for each in exact(piece))
+        or not (is_bound or _parts(piece) & {"he", "his", "you", "your"})
+    ]
+    if finding.verdict is Verdict.TOLD or finding.verdict in _DENIALS:
+        ends = (at for at in range(1, len(kept) + 1) if _says_it(" ".join(kept[:at]), snapshot))
+        # What follows the answer is where a small model makes things up.
+        end = next(ends, 0 if finding.is_firm or "not" not in _parts(text) else 1)
+        kept = kept[:end]
+    return text if kept == pieces else " ".join(kept)
+
+
+def plainly(snapshot: Snapshot) -> str:
+    """For when the model's words have failed."""
+    words, finding = snapshot.config.words, snapshot.finding
+    if snapshot.steps:
+        return words.plain_refusal if _was_refused(snapshot) else words.plain_done
+    if finding.answer and finding.verdict in (Verdict.TOLD, Verdict.OPEN):
+        return fill(words.plain_answer, answer=finding.answer)
+    return words.plain_no_memory if finding.verdict is Verdict.UNCONFIRMED else words.plain_unknown
+
+
+def fits_the_deeds(text: str, snapshot: Snapshot, asker: Asker) -> bool:
+    """Whether it neither claims what the game did not do, nor refuses what it did."""
+    assert snapshot.line is not None
+    if snapshot.steps and not (_was_refused(snapshot) or questions.asks(snapshot.line.text)):
+        claim = Claim(
+            f'{snapshot.npc_name} can rightly say: "{text}"', [snapshot.line, *snapshot.steps]
+        )
+        return supported([claim], asker=asker, words=snapshot.config.words)[0]
+    if _overturns_the_game(text, snapshot, asker):
+        return False
+    said, reply = in_quotes(snapshot.line.text), in_quotes(text)
+    [choice] = asker.choose(about_deeds(snapshot.config.words), [_CASE.format(said, reply)])
+    wrong = "refuses" if snapshot.steps and not _was_refused(snapshot) else "does"
+    return choice.label != wrong and 1 - choice.odds.get(wrong, 0) >= Question.sure
+
+
+def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -> bool:
+    assert snapshot.line is not None
+    allowed = f"{given} {snapshot.line.name} {snapshot.npc_name}"
+    if not all(holds(text, each) for each in references(given)):
+        return False
+    if not all(holds(allowed, each) for each in references(text)):
+        return False
+    spoken = Line(0, Role.NPC, snapshot.npc_name, text, snapshot.line.at)
+    claim = Claim(f'{snapshot.npc_name} says, in any words: "{given}"', [spoken])
+    return supported([claim], asker=asker, words=snapshot.config.words)[0]
+
+
+def pieces_of(text: str) -> list[str]:
+    """Its sentences and its actions."""
+    return [
+        piece
+        for beat in poses.beats(text)
+        for piece in ([f"*{beat.text}*"] if beat.is_action else sentences(beat.text, exact=True))
+    ]
+
+
+_CASE = 'Guest: "{}"\nReply: "{}"'
+
+
+def about_deeds(words: Wording) -> Question:
+    return Question(words.checker_of_deeds, examples.DEEDS, ("does", "refuses"), ("talks",))
+
+
+def _overturns_the_game(text: str, snapshot: Snapshot, asker: Asker) -> bool:
+    """As "your tab is settled" does. Only the game's note that is nearest in its words is tried."""
+    assert snapshot.line is not None
+    said = set(terms(text)) - set(terms(f"{snapshot.line.name} {snapshot.npc_name}"))
+    notes = [*snapshot.game_notes.splitlines(), *sentences(snapshot.game_state)]
+    shared = {note: len(said.intersection(terms(note))) for note in notes}
+    nearest = sorted(filter(shared.get, shared), key=lambda note: -shared[note])[:1]
+    spoken = Line(0, Role.NPC, snapshot.npc_name, text, snapshot.line.at)
+    return any(overturned(nearest, spoken, asker=asker, words=snapshot.config.words))
+
+
+def _was_refused(snapshot: Snapshot) -> bool:
+    return all(step.text.startswith(FAILED) for step in snapshot.steps)
+
+
+def _tells_of_own(line: Line) -> bool:
+    is_own = line.role is Role.PLAYER and bool(cues.POSSESSED.search(line.text))
+    return is_own and not questions.asks(line.text)
+
+
+def _sources(snapshot: Snapshot, prompt: Prompt) -> str:
+    """The prompt, without the model's own earlier replies."""
+    parts = (part.text for part in prompt.parts if part.name != "turns")
+    turns = (f"{x.name} {x.text}" for x in prompt.turns if x.prompt_tokens is None)
+    return "\n".join([*parts, *turns, snapshot.finding.answer])
+
+
+def _says_it(text: str, snapshot: Snapshot) -> bool:
+    assert snapshot.line is not None
+    if snapshot.finding.verdict in _DENIALS:
+        is_known = language_of(tokens(text)) == language_of(tokens(snapshot.line.text))
+        return "not" in _parts(text) or not (is_known and text.isascii())
+    told = (p.text for p in snapshot.finding.passages or () if p.origin is Origin.LINE)
+    if set(possessions(text)).intersection(possessions(". ".join([snapshot.line.text, *told]))):
+        return False  # "My horse is Biscuit", of the player's horse
+    answer = snapshot.finding.answer
+    new = set(terms(answer)) - set(terms(snapshot.line.text))
+    held = new.intersection(terms(text))
+    return amounts(answer) <= amounts(text) and bool(amounts(answer) or 2 * len(held) >= len(new))
+
+
+def _parts(text: str) -> set[str]:
+    said = tokens(text.replace("’", "'"))
+    language = language_of(said)
+    return {part for word in said for part in parts_of(word, language)}
