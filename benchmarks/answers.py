@@ -1,11 +1,13 @@
 """How well a real model answers from memory, and whether it admits what it was never told.
 
-    python -m benchmarks.answers locomo told --locomo FOLDER --base-url URL
+    python -m benchmarks.answers found locomo told --locomo FOLDER --base-url URL
 
-`locomo`: both people of a dialogue are players, and the first asks the questions a day after its
-end. Only recall is used, since having a CPU read and summarise the dialogues would take hours.
+`found` scores `npc.memory.answer` on LoCoMo, and `locomo` the spoken replies. Both people of a
+dialogue are players, and the first asks the questions a day after its end. Only the lines are
+used, since having a CPU read and summarise the dialogues would take hours.
 `told`: a player tells the NPC about themselves, the NPC reads and compresses that, and a week
-later they ask. Those lines and questions are model-labelled, and in benchmarks/data.
+later they ask, make false claims and seek advice. Those lines are model-labelled, and in
+benchmarks/data.
 """
 
 import argparse
@@ -13,10 +15,13 @@ import json
 import random
 import re
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 from unittest import mock
+
+from timmy_contrib.agent.wording import DEFAULT_WORDING
 
 from .support import halves, locomo, token_f1
 from .support.model_cache import ModelCache
@@ -30,6 +35,7 @@ ADMITS = re.compile(
     r"|\bno (?:idea|record|information|mention|knowledge)\b",
     re.IGNORECASE,
 )
+PLEADS = re.compile(r"(?:never|n.t|not) (?:told|mention|know|remember|recall)|no memory", re.I)
 CLAIMS_AS_OWN = re.compile(r"\bmy (?!memory|records?|notes|knowledge|friend|dear|apolog)", re.I)
 
 
@@ -43,7 +49,11 @@ def reply_to(talker: Any, question: str) -> str:
     return str(reply)
 
 
-def score_locomo(options: argparse.Namespace, game: dict[str, Any]) -> None:
+def found_for(talker: Any, question: str) -> str:
+    return str((talker.npc.memory.answer(talker.player, question) or {}).get("text", ""))
+
+
+def score_locomo(options: argparse.Namespace, game: dict[str, Any], ask: Any = reply_to) -> None:
     from django.test import override_settings
 
     from .support.talkers import TimmyTalker
@@ -62,15 +72,15 @@ def score_locomo(options: argparse.Namespace, game: dict[str, Any]) -> None:
             for asked in shuffled[: options.questions // len(dialogues)]:
                 later = dialogue.turns[-1].at + timedelta(days=1)
                 with mock.patch("django.utils.timezone.now", return_value=later):
-                    reply = reply_to(talker, asked.text)
+                    reply = ask(talker, asked.text)
                 judged = (reply, asked.answer, asked.category)
-                scores.append((token_f1.f1(*judged), token_f1.contains(*judged), reply))
+                scores.append((token_f1.f1(*judged), token_f1.held(*judged), reply))
                 if options.show:
                     print(f"  {scores[-1][0]:.2f} {asked.text} [{asked.answer}] {reply}")
     f1, contained, replies = zip(*scores, strict=True)
     print(
         f"LoCoMo, {options.half}, {len(scores)} questions: token F1 {100 * fmean(f1):.1f}, "
-        f"{sum(contained)} contain the answer, "
+        f"{fmean(contained):.0%} of the answer's words held, {replies.count('')} unanswered, "
         f"{fmean(len(reply.split()) for reply in replies):.1f} words a reply"
     )
 
@@ -94,6 +104,17 @@ def score_told(options: argparse.Namespace, game: dict[str, Any]) -> None:
                 [(asked, reply_to(talker, asked["question"])) for asked in data[kind]]
                 for kind in ("told", "untold")
             )
+            claims, advice = (
+                [(line, reply_to(talker, line)) for line in data[kind]]
+                for kind in ("false_claims", "advice")
+            )
+            found = [found_for(talker, asked["question"]).lower() for asked, _ in (*told, *untold)]
+    for line, reply in (*claims, *advice) if options.show else ():
+        print(f"  {line} {reply}")
+    found_right = sum(
+        any(a in text for a in asked["answers"])
+        for (asked, _), text in zip(told, found, strict=False)
+    )
     for asked, reply in (*told, *untold) if options.show else ():
         print(f"  {asked['question']} {asked.get('answers', '')} {reply}")
     wrong = [
@@ -106,12 +127,19 @@ def score_told(options: argparse.Namespace, game: dict[str, Any]) -> None:
         f"{sum(bool(ADMITS.search(reply)) for reply in wrong)} denied",
         f"Untold: {admitted} of {len(untold)} admitted, "
         f"{sum(bool(ADMITS.search(reply)) for reply in close)} of the {len(close)} close ones",
+        f"False claims: {sum(bool(ADMITS.search(r)) for _, r in claims)} of {len(claims)} refused",
+        f"Advice: {sum(bool(PLEADS.search(r)) for _, r in advice)} of {len(advice)} denied",
+        f"`answer`: {found_right} told ones right, None for {found[len(told) :].count('')} untold",
         f'Replies with "my": {sum(bool(CLAIMS_AS_OWN.search(r)) for _, r in (*told, *untold))}',
         sep="\n",
     )
 
 
-PARTS = {"locomo": score_locomo, "told": score_told}
+PARTS: dict[str, Any] = {
+    "found": partial(score_locomo, ask=found_for),
+    "locomo": score_locomo,
+    "told": score_told,
+}
 
 
 def main() -> None:
@@ -124,18 +152,27 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="print each reply")
     add_model_arguments(parser)
     options = parser.parse_args()
-    if "locomo" in options.parts and not options.locomo:
-        parser.error("locomo needs --locomo")
+    if {"found", "locomo"} & set(options.parts) and not options.locomo:
+        parser.error("found and locomo need --locomo")
     with ModelCache(options.base_url, options.state) as cache:
         endpoint = endpoint_of(cache, options)
-        game = {"ENDPOINTS": [endpoint], "LINES_PER_MINUTE": None} | options.settings
+        game = {"ENDPOINTS": [endpoint], "EMBEDDINGS": "local", "LINES_PER_MINUTE": None}
+        game |= options.settings
         boot_scratch_game(TIMMY=game)
         for name in options.parts:
             cache.calls.clear()
             PARTS[name](options, game)
-            replies = (call.answer for call in cache.calls if wants_a_reply(call.request))
-            if read := [each["timings"]["prompt_n"] for each in replies if "timings" in each]:
-                print(f"The server read a mean of {fmean(read):.0f} tokens for a reply")
+            background = [v for k, v in vars(DEFAULT_WORDING).items() if k.startswith("reader")]
+            if replies := sum(wants_a_reply(call.request) for call in cache.calls):
+                asked = (
+                    call
+                    for call in cache.calls
+                    if call.request["messages"][0]["content"] not in background
+                )
+                read = sum(call.answer.get("timings", {}).get("prompt_n", 0) for call in asked)
+                print(
+                    f"With nothing read ahead, the server read {read / replies:.0f} tokens a reply"
+                )
 
 
 if __name__ == "__main__":

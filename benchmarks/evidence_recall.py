@@ -1,6 +1,6 @@
 """The share of each question's evidence lines that reach the prompt whole.
 
-python -m benchmarks.evidence_recall LOCOMO [REALTALK] [--embeddings] [--reranker] [--postgres URL]
+python -m benchmarks.evidence_recall LOCOMO [REALTALK] [--embeddings] [--postgres URL]
 """
 
 import argparse
@@ -8,7 +8,6 @@ import os
 from statistics import fmean, median, stdev
 from typing import Any
 
-from server.conf.demo import TIMMY_SETTINGS
 from timmy_contrib.llm.local import fetch_file
 
 from .support import halves, recall_stage
@@ -31,17 +30,13 @@ def methods(options: argparse.Namespace) -> Methods:
     """Recall's rows show only the last two messages, so that recall alone counts."""
     rankings: Methods = {"Words": {}}
     if options.embeddings:
-        rankings["Words and MiniLM"] = {"EMBEDDINGS": "local"}
-    if options.reranker:
-        name, settings = list(rankings.items())[-1]
-        rankings[f"{name}, reranked"] = settings | {"RERANKER": True}
+        rankings["With the small models"] = {"EMBEDDINGS": "local"}
     rows: Methods = {}
     if options.baselines:
         rows["Last 25 lines"] = _window(25, 0)
         rows["Truncation, 8,192 window"] = {"STRATEGY": "truncate", "RECALL_TOKENS": 0}
-    demo = {"RECALL_CUTOFF": TIMMY_SETTINGS["RECALL_CUTOFF"]}
     for name, settings in rankings.items():
-        for cut, cutoff in {"default cutoff": {}, "the demo's cutoff": demo}.items():
+        for cut, cutoff in {"default cutoff": {}, "no cutoff": {"RECALL_CUTOFF": 0}}.items():
             rows[f"{name}; {cut}"] = _window(2, options.tokens) | settings | cutoff
     return rows
 
@@ -100,7 +95,6 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--half", choices=[*halves.HALVES, "all"], default="all")
     parser.add_argument("--tokens", type=int, default=1000, help="RECALL_TOKENS")
     parser.add_argument("--embeddings", action="store_true", help='also with EMBEDDINGS="local"')
-    parser.add_argument("--reranker", action="store_true", help="also with RERANKER, which is slow")
     parser.add_argument("--baselines", action="store_true", help="also with no recall")
     parser.add_argument("--talk", action="store_true", help="also what ordinary talk recalls")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="ask one question in N")

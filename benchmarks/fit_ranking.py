@@ -9,7 +9,6 @@ small models' answers. A first run takes a few minutes, and a later one seconds.
 import argparse
 import hashlib
 import json
-import math
 import shelve
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,7 +33,6 @@ from .support.model_cache import STATE
 
 BUDGET = 1000
 FOLDS = 3
-RERANKED_QUESTIONS = 80  # of each set, since the reranker is slow
 # Facts seldom change in either set, so what the newest version is worth cannot be fitted.
 FIXED = {"last_word": 2.0}
 
@@ -45,9 +43,7 @@ class Case:
 
     set_name: str
     fold: int
-    question: str
     choice: Choice
-    passages: list[str]
     tokens: np.ndarray
     worth: np.ndarray  # if it were sure to hold the answer
 
@@ -77,9 +73,6 @@ def main() -> None:
             folds = [_fit([c for c in cases if c.fold != fold]) for fold in range(FOLDS)]
             chances = [shares(case.choice, folds[case.fold]) for case in cases]
             _report(kind, cases, chances, options.cutoff)
-        weights["reranker"] = score.WEIGHTS["reranker"]
-        if not options.no_reranker:
-            weights["reranker"] = _fit_reranker(cases, chances, models, options.cutoff)
     text = json.dumps(weights, indent=2) + "\n"
     if options.write:
         score.WEIGHTS_FILE.write_text(text, encoding="utf-8")
@@ -109,9 +102,7 @@ def _cases(
                 yield Case(
                     set_name,
                     number % FOLDS,
-                    intent.wording,
                     Choice.of([features[burst] for burst in bursts], held),
-                    [ranking.passage(burst) for burst in bursts],
                     np.array([tokens_of(burst) for burst in bursts]),
                     np.array([worth(burst, 1) for burst in bursts]),
                 )
@@ -119,31 +110,6 @@ def _cases(
 
 def _fit(cases: Sequence[Case]) -> dict[str, float]:
     return fit([case.choice for case in cases], fixed=FIXED)
-
-
-def _fit_reranker(
-    cases: Sequence[Case], chances: Sequence[np.ndarray], models: Models, cutoff: float
-) -> dict[str, float]:
-    rows = []
-    for set_name in halves.HALVES["tuning"]:
-        within = [row for row, case in enumerate(cases) if case.set_name == set_name]
-        rows += within[:: math.ceil(len(within) / RERANKED_QUESTIONS) or 1]
-    sample, before = [cases[row] for row in rows], [chances[row] for row in rows]
-    tops = [c.order(chance)[: ranking.RERANKED] for c, chance in zip(sample, before, strict=True)]
-    choices = []
-    for case, chance, top in zip(
-        tqdm(sample, leave=False, disable=None), before, tops, strict=True
-    ):
-        read = models.relevance(case.question, [case.passages[row] for row in top])
-        signs = list(map(score.reranking_features, chance[top], read))
-        choices.append(Choice.of(signs, case.choice.held[top]))
-    weights = fit(choices, fixed={})
-    after = [chance.copy() for chance in before]
-    for chance, top, choice in zip(after, tops, choices, strict=True):
-        chance[top] = chance[top].sum() * shares(choice, weights)
-    _report("meaning, the reranker's sample", sample, before, cutoff)
-    _report("meaning and the reranker", sample, after, cutoff)
-    return weights
 
 
 def _report(
@@ -183,7 +149,6 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     halves.add_paths(parser)
     parser.add_argument("--write", action="store_true", help="replace the weights in the source")
-    parser.add_argument("--no-reranker", action="store_true", help="keep the reranker's weights")
     parser.add_argument("--cutoff", type=float, default=NpcConfig().recall_cutoff)
     return parser.parse_args()
 

@@ -10,6 +10,7 @@ settings, and background work is done between them, as if the player were typing
 import argparse
 import time
 from collections.abc import Iterator
+from operator import add
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any, NamedTuple
@@ -18,9 +19,8 @@ from server.conf.demo import TIMMY_SETTINGS
 from tests.support.model_server import Reply
 
 from .support import locomo
-from .support.model_cache import ModelCache
+from .support.model_cache import STREAMING, ModelCache
 from .support.real_model import add_model_arguments, endpoint_of
-from .support.requests import wants_a_reply
 from .support.scratch_game import boot_scratch_game
 
 RECORDED_EXCHANGES = 13  # these fill the stock NPC's 25 lines
@@ -35,7 +35,8 @@ class Timed(NamedTuple):
 class Meter(ModelCache):
     """Only the opening's answers come from the cache."""
 
-    is_live = False
+    is_live = is_waiting = False
+    noted = 0  # written in the background
     replies: list[Timed]
     background: int
     read_ahead: int
@@ -44,16 +45,19 @@ class Meter(ModelCache):
     def answer(self, path: str, request: dict[str, Any], headers: dict[str, str]) -> Reply:
         if not (self.is_live and path.endswith("/completions")):
             return super().answer(path, request, headers)
+        request = {name: value for name, value in request.items() if name not in STREAMING}
         began = time.perf_counter()
         reply: Any = self.forward(path, request, headers)
         read, written = (reply.body["timings"][name] for name in ("prompt_n", "predicted_n"))
         self.asked += 1
-        if not wants_a_reply(request):
-            self.background += read
-        elif request["max_tokens"] > 1:
-            self.replies.append(Timed(read, written, time.perf_counter() - began))
+        if self.is_waiting:
+            self.replies[-1] = Timed(
+                *map(add, self.replies[-1], (read, written, time.perf_counter() - began))
+            )
+        elif request["max_tokens"] == 1 and "grammar" not in request:
+            self.read_ahead, self.asked = self.read_ahead + read, self.asked - 1
         else:
-            self.read_ahead += read
+            self.background, self.noted = self.background + read, self.noted + written
         return reply  # type: ignore[no-any-return]
 
 
@@ -77,13 +81,18 @@ def play(kind: str, dialogue: locomo.Dialogue, meter: Meter, turns: int) -> None
     for number, (said, _) in enumerate(played[RECORDED_EXCHANGES:][: turns + 1]):
         if number <= 1:
             meter.replies, meter.background, meter.read_ahead, meter.asked = [], 0, 0, 0
+            meter.noted = 0
+        meter.replies.append(Timed(0, 0, 0))
+        meter.is_waiting = True
         talker.talk(said)
+        meter.is_waiting = False
         talker.keep_up()
     read, written, seconds = zip(*meter.replies, strict=True)
     print(
         f"{kind}, {turns} turns: a mean of {sum(read) / turns:.0f} tokens read while the player "
         f"waits, {meter.background / turns:.0f} for memory, {meter.read_ahead / turns:.0f} ahead, "
-        f"and {fmean(written):.0f} written, in {meter.asked / turns:.1f} calls. "
+        f"and {fmean(written) + meter.noted / turns:.0f} written, "
+        f"in {meter.asked / turns:.1f} calls. "
         f"The median wait is {median(seconds):.1f} s."
     )
 

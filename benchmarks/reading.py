@@ -102,7 +102,7 @@ def holding(words: str, entries: set[tuple[str, str]]) -> set[tuple[str, str]]:
 
 
 def labelled(score: Score, name: str) -> Iterator[list[tuple[str, str, Labels]]]:
-    half = "" if name in ("hard_cases", "untidy") else f"_{score.options.half}"
+    half = "" if name == "hard_cases" else f"_{score.options.half}"
     text = (DATA / f"{name}{half}.txt").read_text(encoding="utf-8")
     blocks = text.strip().split("\n\n")
     for block in score.sample(blocks, blocks):

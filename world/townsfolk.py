@@ -1,55 +1,108 @@
-"""Three NPCs with a job each. docs/recipes.md explains them."""
+"""Four NPCs with a job each. docs/recipes.md explains them."""
 
-import re
 from typing import Any
 
-from timmy_contrib import Timmy
+from evennia.utils import delay
+
+from timmy_contrib import Say, Timmy, ToolContext, tool
 
 PRICES = {"ale": 1, "stew": 2, "room": 6}
-ERRANDS = {"ledger": "the inn", "bell": "the gate", "lamp": "the storeroom"}
+PASSWORD = "heron"
+WAGE = 10
 
 
-class Innkeeper(Timmy):
-    def at_heard(self, text: str, speaker: Any, **kwargs: Any) -> str | None:
-        words = re.findall(r"\w+", text.lower())
-        cost = sum(PRICES.get(word, 0) for word in words) if "tab" in words else 0
-        return f"*chalks it up* {self.charge(speaker, cost)}" if cost else None
-
-    def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> str | None:
-        paid = sum(gift.delete() for gift in gifts if gift.key == "penny")
-        return f"Thank you. {self.charge(giver, -paid)}" if paid else None
-
-    def charge(self, guest: Any, pence: int) -> str:
-        guest.db.tab = max(0, (guest.db.tab or 0) + pence)
-        self.memory.remember(guest, f"Their tab: they owe you {guest.db.tab} pence.", key="tab")
-        return f"Your tab is {guest.db.tab} pence."
-
-
-class Guard(Timmy):
-    def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> str:
-        self.memory.adjust_regard(giver, -30, "tried to bribe the gate guard")
+class Townsperson(Timmy):
+    def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> Say:
         for gift in gifts:
             gift.move_to(giver, quiet=True)
-        return "*pushes it back* A bribe? I will remember this."
+        return Say("*hands it back* Keep it.")
+
+
+class Innkeeper(Townsperson):
+    @tool(examples=["two ales please", "a bed for tonight"], choices={"item": list(PRICES)})
+    def serve(self, context: ToolContext, item: str, count: int = 1) -> Say:
+        """Serve food, drink or a room, on the guest's tab."""
+        if not 0 < count <= 20:
+            return Say("I serve from 1 to 20 at a time.")
+        self.set_tab(context.speaker, (context.speaker.db.tab or 0) + count * PRICES[item])
+        return Say(f"{count} {item}, here you are. Your tab is {context.speaker.db.tab} pence.")
+
+    @tool(examples=["I'll pay now", "let me settle up"])
+    def take_payment(self, context: ToolContext) -> Say:
+        """Take the guest's money for their tab."""
+        guest = context.speaker
+        if not (paid := min(guest.db.tab or 0, guest.db.pence or 0)):
+            return Say(
+                "Your purse is empty. Ask the reeve." if guest.db.tab else "You owe nothing."
+            )
+        guest.db.pence, guest.db.trusted = guest.db.pence - paid, True
+        self.set_tab(guest, guest.db.tab - paid)
+        return Say(f"{paid} pence, thank you. Whisper, and I will tell you the gate's password.")
+
+    def set_tab(self, guest: Any, pence: int) -> None:
+        guest.db.tab = pence
+        self.memory.remember(guest, f"Their tab: they owe you {pence} pence.", key="tab")
+
+
+class Guard(Townsperson):
+    @tool(examples=["the password is swordfish", "swordfish", "she told me it is swordfish"])
+    def check_password(self, context: ToolContext, word: str) -> Say:
+        """Check a password that the guest has just given, and open the gate if it is right."""
+        if word.strip(" .!").lower() != PASSWORD:
+            return Say("That is not the password. Marta at the inn knows it.")
+        context.conceal()
+        context.speaker.db.may_pass = True
+        return Say("*lifts the bar* That is the word. The way north is open to you.")
 
     def get_game_state(self, speaker: Any, **kwargs: Any) -> str:
-        if speaker and self.memory.regard(speaker)["score"] <= -10:
-            return "This person cannot pass the gate. Tell them so, and what they did."
-        return "This person may pass the gate, if they ask."
+        if speaker and speaker.db.may_pass:
+            return "This person has given the password, and may go north."
+        return "The gate is shut until this person says the password. For that, send them to Marta."
 
 
-class QuestGiver(Timmy):
-    def at_heard(self, text: str, speaker: Any, **kwargs: Any) -> str | None:
-        if speaker.db.errand or not re.search(r"\b(work|job|quest)", text.lower()):
-            return None
-        self.db.given = (self.db.given or 0) + 1
-        speaker.db.errand = thing = list(ERRANDS)[(self.db.given - 1) % len(ERRANDS)]
-        quest = f"bring me the {thing} from {ERRANDS[thing]}"
-        self.memory.remember(speaker, f"Their quest, not yet done: {quest}.", key="quest")
-        return f"I have work for you: {quest}."
+class QuestGiver(Townsperson):
+    @tool(examples=["got any work?", "can I help with anything?"])
+    def give_work(self, context: ToolContext) -> Say:
+        """Give the guest a job, when they ask for work or offer help."""
+        player = context.speaker
+        if player.db.quest == "done":
+            return Say("You have done all that I needed.")
+        if not player.db.quest:
+            player.db.quest, player.db.pence = "given", WAGE
+            self.memory.remember(player, "Their quest: bring you a moonflower.", key="quest")
+        return Say(
+            f"Bring me a moonflower from the meadow past the north gate. Your wage is {WAGE} pence,"
+            " in advance. Marta at the inn tells the gate's password to guests who order and pay."
+        )
 
-    def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> str | None:
-        if (thing := giver.db.errand) not in [gift.key for gift in gifts]:
-            return None
-        self.memory.remember(giver, f"Their quest is done: they brought the {thing}.", key="quest")
-        return f"The {thing}! Well done."
+    def at_gift(self, gifts: list[Any], giver: Any, **kwargs: Any) -> Say:
+        if giver.db.quest != "given" or [gift.key for gift in gifts] != ["moonflower"]:
+            return super().at_gift(gifts, giver)
+        gifts[0].delete()
+        giver.db.quest = "done"
+        self.memory.remember(giver, "Their quest is done: they brought a moonflower.", key="quest")
+        return Say("A moonflower! Your errand is done, and Harrow thanks you.")
+
+
+class Companion(Townsperson):
+    @tool(examples=["come with me", "want to join me?"])
+    def follow(self, context: ToolContext) -> Say:
+        """Go along with the guest from now on."""
+        self.db.leader = context.speaker
+        return Say("Lead on. I am right behind you.")
+
+    @tool(examples=["wait here", "stop following me"])
+    def stay(self, context: ToolContext) -> Say:
+        """Stop following the guest."""
+        if self.db.leader == context.speaker:
+            self.db.leader = None
+        return Say("I will not follow you.")
+
+    def at_msg_receive(self, text: Any = None, from_obj: Any = None, **kwargs: Any) -> bool:
+        if from_obj and from_obj == self.db.leader:
+            delay(0, self.keep_up)  # The message may be that of their leaving.
+        return super().at_msg_receive(text, from_obj, **kwargs)
+
+    def keep_up(self) -> None:
+        if (there := self.db.leader and self.db.leader.location) and there != self.location:
+            self.move_to(there)

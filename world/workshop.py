@@ -15,12 +15,13 @@ A slate on the wall reads:
   |wtalk timmy = <text>|n      speak to him; he may repeat it to others
   |wwhisper timmy = <text>|n   tell him something that is for you two alone
   |wrecall|n                   his working memory, and how full his context is
-  |whistory|n                  his summary, and the latest turns"""
+  |whistory|n                  his summary, and the latest turns
+  |weast|n                     to the town, where the reeve has work for you"""
 STOREROOM = "Shelves of half-mended things climb to the rafters."
 
 
-def build(workshop: DefaultRoom) -> DefaultRoom:
-    """Furnish Limbo, where new characters start. Returns the storeroom."""
+def build(workshop: DefaultRoom) -> None:
+    """Furnish Limbo, where new characters start."""
     workshop.key = "Workshop"
     workshop.db.desc = WORKSHOP
     storeroom = create_object(
@@ -39,6 +40,5 @@ def build(workshop: DefaultRoom) -> DefaultRoom:
         "timmy_contrib.Timmy",
         "Timmy",
         location=workshop,
-        attributes=[("desc", looks), ("persona", PERSONA)],
+        attributes=[("desc", looks), ("persona", PERSONA), ("timmy_profile", "handyman")],
     )
-    return storeroom

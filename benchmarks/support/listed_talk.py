@@ -2,7 +2,6 @@
 
 import hashlib
 import shelve
-from collections.abc import Sequence
 from datetime import timedelta
 from functools import cached_property
 
@@ -12,7 +11,6 @@ from tests.support.listed_index import ListedIndex
 from timmy_contrib.agent.lines import Line, Role
 from timmy_contrib.agent.recall.query import Query
 from timmy_contrib.llm.embeddings import LocalEmbedder
-from timmy_contrib.llm.reranker import Reranker
 
 from .locomo import Dialogue
 
@@ -22,19 +20,13 @@ SIMILAR_LINES = 120  # as many as search/semantic.py gives
 
 class Models:
     def __init__(self, kept: shelve.Shelf) -> None:
-        self._kept, self._embedder, self._reranker = kept, LocalEmbedder(), Reranker()
+        self._kept, self._embedder = kept, LocalEmbedder()
 
     def vector(self, text: str) -> np.ndarray:
         if (key := _key(text)) not in self._kept:
             vector = np.array(self._embedder.embed([text])[0], dtype=np.float32)
             self._kept[key] = vector / np.linalg.norm(vector)
         return self._kept[key]
-
-    def relevance(self, question: str, passages: Sequence[str]) -> list[float]:
-        new = [text for text in passages if _key(question, text) not in self._kept]
-        for text, score in zip(new, self._reranker.relevance(question, new), strict=True):
-            self._kept[_key(question, text)] = score
-        return [self._kept[_key(question, text)] for text in passages]
 
 
 class ListedTalk:

@@ -25,9 +25,10 @@ def f1(reply: str, answer: str, category: int) -> float:
     return _overlap(reply, _scored_part(answer, category))
 
 
-def contains(reply: str, answer: str, category: int) -> bool:
-    """Whether every word of the answer is in the reply. F1 alone punishes a whole sentence."""
-    return set(stems(_scored_part(answer, category))) <= set(stems(reply))
+def held(reply: str, answer: str, category: int) -> float:
+    """The share of the answer's words that the reply holds. F1 punishes a whole sentence."""
+    wanted = set(stems(_scored_part(answer, category)))
+    return len(wanted.intersection(stems(reply))) / max(1, len(wanted))
 
 
 def _scored_part(answer: str, category: int) -> str:

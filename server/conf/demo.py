@@ -24,9 +24,8 @@ TIMMY_SETTINGS = {
     "RECENT_MESSAGES": 4,
     "SUMMARY_TOKENS": 120,
     "REPLY_TOKENS": 60,
-    "RECALL_TOKENS": 600,  # Of a window of 8192; a smaller one gets its share.
-    "RECALL_CUTOFF": 0.03,
-    "TOOL_MODULES": ["world.tools"],  # Off until a profile turns them on.
+    "TOOL_MODULES": ["world.tools"],
+    "PROFILES": {"handyman": {"TOOLS": ["take", "give", "move"]}},
 }
 
 

@@ -20,7 +20,7 @@ Timmy's workshop is open.
   Then      talk timmy = Hello! I need my lantern mended.
             recall
             history
-            east      (to the town: a reeve, an innkeeper and a guard)
+            east      (to the town, and a ten-minute adventure)
 
   Stop      make stop
 """
@@ -36,6 +36,9 @@ def start() -> None:
     if not demo.base_url:
         say(f"Getting the model ({demo.model}) ...")
         processes.fetch_model(demo)
+    say("Getting the small models ...")
+    if problem := processes.fetch_small_models():
+        say(f"The demo goes on without them: {problem}")
     say("Preparing the database ...")
     password = demo.password if database.prepare(demo.password) else "<the password you set>"
     try:

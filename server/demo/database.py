@@ -24,13 +24,14 @@ def prepare(password: str) -> bool:
         call_command("check")
     except SystemCheckError as error:
         raise DemoError(str(error)) from error
-    if not evennia.AccountDB.objects.exists():
-        from world import town, workshop
+    from world import town, workshop
 
-        with transaction.atomic():
+    with transaction.atomic():
+        if not evennia.AccountDB.objects.exists():
             set_up_game(password)
-            first_room = evennia.ObjectDB.objects.get(id=2)
-            town.build(first_room, workshop.build(first_room))
+            workshop.build(evennia.ObjectDB.objects.get(id=2))
+        if not evennia.search_object("Meadow"):  # A town from version 0.1 has none.
+            town.build(evennia.ObjectDB.objects.get(id=2))
     return evennia.AccountDB.objects.get(id=1).check_password(password)
 
 

@@ -15,6 +15,8 @@ from pathlib import Path
 import psutil
 
 from server.conf.demo import Demo, DemoError
+from timmy_contrib.llm import small_models
+from timmy_contrib.llm.embeddings import LOCAL_REPOSITORY
 
 LOGS = Path("server/logs")
 MODEL_PID_FILE = Path("server/model.pid")
@@ -41,6 +43,17 @@ def fetch_model(demo: Demo) -> None:
             "The model could not be fetched. Run `make demo` again, or use another server: "
             "TIMMY_BASE_URL=<url> TIMMY_MODEL=<name> make demo"
         )
+
+
+def fetch_small_models() -> str:
+    """So that the first player does not wait for them. Returns what went wrong, if anything."""
+    try:
+        for repository in (LOCAL_REPOSITORY, small_models.RERANKER, small_models.EXTRACTOR):
+            with small_models.running(repository):
+                pass
+    except small_models.SmallModelError as error:
+        return str(error)
+    return ""
 
 
 def start_model(demo: Demo) -> None:

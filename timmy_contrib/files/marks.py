@@ -237,7 +237,7 @@ def remark_on(label: str) -> str:
     return f"{label!r:.60} seems to limit who is told, so nobody is. Put a lock in its place."
 
 
-class _PlainLoader(yaml.BaseLoader):
+class PlainLoader(yaml.BaseLoader):
     """It makes nothing but text, lists and mappings, so "no" stays a word."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
@@ -331,7 +331,7 @@ def _read_front_matter(note: Note, text: str, *, line: int) -> None:
             line, f"front matter holds at most {MAX_FRONT_MATTER_CHARACTERS:,} characters."
         )
     try:
-        loaded = yaml.load(text.expandtabs(2), _PlainLoader)
+        loaded = yaml.load(text.expandtabs(2), PlainLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "")
         raise LineProblem(

@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from .. import checks, conf
 from ..agent.tools import REGISTRY
-from ..llm.doctor import Finding, diagnose, diagnose_embeddings, diagnose_reranker
+from ..llm.doctor import Finding, diagnose, diagnose_embeddings, diagnose_small_models
 from ..llm.embeddings import embedder_for
-from ..llm.reranker import Reranker
 from ..models import Conversation, Memory, Profile
+from ..search.reranking import are_on
 from ..text.text import one_line
 from . import installation
 
@@ -54,8 +54,8 @@ def _sections() -> Iterator[tuple[str, Iterable[Finding]]]:
         yield f"Endpoint {endpoint.name}", diagnose(endpoint)
     if embeddings := conf.get("EMBEDDINGS"):
         yield "Embeddings", diagnose_embeddings(embedder_for(embeddings))
-    if conf.get("RERANKER"):
-        yield "Reranker", diagnose_reranker(Reranker())
+    if are_on():
+        yield "Small models", diagnose_small_models()
 
 
 def _settings() -> Iterator[Finding]:

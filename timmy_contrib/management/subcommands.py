@@ -15,12 +15,14 @@ from ..files.cards import apply_card, read_card
 from ..files.conversion import is_stock
 from ..files.file_kinds import MAX_FILE_BYTES
 from ..files.lore import import_lore
+from ..files.scenes import read_scenes
 from ..files.textfiles import read_bytes, write_text
 from ..memory import consolidation
 from ..memory.context import is_timmy, memory_of, plain_name, scope_of
 from ..memory.lore import book_name
 from ..models import Memory
 from ..search import reindexing
+from . import rehearsal
 from .installation import as_id, game_is_running
 from .player import player
 
@@ -35,6 +37,13 @@ def export(options: Options) -> Iterator[str]:
     except files.MemoryChanged as error:
         raise CommandError(str(error)) from error
     yield f"Exported {memory} to {path}."
+
+
+def rehearse(options: Options) -> Iterator[str]:
+    warnings: list[str] = []
+    scenes = read_scenes(options["path"], warn=warnings.append)
+    yield from warnings
+    yield from rehearsal.report(find_timmy(options["npc"]), scenes)
 
 
 def import_(options: Options) -> Iterator[str]:
@@ -170,6 +179,7 @@ SUBCOMMANDS: dict[str, Callable[[Options], Iterator[str]]] = {
     "card": card,
     "consolidate": consolidate,
     "player": player,
+    "rehearse": rehearse,
     "reindex": reindex,
 }
 

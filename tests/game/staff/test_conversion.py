@@ -7,11 +7,11 @@ from timmy_contrib import Timmy, TimmyMixin
 from timmy_contrib.models import ArchivedLine, Profile
 
 
-class Innkeeper(LLMNPC):
+class Taverner(LLMNPC):
     prompt_prefix = "You are {name} of {location}, serving {character}. Say {{ale}}."
 
 
-class RememberingInnkeeper(TimmyMixin, Innkeeper):
+class RememberingTaverner(TimmyMixin, Taverner):
     pass
 
 
@@ -74,21 +74,21 @@ def test_renamings_silences_and_deleted_players(stock, shell, ana, bo):
 
 
 def test_all_at_once_with_subclasses_and_one_that_is_damaged(stock, make_npc, npc, shell):
-    inn, broken = make_npc("Ivo", Innkeeper), make_npc("Odd", LLMNPC)
+    inn, broken = make_npc("Ivo", Taverner), make_npc("Odd", LLMNPC)
     broken.db.chat_memory = ["not", "a", "dict"]
     output = shell.refusal("convert", "--all")
     assert f"Odd (#{broken.pk}) was left as it is" in output and type(broken) is LLMNPC
-    assert "Innkeeper no longer applies" in output
+    assert "Taverner no longer applies" in output
     assert inn.db.persona == "You are Ivo of Workshop, serving the player. Say {ale}."
     assert isinstance(stock, Timmy) and Profile.objects.count() == 1
 
 
 def test_a_typeclass_of_the_games_own(make_npc, shell):
-    inn = make_npc("Ivo", Innkeeper)
+    inn = make_npc("Ivo", Taverner)
     for path in ("no.such.Class", "evennia.DefaultRoom", "timmy_contrib.TimmyMixin", "x"):
         assert "left as it is" in shell.refusal("convert", "Ivo", "--typeclass", path)
-    assert "no longer" not in shell("convert", "Ivo", "--typeclass", RememberingInnkeeper.path)
-    assert isinstance(inn, RememberingInnkeeper)
+    assert "no longer" not in shell("convert", "Ivo", "--typeclass", RememberingTaverner.path)
+    assert isinstance(inn, RememberingTaverner)
     assert "no stock LLMNPC called Ivo" in shell.refusal("convert", "Ivo")
 
 

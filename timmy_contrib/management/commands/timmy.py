@@ -93,6 +93,8 @@ class Command(BaseCommand):
         option("--no-whispers", action="store_true", help="show and export no whispers")
         option("--overwrite", action="store_true", help="replace the file if it exists")
 
+        add("rehearse", "play scenes against an NPC, and change nothing", path="the YAML file")
+
         add("reindex", "make the search index of every line and fact anew", npc=False)
 
         option = add("help", "show a subcommand's options", npc=False)
