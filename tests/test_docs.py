@@ -24,4 +24,4 @@ def test_links(page):
 def test_the_recipes_are_the_demos():
     recipes = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
     _, *classes = (ROOT / "world/townsfolk.py").read_text(encoding="utf-8").split("\n\n\nclass ")
-    assert len(classes) == 3 and all(each.strip() in recipes for each in classes)
+    assert len(classes) == 5 and all(each.strip() in recipes for each in classes)
