@@ -49,6 +49,13 @@ READINGS = {
     "My cousin keeps ferrets.": "fact: Ana's cousin keeps ferrets (family)",
     "You stink, you rusty fool.": "insult",
 }
+# How the second release's other questions open, each with the answer that changes nothing.
+SECOND_LOOKS = {
+    "Say in one word what kind": "biography",
+    'Answer "ended"': "holds",
+    'Answer "fixed"': "open",
+    "A player has a goal": "errand",
+}
 STAFFS_SENTENCE = "The harvest bell is cracked."
 # The release passed over the last lock, because of the comma.
 CELLAR = """Eels swim in the cellar.
@@ -80,6 +87,11 @@ def respond(request):
     if first["content"].startswith("Say whether a sentence gives a concrete, lasting fact"):
         sentences = last["content"].splitlines()
         return json.dumps({each: "chat" if "Wagon" in each else "fact" for each in sentences})
+    if first["content"].startswith("Label what a player says"):
+        return READINGS.get(last["content"].splitlines()[-1].partition(": ")[2], "chat")
+    for opening, answer in SECOND_LOOKS.items():
+        if first["content"].startswith(opening):
+            return answer
     row = QUOTED_ROW.search(last["content"])
     return row[1] if row else "chat"
 
