@@ -207,8 +207,7 @@ class FallbackClient:
             except Busy:
                 raise Failure(Kind.TIMEOUT, f"still busy after {seconds:g} s") from None
             except Interrupted:
-                # A choice loses nothing by it, where the server keeps what it has read.
-                interruptions -= request.max_tokens > 1 or not state.provider.keeps_several_prompts
+                interruptions -= 1
             except Failure as failure:
                 collisions -= 1
                 if failure.kind is not Kind.CROWDED or not collisions:
