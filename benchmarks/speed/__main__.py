@@ -1,22 +1,15 @@
-"""python -m benchmarks.speed turn|load|capacity|idle|memory|stalls LOCOMO"""
+"""python -m benchmarks.speed interfaces|stalls|turn|load LOCOMO"""
 
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import capacity, idle, load, memory, stalls, turn
+from benchmarks.speed import interfaces, load, stalls, turn
 from benchmarks.support import locomo
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed")
-    measures = {
-        "turn": turn,
-        "load": load,
-        "capacity": capacity,
-        "idle": idle,
-        "memory": memory,
-        "stalls": stalls,
-    }
+    measures = {"interfaces": interfaces, "stalls": stalls, "turn": turn, "load": load}
     parser.add_argument("measure", choices=measures)
     parser.add_argument("locomo", type=Path, help="the folder of LoCoMo dialogues")
     parser.add_argument("--scale", type=float, default=1, help="below 1 for a shorter run")

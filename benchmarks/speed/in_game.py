@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 import evennia
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 from evennia.contrib.rpg.llm.llm_npc import CmdLLMTalk
@@ -16,7 +16,6 @@ from timmy_contrib.memory.context import context_for
 from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Usage
 
 LINES_A_SITTING = 30
-queries: list[str] = []
 
 
 class StockCommands(evennia.CmdSet):
@@ -49,25 +48,6 @@ def fill_archive(npc: Any, character: Any, texts: list[str], *, lines: int, of: 
     Conversation.objects.filter(pk=ctx.conversation.pk).update(
         last_number=last, covered_through=last, noted_through=last, closed_through=last
     )
-
-
-@transaction.atomic
-def populate(typeclass: str, *, count: int, visitor: Any) -> None:
-    """Each character gets a room's worth of company, and each Timmy a finished conversation."""
-    room = evennia.create_object(evennia.DefaultRoom, "Street")
-    for number in range(count):
-        character = evennia.create_object(typeclass, f"Villager {number}", location=room)
-        if hasattr(character, "memory"):
-            fill_archive(character, visitor, ["Good day.", "And to you."], lines=2, of=2)
-
-
-def count_queries() -> None:
-    def note(execute: Any, sql: str, *rest: Any) -> Any:
-        queries.append(sql)
-        return execute(sql, *rest)
-
-    queries.clear()
-    connection.execute_wrappers[:] = [note]
 
 
 def archived(npc: Any) -> list[tuple[str, str]]:

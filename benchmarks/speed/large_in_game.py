@@ -1,6 +1,7 @@
-"""The part of `stalls` that runs inside the game's Server."""
+"""The part of `large` that runs inside the game's Server."""
 
 import gc
+import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -10,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from timmy_contrib import search
+from timmy_contrib.engine import threads
 from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.engine.threads import reactor
 from timmy_contrib.game import queue
@@ -31,6 +33,7 @@ FIRST_AT = timezone.now() - timedelta(days=AGE_DAYS)
 
 _longest = {"cpu": 0.0, "clock": 0.0, "collecting": 0.0}
 _collecting = 0.0
+_process_time = 0.0  # at the last `spent`, and what polling has taken since
 
 
 def watch() -> None:
@@ -59,18 +62,24 @@ def _timed(step: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def longest() -> dict[str, float]:
-    """In seconds, since the last call."""
-    found = dict(_longest)
+def spent() -> dict[str, float]:
+    """Milliseconds since the last call: the longest stretch, and the `total` CPU of all threads."""
+    global _process_time
+    seconds = _longest | {"total": time.process_time() - _process_time}
     _longest.update(dict.fromkeys(_longest, 0.0))
-    return found
+    _process_time = time.process_time()
+    return {name: 1000 * each for name, each in seconds.items()}
 
 
 def is_idle() -> bool:
+    global _process_time
+    began = time.thread_time()
+    workers = sum(thread.name == "timmy" for thread in threading.enumerate())
     due = Conversation.objects.filter(due_at__lte=timezone.now())
     sweeping = runtime.jobs or Erasure.objects.exists()
     busy = queue.busy_npcs() or runtime.upkeep_running or due.exists()
-    return not (busy or sweeping)
+    _process_time += time.thread_time() - began
+    return not (busy or sweeping or workers > len(threads._idle))
 
 
 def count_rows() -> tuple[int, int]:
