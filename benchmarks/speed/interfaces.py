@@ -27,7 +27,7 @@ PLAYER_COMMANDS = {
     "whisper timmy = Where did I go camping?": "Timmy whispers",
     "pose waves to Timmy.": "Timmy says",
     "recall": "knows about you",
-    "recall/ask What did I paint?": "Timmy ",
+    "recall/ask What did I paint?": re.compile("recalls|never told"),
     "history": "Recent turns",
     "history 5": "Page 5",
     "history/recent": "Recent conversations",
@@ -120,6 +120,7 @@ def _time_the_game(stage: LargeGame) -> Figures:
     ids = stage.run(IN_GAME + "town.ids(obj(npc), obj(ana))")
     for player, commands in ((stage.ana, PLAYER_COMMANDS), (stage.staff, STAFF_COMMANDS)):
         for command, outcome in commands.items():
+            player.drain()
             with timing(f"`{command}`"):
                 player.send(command.format(**ids))
                 player.expect(outcome)

@@ -1,11 +1,15 @@
 import re
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from tests.admin.pages import write
 from tests.support.talk import text_of
 from tests.support.traces import tables
 from timmy_contrib.game.turn import Turn
-from timmy_contrib.memory import erasure
+from timmy_contrib.memory import erasure, gossip
+from timmy_contrib.memory.context import context_for, memory_of
 from timmy_contrib.models import ArchivedLine
 
 INSULT, HORSE = "You stink, Borin.", "My horse is called Quillon."
@@ -85,3 +89,32 @@ def test_a_reply_made_during_an_erasure_at_the_source_is_made_again(
     monkeypatch.setattr(Turn, "think", think_while_staff_redact)
     server.respond = lambda request: "The chalice!" if "chalice" in text_of(request) else "No idea."
     assert "No idea." in bo.do("talk timmy = What is buried by the mill?")
+
+
+def test_other_circles_cost_a_turn_no_queries(npc, borin, ana, make_npc):
+    def queries():
+        ctx = context_for(npc, ana.character)
+        with CaptureQueriesContext(connection) as made:
+            assert [each.npc for each in gossip.sources_of(ctx)] == [borin]
+        return len(made)
+
+    memory_of(borin)
+    few = queries()
+    for number in range(5):
+        stranger = make_npc(f"Monk{number}", attributes=[("gossip_circles", ["temple"])])
+        stranger.attributes.reset_cache()
+    assert queries() <= few
+
+
+def test_an_erasure_reaches_the_attributes_of_an_npc_that_had_repeated_it(
+    npc, borin, ana, bo, server, monkeypatch
+):
+    monkeypatch.setattr(erasure, "_sweep_soon", lambda: None)
+    tell(borin, ana)
+    server.respond = "They say the chalice is buried by the mill."
+    bo.do("talk timmy = Where is it buried, by the mill?")
+    reply = ArchivedLine.objects.get(role="npc")
+    write(reply.conversation, "summary", "Timmy told of the chalice.", reply)
+    assert "chalice" in npc.db.summary
+    erasure.forget(context_for(borin, ana.character).speaker)
+    assert "chalice" not in npc.db.summary

@@ -121,3 +121,12 @@ def test_lore_is_found_by_meaning(npc, teach, prompt, server, configure, monkeyp
     runtime.lore_indexes.clear()
     monkeypatch.setattr(index.LoreIndex, "_store", None)
     assert "Sedge" in prompt("im bleeding") and len(stored) == 41
+
+
+@pytest.mark.parametrize("keyword", ["lock: tag(guild)", "perm(Builder)"])
+def test_a_lock_among_the_keywords_is_refused(npc, teach, keyword):
+    with pytest.raises(ValueError, match="looks like a lock"):
+        teach(SECRET, keywords=("tunnel", keyword))
+    with pytest.raises(ValueError, match="looks like a lock"):
+        lore.sync("town", [LoreEntry(text=SECRET, keywords=(keyword,))], source="code")
+    assert not (lore.stored("town").exists() or lore.stored(memory_of(npc)).exists())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
@@ -22,19 +22,11 @@ from django.utils.safestring import SafeString
 from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods
 
+from ..engine.threads import on_reactor
 from ..memory.visibility import without_whispers
 from ..models import ArchivedLine, Conversation, Speaker
 
-Result = TypeVar("Result")
-
 NO_CHANGE = "There was no change to save."
-
-
-def on_reactor(step: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
-    """Never call this inside a transaction: on SQLite each thread would wait for the other."""
-    from ..engine import threads
-
-    return threads.on_reactor(step, *args, **kwargs)
 
 
 def url(name: str, *args: Any) -> str:
@@ -81,6 +73,8 @@ class TimmyAdmin(admin.ModelAdmin):
     """Nothing is added or deleted by Django's own views: erasing is `memory.erasure`'s job."""
 
     list_per_page = 50
+    list_title = ""
+    own_page = ""  # a view in this package that takes the place of Django's form
 
     class Media:
         css = {"all": ("timmy/admin.css",)}
@@ -107,6 +101,15 @@ class TimmyAdmin(admin.ModelAdmin):
         """Django would also filter by relations, which can lead to whispered rows."""
         offered = {each if isinstance(each, str) else each[0] for each in self.list_filter}
         return lookup.split("__")[0] in offered and super().lookup_allowed(lookup, value, request)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        title = {"title": self.list_title} if self.list_title else {}
+        return super().changelist_view(request, title | (extra_context or {}))
+
+    def change_view(self, request: HttpRequest, object_id: str, **options: Any) -> HttpResponse:
+        if self.own_page:
+            return self.guarded(self.own_page)(request, object_id)
+        return super().change_view(request, object_id, **options)
 
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
@@ -163,6 +166,14 @@ class TimmyAdmin(admin.ModelAdmin):
         self.message_user(request, done, messages.SUCCESS)
         return redirect(self.way_back(request, row))
 
+    def confirm(
+        self, request: HttpRequest, row: Model, step: Callable[[], object], done: str, **shown: Any
+    ) -> HttpResponse:
+        """Show a `title` and the step's `effect`, and `do` it when that page is sent back."""
+        if request.method == "POST":
+            return self.do(request, row, step, done)
+        return self.page(request, "confirm", row, **shown)
+
     def way_back(self, request: HttpRequest, row: Model) -> str:
         """To the search that an action was chosen from, or else to the row's page."""
         given = request.GET.get("back", "")
@@ -192,11 +203,12 @@ class TimmyAdmin(admin.ModelAdmin):
 
     def route(self, tail: str, view: str, *needs: str, post_only: bool = False) -> URLPattern:
         methods = ["POST"] if post_only else ["GET", "HEAD", "POST"]
-        return path(
-            f"<int:object_id>/{tail}/",
-            self.admin_site.admin_view(require_http_methods(methods)(self.guarded(view, *needs))),
-            name=f"timmy_contrib_{self.opts.model_name}_{tail.split('/')[0]}",
-        )
+        run = require_http_methods(methods)(self.guarded(view, *needs))
+        return self.path_to(tail, run, under="<int:object_id>/")
+
+    def path_to(self, tail: str, view: Callable[..., Any], *, under: str = "") -> URLPattern:
+        name = f"timmy_contrib_{self.opts.model_name}_{tail.split('/')[0]}"
+        return path(f"{under}{tail}/", self.admin_site.admin_view(view), name=name)
 
     def page(
         self, request: HttpRequest, template: str, row: Model | None, **context: Any
@@ -225,10 +237,8 @@ def require(request: HttpRequest, *permissions: str) -> None:
 def _granted(request: HttpRequest) -> set[str]:
     """`has_perm` caches its answers on the account, which Evennia keeps until the next reload."""
     if not hasattr(request, "timmy_granted"):
-        user, rows = (
-            request.user,
-            Permission.objects.filter(content_type__app_label="timmy_contrib"),
-        )
+        user = request.user
+        rows = Permission.objects.filter(content_type__app_label="timmy_contrib")
         if not user.is_superuser:
             rows = rows.filter(Q(user=user.pk or 0) | Q(group__user=user.pk or 0))
         request.timmy_granted = (
@@ -258,8 +268,15 @@ def gauge(pressure: float) -> SafeString:
     )
 
 
-def mean_seconds(seconds: float | None, replies: int | None) -> str | None:
-    return f"{(seconds or 0) / replies:.1f} s" if replies else None
+def count_column(title: str, field: str) -> Callable[[Model], str]:
+    """For `list_display`: a number that the rows are annotated with."""
+
+    @admin.display(description=title, ordering=field)
+    def column(row: Model) -> str:
+        return f"{getattr(row, field) or 0:,}"
+
+    column.__name__ = field
+    return column
 
 
 SHOWN = "shown"

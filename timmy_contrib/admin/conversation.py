@@ -1,6 +1,5 @@
 """One conversation: how full it is, what it remembers, and what its buttons do."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,17 +14,18 @@ from ..agent.budget import plan_budget
 from ..agent.chat import ModelError
 from ..agent.snapshot import State
 from ..agent.working_memory import render, seen_by
+from ..engine.threads import on_reactor
 from ..files import export_lines
 from ..game.metering import client_for
 from ..game.snapshot import resting_prompt
-from ..memory import attributes, erasure, moderation, profiles
+from ..memory import erasure, moderation, profiles
 from ..memory.attributes import current_context
 from ..memory.context import ConversationContext
 from ..models import Conversation
 from ..search.substring import containing
 from ..text.text import one_line
 from . import charts
-from .base import NO_CHANGE, TimmyAdmin, download, may, number_in, on_reactor, url, visible
+from .base import NO_CHANGE, TimmyAdmin, download, may, number_in, require, url, visible
 from .lists import SEARCH_HELP
 from .prompts import preview_form_for
 from .state import StateForm, page_of
@@ -43,12 +43,13 @@ _TOO_LONG = (
 
 
 def show(admin: TimmyAdmin, request: HttpRequest, row: Conversation) -> HttpResponse:
+    if request.method == "POST":
+        require(request, "change_conversation")
     ctx = on_reactor(current_context, row.pk)
     conversation = ctx.conversation
     form = _form(request, ctx)
     size = _size(ctx, form)
-    is_edited = form.is_summary_edited
-    if size and is_edited and size["staff"] > size["most"]:
+    if size and form.is_summary_edited and size["staff"] > size["most"]:
         form.add_error("summary", _TOO_LONG.format(**size))
     if form.is_valid():
         if on_reactor(form.save, row.pk):
@@ -188,9 +189,9 @@ def request_compression(
     done = "Compression requested. It runs in the background; reload the page to see it."
     try:
         step = partial(moderation.request_compression, conversation.pk)
-        _do(admin, request, conversation, step, done)
+        admin.do(request, conversation, step, done)
     except ValueError as error:
-        admin.message_user(request, f"{conversation}. {error}", messages.WARNING)
+        admin.warn(request, f"{conversation}. {error}")
 
 
 def compress(admin: TimmyAdmin, request: HttpRequest, conversation: Conversation) -> HttpResponse:
@@ -202,20 +203,18 @@ def roll_back(
     admin: TimmyAdmin, request: HttpRequest, conversation: Conversation, *, checkpoint_id: int
 ) -> HttpResponse:
     to_before = request.POST.get("to") == "before"
-
     seen = number_in(request.POST, "seen")
 
     def step() -> None:
         checkpoint = conversation.checkpoints.get(pk=checkpoint_id)
         made = moderation.roll_back(checkpoint, to_before=to_before, seen=seen)
-        if caveat := moderation.rollback_caveat(made):
-            admin.message_user(request, caveat, messages.WARNING)
+        admin.warn(request, moderation.rollback_caveat(made))
 
     done = f"Rolled back to {'before ' if to_before else ''}checkpoint {checkpoint_id}."
     try:
-        return _do(admin, request, conversation, step, done)
+        return admin.do(request, conversation, step, done)
     except ValueError as error:
-        admin.message_user(request, f"Nothing was rolled back. {error}", messages.WARNING)
+        admin.warn(request, f"Nothing was rolled back. {error}")
         return redirect(url("conversation_change", conversation.pk))
 
 
@@ -226,33 +225,26 @@ def redact(
     if line.redacted:
         admin.message_user(request, f"Line {number} was redacted already.")
         return redirect(admin.way_back(request, conversation))
-    if request.method == "POST":
-        done = f"Line {number} is redacted."
-        return _do(admin, request, conversation, lambda: erasure.redact(line), done)
     effect = (
         "It will never be recalled or shown to a player again; staff can still read it here. "
         "What was learned or summarised from it is deleted, and replies that repeat it are "
         "redacted too."
     )
-    shown = {
-        "line": line,
-        "facts": visible(request, line.entries.facts().named())
-        if may(request, "view_fact")
-        else (),
-    }
-    title = f"Redact line {number}"
-    return admin.page(request, "confirm", conversation, title=title, effect=effect, **shown)
+    facts = visible(request, line.entries.facts().named()) if may(request, "view_fact") else ()
+    shown = {"title": f"Redact line {number}", "effect": effect, "line": line, "facts": facts}
+    step, done = partial(erasure.redact, line), f"Line {number} is redacted."
+    return admin.confirm(request, conversation, step, done, **shown)
 
 
 def reset(admin: TimmyAdmin, request: HttpRequest, conversation: Conversation) -> HttpResponse:
-    if request.method == "POST":
-        done = "The conversation is reset."
-        return _do(admin, request, conversation, lambda: erasure.reset(conversation), done)
     effect = (
         "All its lines, its summary, working memory and checkpoints, and the facts learned from "
         "it are deleted. Export it first if you may want it back."
     )
-    return admin.page(request, "confirm", conversation, title="Reset conversation", effect=effect)
+    step, done = partial(erasure.reset, conversation), "The conversation is reset."
+    return admin.confirm(
+        request, conversation, step, done, title="Reset conversation", effect=effect
+    )
 
 
 def export(_: TimmyAdmin, __: HttpRequest, conversation: Conversation) -> HttpResponse:
@@ -263,18 +255,6 @@ def export(_: TimmyAdmin, __: HttpRequest, conversation: Conversation) -> HttpRe
 def measure_again(conversation: Conversation) -> None:
     """So that the next page is true. The Script would get to it a moment later."""
     with suppress(ModelError, Conversation.DoesNotExist):
-        ctx = on_reactor(attributes.current_context, conversation.pk)
+        ctx = on_reactor(current_context, conversation.pk)
         prompt = resting_prompt(ctx, model=client_for(ctx))
         on_reactor(Conversation.objects.filter(pk=conversation.pk).update, pressure=prompt.pressure)
-
-
-def _do(
-    admin: TimmyAdmin,
-    request: HttpRequest,
-    row: Conversation,
-    step: Callable[[], object],
-    done: str,
-) -> HttpResponse:
-    response = admin.do(request, row, step, done)
-    measure_again(row)
-    return response

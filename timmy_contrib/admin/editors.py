@@ -13,7 +13,6 @@ from evennia.typeclasses.tags import Tag
 
 from ..agent import edits
 from ..agent.lore import LoreEntry
-from ..files import marks
 from ..memory import facts, game_notes, lore, moderation, players, profiles
 from ..models import Entry, Lore, Memory, Part, Status
 from ..text.text import one_line
@@ -86,9 +85,8 @@ class EntryEditor(Editor):
         self.logged_on = row.conversation
         if row.part == Part.GAME_NOTE:
             self.logged_on = row.about
-            self.fields[
-                "in_use"
-            ].help_text = "Clear this to remove it. Game code may write it again."
+            in_use = self.fields["in_use"]
+            in_use.help_text = "Clear this to remove it. Game code may write it again."
 
     @property
     def is_fixed(self) -> bool:
@@ -104,34 +102,27 @@ class EntryEditor(Editor):
             return
         if row.part == Part.FACT:
             facts.checked(text)
-        elif row.part != Part.GAME_NOTE:
+        elif row.part == Part.GAME_NOTE:
+            game_notes.checked(text)
+        else:
             edits.checked_texts(row.kind or row.part, [text])
-        elif len(text) > game_notes.NOTE_CHARS:
-            raise ValueError(
-                f"A note can have {game_notes.NOTE_CHARS} characters, not {len(text)}."
-            )
 
     @transaction.atomic
     def save(self) -> list[str]:
         """Returns warnings."""
         row, text = self.row, one_line(self.cleaned_data["text"])
-        is_reworded = "text" in self.changed_data
         if row.part == Part.FACT:
-            saved = facts.edit(
-                row, text=text if is_reworded else None, retire=self.retire, by=self.by
-            )
-            return (
-                facts.caveats(saved, retired=bool(self.retire))
-                if self.retire or is_reworded
-                else []
-            )
-        if row.part == Part.GAME_NOTE:
+            reworded = text if "text" in self.changed_data else None
+            saved = facts.edit(row, text=reworded, retire=self.retire, by=self.by)
+            if self.retire or reworded:
+                return facts.caveats(saved, retired=bool(self.retire))
+        elif row.part == Part.GAME_NOTE:
             row.delete()
             if not self.retire:
                 game_notes.keep(row.about, text, key=row.key, whispered=row.audience == "whisper")
-            return []
-        with moderation.editing(row.conversation_id) as edit:
-            edit.reword(row, "" if self.retire else text)
+        else:
+            with moderation.editing(row.conversation_id) as edit:
+                edit.reword(row, "" if self.retire else text)
         return []
 
     def provenance(self, request: HttpRequest) -> dict[str, Any]:
@@ -190,9 +181,11 @@ class LoreEditor(Editor):
     def check(self) -> None:
         if not (changes := self.changes()):
             return
-        for name, is_lock in (("keywords", marks.looks_like_lock), ("text", marks.has_lock)):
+        for name, is_lock in (("keywords", lore.looks_like_lock), ("text", lore.has_lock)):
             if name in changes and is_lock(self[name].data):
                 self.add_error(name, "This looks like a lock, and would not work as one. Use Lock.")
+        if self.errors:
+            return
         entry = lore.checked(replace(self.row.entry(), **changes))
         if (
             not self.row.pk

@@ -11,18 +11,22 @@ from django.urls import URLPattern
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
+from ..engine.threads import on_reactor
+from ..memory.moderation import set_muted
+from ..memory.players import identity_of, name_of
 from ..models import ArchivedLine, AuditEntry, Checkpoint, Conversation, Speaker
+from ..search.substring import containing
 from .base import (
     BY_NPC,
     NpcFilter,
     TimmyAdmin,
     address_of,
     and_back,
+    count_column,
     for_each_row,
     gauge,
     link,
     may,
-    on_reactor,
     require,
     url,
     visible,
@@ -33,12 +37,16 @@ _CHANGE = "change_conversation"
 
 @admin.register(Conversation)
 class ConversationAdmin(TimmyAdmin):
-    list_display = ("__str__", "context", "lines_said", "compressions", "trouble", "last_line")
+    list_display = (
+        *("__str__", "context", count_column("lines said", "last_number")),
+        *(count_column("compressions", "compressed"), "trouble", "last_line"),
+    )
     list_filter = (BY_NPC, "kind")
     search_fields = ("memory__name", "speaker__name")
     search_help_text = "By NPC or player. To search what was said, see Lines."
     ordering = ("-last_at",)
     actions = ("compress",)
+    own_page = "conversation.show"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         compressions = Checkpoint.objects.filter(reason=Checkpoint.Reason.COMPRESSION)
@@ -59,21 +67,9 @@ class ConversationAdmin(TimmyAdmin):
             *super().get_urls(),
         ]
 
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        needs = [_CHANGE] if request.method == "POST" else []
-        return self.guarded("conversation.show", *needs)(request, object_id)
-
     @admin.display(description="context pressure", ordering="pressure")
     def context(self, conversation: Conversation) -> str:
         return gauge(conversation.pressure)
-
-    @admin.display(ordering="last_number")
-    def lines_said(self, conversation: Conversation) -> str:
-        return f"{conversation.last_number:,}"
-
-    @admin.display(ordering="compressed")
-    def compressions(self, conversation: Any) -> int:
-        return conversation.compressed or 0
 
     @admin.display(description="failures", ordering=F("failures") + F("failed_replies"))
     def trouble(self, conversation: Conversation) -> str | None:
@@ -82,6 +78,13 @@ class ConversationAdmin(TimmyAdmin):
     @admin.display(ordering="last_at")
     def last_line(self, conversation: Conversation) -> Any:
         return conversation.last_at
+
+    def do(self, request: HttpRequest, row: Conversation, *step_and_done: Any) -> HttpResponse:
+        from .conversation import measure_again
+
+        response = super().do(request, row, *step_and_done)
+        measure_again(row)
+        return response
 
     @admin.action(description="Compress now", permissions=["change"])
     def compress(self, request: HttpRequest, conversations: QuerySet) -> None:
@@ -102,6 +105,8 @@ class LineAdmin(TimmyAdmin):
     list_display_links = None
     list_filter = (("conversation__memory", NpcFilter), "role", "redacted")
     list_select_related = ("conversation__memory", "conversation__speaker")
+    list_title = "Lines"
+    own_page = "lists.show_in_its_conversation"
     search_fields = ("text",)
     search_help_text = SEARCH_HELP
     show_full_result_count = False
@@ -118,7 +123,7 @@ class LineAdmin(TimmyAdmin):
             tools = []
             if line.role == "player" and line.speaker_id and may(request, "change_speaker"):
                 tools.append((url("speaker_mute", line.speaker_id), "Mute…"))
-            if not line.redacted and may(request, "change_conversation"):
+            if not line.redacted and may(request, _CHANGE):
                 tools.append(
                     (url("conversation_redact", line.conversation_id, line.number), "Redact…")
                 )
@@ -134,17 +139,9 @@ class LineAdmin(TimmyAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet, search_term: str
     ) -> tuple[QuerySet, bool]:
-        from ..search.substring import containing
-
         if search_term.strip():
             queryset = containing(queryset, search_term, by_name=True)
         return queryset, False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Lines", **(extra_context or {})})
-
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        return self.guarded("lists.show_in_its_conversation")(request, object_id)
 
     @admin.display(ordering="name")
     def who(self, line: ArchivedLine) -> str:
@@ -193,6 +190,8 @@ class PlayerAdmin(TimmyAdmin):
 
     list_display = ("player", "identity", "known_to")
     list_filter = (BY_NPC, "muted")
+    list_title = "Players"
+    own_page = "player.show"
     search_fields = ("name", "character__db_key")
     show_facets = admin.ShowFacets.NEVER  # These two would count speakers.
     show_full_result_count = False
@@ -229,13 +228,6 @@ class PlayerAdmin(TimmyAdmin):
             *super().get_urls(),
         ]
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Players", **(extra_context or {})})
-
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        needs = ["change_speaker"] if request.method == "POST" else []
-        return self.guarded("player.show", *needs)(request, object_id)
-
     def history_view(self, request: HttpRequest, object_id: str, **options: Any) -> HttpResponse:
         """It also lists what staff did to whispered deeds and notes."""
         require(request, "view_whispers")
@@ -243,14 +235,10 @@ class PlayerAdmin(TimmyAdmin):
 
     @admin.display(ordering="name")
     def player(self, speaker: Speaker) -> str:
-        from ..memory.players import name_of
-
         return name_of(speaker)
 
     @admin.display(description="character")
     def identity(self, speaker: Speaker) -> str:
-        from ..memory.players import identity_of
-
         return identity_of(speaker)
 
     def known_to(self, speaker: Any) -> str:
@@ -274,8 +262,6 @@ class PlayerAdmin(TimmyAdmin):
         self._set_muted(request, self._everywhere(request, list(speakers)), muted=False)
 
     def _set_muted(self, request: HttpRequest, speakers: list[Speaker], *, muted: bool) -> None:
-        from ..memory.moderation import set_muted
-
         done = "Muted" if muted else "Unmuted"
         changed = [speaker for speaker in speakers if on_reactor(set_muted, speaker, muted=muted)]
         for speaker in changed:

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from .. import conf
+from ..engine.threads import on_reactor
 from ..files import export_lines
 from ..files.cards import apply_card, read_card
 from ..files.file_kinds import MAX_FILE_BYTES
@@ -24,7 +25,6 @@ from .base import (
     TimmyAdmin,
     download,
     may,
-    on_reactor,
     require,
     url,
 )

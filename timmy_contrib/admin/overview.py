@@ -7,20 +7,21 @@ from django.contrib import admin, messages
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern, path
+from django.urls import URLPattern
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from .. import conf
 from ..llm import FallbackClient, check_now
+from ..memory import consolidation, profiles
 from ..models import Checkpoint, Conversation, Memory, Usage
 from .base import (
     TimmyAdmin,
+    count_column,
     for_each_row,
     gauge,
     link,
     may,
-    mean_seconds,
     require,
     url,
     visible,
@@ -35,12 +36,16 @@ EXPORT_NEEDS = ("view_memory", "view_conversation", "view_fact", "view_whispers"
 @admin.register(Memory)
 class MemoryAdmin(TimmyAdmin):
     list_display = (
-        *("npc_name", "profile_in_use", "talks", "context", "compressions"),
-        *("failures", "tokens", "replies", "reply_time"),
+        *("npc_name", "profile_in_use", "talks", "context"),
+        count_column("compressions", "compressed"),
+        *(count_column(name, f"recent_{name}") for name in ("failures", "tokens", "replies")),
+        "reply_time",
     )
     search_fields = ("name", "key")
     ordering = ("name",)
     actions = ("consolidate", "undo_consolidation")
+    list_title = "Timmy overview"
+    own_page = "npc.show"
     change_list_template = "timmy/overview.html"
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -51,8 +56,6 @@ class MemoryAdmin(TimmyAdmin):
         return self.list_display if may(request, "view_memory") else ("npc_name",)
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
-        from ..memory import profiles
-
         listing = super().get_changelist_instance(request)
         used, named = profiles.in_use(), profiles.names_given()
         for memory in listing.result_list:
@@ -77,12 +80,9 @@ class MemoryAdmin(TimmyAdmin):
         )
 
     def get_urls(self) -> list[URLPattern]:
-        check = self.admin_site.admin_view(require_POST(self.check_endpoints))
         return [
-            path("check/", check, name="timmy_contrib_memory_check"),
-            path(
-                "books/", self.admin_site.admin_view(self.books), name="timmy_contrib_memory_books"
-            ),
+            self.path_to("check", require_POST(self.check_endpoints)),
+            self.path_to("books", self.books),
             self.route("preview", "prompts.preview", "view_memory", "view_conversation"),
             self.route("export", "npc.export", *EXPORT_NEEDS),
             self.route("card", "npc.upload", *CARD_NEEDS),
@@ -90,12 +90,9 @@ class MemoryAdmin(TimmyAdmin):
         ]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        context = {"title": "Timmy overview", "may_see_books": may(request, "view_fact")}
+        context = {"may_see_books": may(request, "view_fact")}
         context |= panels(request) if may(request, "view_memory") else {}
         return super().changelist_view(request, context | (extra_context or {}))
-
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        return self.guarded("npc.show")(request, object_id)
 
     def books(self, request: HttpRequest) -> HttpResponse:
         from .npc import show
@@ -138,22 +135,6 @@ class MemoryAdmin(TimmyAdmin):
     def context(self, memory: Any) -> str:
         return gauge(memory.pressure or 0)
 
-    @admin.display(ordering="compressed")
-    def compressions(self, memory: Any) -> str:
-        return f"{memory.compressed or 0:,}"
-
-    @admin.display(ordering="recent_failures")
-    def failures(self, memory: Any) -> str:
-        return f"{memory.recent_failures or 0:,}"
-
-    @admin.display(ordering="recent_tokens")
-    def tokens(self, memory: Any) -> str:
-        return f"{memory.recent_tokens or 0:,}"
-
-    @admin.display(ordering="recent_replies")
-    def replies(self, memory: Any) -> str:
-        return f"{memory.recent_replies or 0:,}"
-
     def reply_time(self, memory: Any) -> str | None:
         return mean_seconds(memory.recent_reply_seconds, memory.recent_replies)
 
@@ -163,8 +144,6 @@ class MemoryAdmin(TimmyAdmin):
 
     @admin.action(description="Consolidate long-term facts", permissions=["consolidate"])
     def consolidate(self, request: HttpRequest, memories: QuerySet) -> None:
-        from ..memory import consolidation
-
         for memory in list(memories):
             run = consolidation.consolidate(memory)
             level = messages.SUCCESS if run.merged or run.retired else messages.INFO
@@ -172,8 +151,6 @@ class MemoryAdmin(TimmyAdmin):
 
     @admin.action(description="Undo the last consolidation", permissions=["consolidate"])
     def undo_consolidation(self, request: HttpRequest, memories: QuerySet) -> None:
-        from ..memory import consolidation
-
         for memory in list(memories):
             run = consolidation.undo_consolidation(memory)
             outcome = f"undid {run}" if run else "nothing to undo"
@@ -182,6 +159,10 @@ class MemoryAdmin(TimmyAdmin):
 
 def recent_usage() -> QuerySet:
     return Usage.objects.filter(day__gt=Usage.today() - timedelta(days=DAYS))
+
+
+def mean_seconds(seconds: float | None, replies: int | None) -> str | None:
+    return f"{(seconds or 0) / replies:.1f} s" if replies else None
 
 
 def panels(request: HttpRequest) -> dict[str, Any]:

@@ -13,11 +13,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from ..agent.regard import KNOWN_AS, MOST
+from ..engine.threads import on_reactor
 from ..files import export_player
 from ..memory import moderation, players, profiles, regard
 from ..memory.players import Holdings
 from ..models import ArchivedLine, AuditEntry, Deed, Memory, Part, Speaker
-from .base import TimmyAdmin, address_of, and_back, download, may, on_reactor, url, visible
+from .base import TimmyAdmin, address_of, and_back, download, may, require, url, visible
 from .editors import RIGHTS
 from .tables import Row, Tables
 
@@ -28,6 +29,8 @@ class RegardForm(forms.Form):
 
 
 def show(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpResponse:
+    if request.method == "POST":
+        require(request, "change_speaker")
     held = _held(request, speaker)
     aloud, private = (regard.toward_each(held.ids, whispered=x) for x in (False, held.whispers))
     known = [(x, aloud[x.pk], KNOWN_AS[aloud[x.pk].knows], private[x.pk]) for x in held.speakers]
@@ -52,24 +55,21 @@ def _tables(request: HttpRequest, held: Holdings) -> Tables:
             address = and_back(url("speaker_deed", deed.speaker_id, deed.pk), request, "#deeds")
             tools = [("Remove…", address)] * may(request, "change_speaker")
             marks = ["whispered" * deed.whispered]
-            yield Row(
-                regard.described(deed, whom=npc), npc, deed.at, (deed.kind, ""), "", marks, tools
-            )
+            text = regard.described(deed, whom=npc)
+            yield Row(text, npc, deed.at, (deed.kind, ""), marks=marks, tools=tools)
 
     def lines(page: list[ArchivedLine]) -> Iterator[Row]:
         for line in page:
             source = (f"line {line.number}", address_of(line))
             marks = ["whispered" * line.conversation.whispered, "redacted" * line.redacted]
             marks.append("corrected" * line.corrected)
-            yield Row(
-                f"{line.name}: {line.text}", npcs[line.speaker_id], line.at, source, "", marks
-            )
+            text = f"{line.name}: {line.text}"
+            yield Row(text, npcs[line.speaker_id], line.at, source, marks=marks)
 
     def log(page: list[AuditEntry]) -> Iterator[Row]:
         for each in page:
-            yield Row(
-                each.text, npcs[each.speaker_id], each.at, (each.reason, ""), "", [each.outcome]
-            )
+            npc = npcs[each.speaker_id]
+            yield Row(each.text, npc, each.at, (each.reason, ""), marks=[each.outcome])
 
     tables.add_entries(held.entries)
     tables.add("Deeds", held.deeds.order_by("-pk"), deeds)
@@ -156,31 +156,28 @@ def set_regard(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> Htt
 
 
 def pardon(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpResponse:
-    if request.method == "POST":
-        step = partial(regard.pardon, speaker, whispered=may(request, "view_whispers"))
-        return admin.do(request, speaker, step, "The standing is cleared.")
+    step = partial(regard.pardon, speaker, whispered=may(request, "view_whispers"))
     effect = f"{speaker.memory.name} holds nothing for or against {speaker}. Their lines stay."
-    return admin.page(request, "confirm", speaker, title="Clear the standing", effect=effect)
+    shown = {"title": "Clear the standing", "effect": effect}
+    return admin.confirm(request, speaker, step, "The standing is cleared.", **shown)
 
 
 def remove_deed(
     admin: TimmyAdmin, request: HttpRequest, speaker: Speaker, *, deed_id: int
 ) -> HttpResponse:
     deed = visible(request, speaker.deeds.all()).get(pk=deed_id)
-    if request.method == "POST":
-        return admin.do(request, speaker, deed.delete, "The deed is removed.")
     effect = f"This no longer counts: {regard.described(deed, whom=speaker.memory.name)}"
-    return admin.page(request, "confirm", speaker, title="Remove the deed", effect=effect)
+    shown = {"title": "Remove the deed", "effect": effect}
+    return admin.confirm(request, speaker, deed.delete, "The deed is removed.", **shown)
 
 
 def remove_note(
     admin: TimmyAdmin, request: HttpRequest, speaker: Speaker, *, note_id: int
 ) -> HttpResponse:
     note = visible(request, speaker.entries.filter(part=Part.GAME_NOTE)).get(pk=note_id)
-    if request.method == "POST":
-        return admin.do(request, speaker, note.delete, "The note is removed.")
     effect = f"This leaves the NPC's prompts, until game code writes it again: {note.rendered}"
-    return admin.page(request, "confirm", speaker, title="Remove the note", effect=effect)
+    shown = {"title": "Remove the note", "effect": effect}
+    return admin.confirm(request, speaker, note.delete, "The note is removed.", **shown)
 
 
 def _held(request: HttpRequest, speaker: Speaker) -> Holdings:

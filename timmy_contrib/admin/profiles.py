@@ -13,13 +13,15 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
 from .. import conf
 from ..agent.budget import FULL_WINDOW, plan_budget
 from ..llm import FallbackClient
+from ..memory import profiles
 from ..models import Memory, Profile
+from . import charts
 from .base import SHOWN, MergingForm, TextField, TimmyAdmin, may, url
 
 
@@ -85,7 +87,6 @@ class ProfileForm(MergingForm, forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         from ..game import tool_calls
-        from ..memory import profiles
 
         super().__init__(*args, **kwargs)
         # A new one has its name from the link that tunes a profile of the code's.
@@ -98,11 +99,8 @@ class ProfileForm(MergingForm, forms.ModelForm):
         assigned = self.instance.memories.all() if self.instance.pk else ()
         self.initial["npcs"] = [*assigned, *self.naming]
         if "scope" in self.fields:
-            self.fields[
-                "scope"
-            ].help_text += (
-                " After a change, NPCs start afresh: earlier conversations reach no prompt."
-            )
+            afresh = " After a change, NPCs start afresh: earlier conversations reach no prompt."
+            self.fields["scope"].help_text += afresh
         self._offer(
             "tools", {name: _describe(tool) for name, tool in tool_calls.available().items()}
         )
@@ -209,8 +207,6 @@ class ProfileAdmin(TimmyAdmin):
         return may(request, "delete_profile")
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
-        from ..memory import profiles
-
         listing = super().get_changelist_instance(request)
         users = Counter(profile.name for profile in profiles.in_use().values() if profile)
         for profile in listing.result_list:
@@ -220,8 +216,7 @@ class ProfileAdmin(TimmyAdmin):
         return listing
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self.budget_view))
-        return [path("budget/", view, name="timmy_contrib_profile_budget"), *super().get_urls()]
+        return [self.path_to("budget", require_POST(self.budget_view)), *super().get_urls()]
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if self.has_module_permission(request) and (problems := " ".join(conf.problems())):
@@ -232,8 +227,6 @@ class ProfileAdmin(TimmyAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], **options: Any
     ) -> HttpResponse:
-        from ..memory import profiles
-
         if profile := context["original"]:
             users = profiles.users_of(profile)
             context.update(users=users, with_own_persona=profiles.with_own_persona(users))
@@ -250,8 +243,6 @@ class ProfileAdmin(TimmyAdmin):
         return TemplateResponse(request, "timmy/budget.html", _budget(ProfileForm(typed)))
 
     def save_model(self, request: HttpRequest, obj: Profile, form: Any, change: bool) -> None:
-        from ..memory import profiles
-
         with profiles.changing() as warnings:
             obj.save()
             chosen = set(form.cleaned_data["npcs"])
@@ -278,8 +269,6 @@ class ProfileAdmin(TimmyAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django calls this for both of its pages that ask before deleting."""
-        from ..memory import profiles
-
         for profile in () if request.POST.get("post") else objs:
             if profile.name in conf.profiles():
                 self.warn(
@@ -300,8 +289,6 @@ class ProfileAdmin(TimmyAdmin):
         self.delete_queryset(request, Profile.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
-        from ..memory import profiles
-
         with profiles.changing() as warnings:
             queryset.delete()
         self.warn(request, *warnings)
@@ -313,8 +300,6 @@ class ProfileAdmin(TimmyAdmin):
     @admin.display(description="NPCs")
     def npcs(self, profile: Profile) -> str:
         """In place of the form's field, for staff who may only view."""
-        from ..memory import profiles
-
         return ", ".join(
             map(str, [*profile.memories.order_by("name"), *profiles.naming(profile.name)])
         )
@@ -322,7 +307,6 @@ class ProfileAdmin(TimmyAdmin):
 
 def _budget(form: ProfileForm) -> dict[str, Any]:
     from ..game import tool_calls
-    from . import charts
 
     faults = [
         f"{form[name].label}: {' '.join(errors)}"

@@ -12,12 +12,13 @@ from .. import conf
 from ..agent.chat import ModelError
 from ..agent.lines import Role
 from ..agent.prompt import Part, Prompt
+from ..engine.threads import on_reactor
 from ..game.handler import preview_prompt
 from ..memory import saved_prompts
 from ..memory.context import npc_of
 from ..models import Conversation, Memory
 from . import charts
-from .base import TimmyAdmin, may, on_reactor
+from .base import TimmyAdmin, may
 
 
 class PreviewForm(forms.Form):

@@ -178,14 +178,14 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Page:
+class CheckpointPage:
     steps: list[Step]
     older: int | None  # the `before` of the next page
     is_first: bool
     latest: int | None
 
 
-def page_of(conversation: Conversation, *, before: int | None) -> Page:
+def page_of(conversation: Conversation, *, before: int | None) -> CheckpointPage:
     rows = conversation.checkpoints.order_by("-pk")
     found = list((rows.filter(pk__lt=before) if before else rows)[: PAGE_CHECKPOINTS + 1])
     shown = found[:PAGE_CHECKPOINTS]
@@ -203,7 +203,8 @@ def page_of(conversation: Conversation, *, before: int | None) -> Page:
         for this, state, previous in zip(shown, states, states[1:], strict=False)
     ]
     older = shown[-1].pk if found != shown else None
-    return Page(steps, older, is_first=not before, latest=rows.values_list("pk", flat=True).first())
+    latest = rows.values_list("pk", flat=True).first()
+    return CheckpointPage(steps, older, is_first=not before, latest=latest)
 
 
 def diff(old: str, new: str) -> list[Piece]:

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from ..text.terms import UNSPACED
 from ..text.text import one_line, printable
 from .notes import GOAL
 from .summary.sections import FILES, SECTIONS, SummaryEntry
+
+Key = TypeVar("Key")
 
 MAX_EDITED_ENTRIES = 200
 MAX_EDITED_CHARS = 1000
@@ -72,19 +75,27 @@ def _joined(parts: list[str], known: Container[str], *, whole: bool) -> Iterator
 def rewordings(removed: Sequence[str], added: Sequence[str]) -> dict[str, list[str]]:
     """For each added text, the removed ones that it rewords. An edit may split or join them."""
     old = {text: _words(text) for text in removed[:MAX_EDITED_ENTRIES]}
-    likeness = {
-        (text, before): share
-        for text, words in zip(added, map(_words, added), strict=True)
-        for before, others in old.items()
-        if (share := 2 * len(words & others) / (len(words) + len(others) or 1)) >= REWORDED_SHARE
-    }
+    new = {text: _words(text) for text in added}
     found: dict[str, list[str]] = {}
     taken = set()
-    for text, before in sorted(likeness, key=likeness.__getitem__, reverse=True):
+    for text, before in alike(new, old, at_least=REWORDED_SHARE):
         if text not in found or before not in taken:
             found.setdefault(text, []).append(before)
             taken.add(before)
     return found
+
+
+def alike(
+    new: Mapping[Key, set[str]], old: Mapping[Key, set[str]], *, at_least: float
+) -> list[tuple[Key, Key]]:
+    """Each new and old text that have this share of their words in common, the most alike first."""
+    shares = {
+        (key, before): share
+        for key, words in new.items()
+        for before, others in old.items()
+        if (share := 2 * len(words & others) / (len(words) + len(others) or 1)) >= at_least
+    }
+    return sorted(shares, key=shares.__getitem__, reverse=True)
 
 
 def _words(text: str) -> set[str]:

@@ -25,6 +25,7 @@ class TimmyCommand(MuxCommand):
     locks = "cmd:all()"
     help_category = "Conversation"
     switch_names: tuple[str, ...] = ()
+    usage = " <npc> = <text>"  # after the key, which a game may change
 
     def func(self) -> None:
         try:
@@ -52,14 +53,15 @@ class TimmyCommand(MuxCommand):
 
         get_input(self.caller, question, answered, session=self.session)
 
-    def nearby_npcs(self) -> list[Any]:
+    def around(self) -> list[Any]:
+        """What is in the caller's room, and what they carry."""
         caller = self.caller
-        around = [*(caller.location.contents if caller.location else ()), *caller.contents]
-        return [
-            thing
-            for thing in around
-            if is_timmy(thing) and thing != caller and thing.access(caller, "view", default=True)
-        ]
+        things = [*(caller.location.contents if caller.location else ()), *caller.contents]
+        return [thing for thing in things if thing != caller]
+
+    def nearby_npcs(self) -> list[Any]:
+        npcs = filter(is_timmy, self.around())
+        return [npc for npc in npcs if npc.access(self.caller, "view", default=True)]
 
     def find_npc(self, name: str) -> Any:
         npcs = self.nearby_npcs()
@@ -83,17 +85,21 @@ class TimmyCommand(MuxCommand):
         shown = plain_name(npc.get_display_name(self.caller))
         return shown.lower() == name.lower() and npc.access(self.caller, "search", default=True)
 
-    def npc_and_text(self) -> tuple[Any, str]:
+    def name_and_text(self) -> tuple[str, str]:
         """Reads `[<npc> =] <text>`."""
         name, equals, text = self.args.partition("=")
         if not equals:
             name, text = "", name
         if not text.strip():
-            raise Refusal(f"Usage: {self.usage()}")
-        return self.find_npc(name.strip()), text.strip()
+            raise self.misuse()
+        return name.strip(), text.strip()
 
-    def usage(self) -> str:
-        return f"{self.key} <npc> = <text>"
+    def npc_and_text(self) -> tuple[Any, str]:
+        name, text = self.name_and_text()
+        return self.find_npc(name), text
+
+    def misuse(self) -> Refusal:
+        return Refusal(f"Usage: {self.key}{self.usage}")
 
     def contexts(self, npc: Any) -> list[ConversationContext]:
         """The player's spoken conversation, and their whispered one if they have it."""

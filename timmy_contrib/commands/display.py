@@ -1,5 +1,6 @@
 """Laying out memory for one reader: 78 columns, no boxes, and words beside every bar."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -19,6 +20,8 @@ from ..text.text import one_line
 
 WIDTH = 78
 BAR_CELLS = 20
+
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
 class Page:
@@ -42,6 +45,10 @@ class Page:
     def text(self, text: str, *, indent: str = "") -> None:
         # Later rows are indented, so that no text can pass for the start of a row.
         self.rows += self._wrapped(text, indent, indent + "    ")
+
+    def block(self, text: str) -> None:
+        for row in filter(str.strip, text.splitlines()):
+            self.text(row, indent="  ")
 
     def gauge(self, prompt: Prompt) -> None:
         filled = round(prompt.pressure * BAR_CELLS)
@@ -118,7 +125,7 @@ class Page:
 
 def _wrap(text: str, width: int, first: str, later: str) -> list[str]:
     """A Chinese character or an emoji takes two columns, so each gets a filler to be counted."""
-    padded = "".join(char + "\0" * (east_asian_width(char) in "WF") for char in text)
+    padded = _NOT_ASCII.sub(lambda char: char[0] + "\0" * (east_asian_width(char[0]) in "WF"), text)
     rows = textwrap.wrap(
         padded, width - 1, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
     )

@@ -1,13 +1,21 @@
+from typing import Any
+
+from django.db.models import QuerySet
+
+from .. import search
 from ..agent.facts import Audience
-from ..engine.threads import start_job
+from ..agent.lines import Line
+from ..engine.threads import on_reactor, start_job
 from ..game import dating
 from ..memory import sittings, visibility
 from ..memory.context import ConversationContext
-from . import history_search
+from ..search.substring import containing
 from .base import Refusal, TimmyCommand
 from .display import Page
 
 PAGE_LINES = 20
+SEARCHED_AT_ONCE = 10_000  # lines, since on SQLite the game cannot write during a query
+MOST_NEAREST = 5
 
 
 class CmdHistory(TimmyCommand):
@@ -31,9 +39,7 @@ class CmdHistory(TimmyCommand):
 
     key = "history"
     switch_names = ("search", "recent")
-
-    def usage(self) -> str:
-        return f"{self.key}/search [<npc> =] <words>"
+    usage = "/search [<npc> =] <words>"
 
     def run(self) -> None:
         page = Page(self.caller)
@@ -58,15 +64,11 @@ class CmdHistory(TimmyCommand):
         return " ".join(words[:-1] if words[-1:] == ["page"] else words), int(last)
 
     def search(self) -> None:
-        target, equals, words = self.args.partition("=")
-        if not equals:
-            target, words = "", target
-        if not (words := words.strip()):
-            raise Refusal(f"Usage: {self.usage()}")
-        name, number = self.name_and_page(target.strip())
+        target, words = self.name_and_text()
+        name, number = self.name_and_page(target)
         contexts = self.contexts(self.find_npc(name))
         more = f"{self.key}/search {name} {number + 1} = {words}"
-        start_job(history_search.show, self.caller, contexts, words, number, more)
+        start_job(_search_and_show, self.caller, contexts, words, number, more)
 
     def list_turns(
         self, page: Page, contexts: list[ConversationContext], name: str, number: int
@@ -76,8 +78,7 @@ class CmdHistory(TimmyCommand):
             summary = ctx.conversation.state().summary
             if number == 1 and summary and visibility.sees_state(self.caller, ctx):
                 page.heading(f"Summary of {page.title_of(ctx)}")
-                for row in summary.splitlines():
-                    page.text(row, indent="  ")
+                page.block(summary)
             recent = min(ctx.config.recent_messages, PAGE_LINES)
             start = 0 if number == 1 else recent + (number - 2) * PAGE_LINES
             size = recent if number == 1 else PAGE_LINES
@@ -105,3 +106,59 @@ class CmdHistory(TimmyCommand):
             tags = ", ".join(row.details["tags"])
             page.text(f"{position}. {tags} ({', '.join(marks)})", indent="  ")
             page.text(row.rendered, indent="     ")
+
+
+def _search_and_show(
+    reader: Any, contexts: list[ConversationContext], words: str, number: int, more: str
+) -> None:
+    """For a worker thread. `number` is the page, and `more` the command for the next one."""
+
+    def numbers_in(lines: QuerySet, after: int) -> list[int]:
+        stretch = lines.filter(number__gt=after, number__lte=after + SEARCHED_AT_ONCE)
+        return list(containing(stretch, words).values_list("number", flat=True))
+
+    found = []
+    for ctx in contexts:
+        starts = range(0, ctx.conversation.last_number, SEARCHED_AT_ONCE)
+        lines = on_reactor(visibility.lines_for_player, reader, ctx)
+        numbers = [each for after in starts for each in numbers_in(lines, after)]
+        found.append((ctx, sorted(numbers, reverse=True)))
+    on_reactor(_show_matches, reader, found, words, number, more)
+
+
+def _show_matches(
+    reader: Any,
+    found: list[tuple[ConversationContext, list[int]]],
+    words: str,
+    number: int,
+    more: str,
+) -> None:
+    page, start = Page(reader), (number - 1) * PAGE_LINES
+    most = max(len(numbers) for _, numbers in found)
+    for ctx, numbers in found:
+        if shown := numbers[start : start + PAGE_LINES]:
+            part = f", {start + 1} to {start + len(shown)} from the newest" * (shown != numbers)
+            page.heading(f"Found in {page.title_of(ctx)}: {len(numbers)}{part}")
+            lines = visibility.lines_for_player(reader, ctx).filter(number__in=shown)
+            page.lines(ctx, lines.order_by("number").plain())
+        elif not most and (nearest := _nearest(reader, ctx, words)):
+            page.heading(f"No line has all of that. The nearest in {page.title_of(ctx)}")
+            page.lines(ctx, nearest)
+    if most > start + PAGE_LINES:
+        page.text(f"For older matches: {more}")
+    elif not page.rows:
+        nothing = f"Nothing that you may read matches: {words}"
+        page.text("It goes back no further." if most else nothing)
+    reader.msg(str(page))
+
+
+def _nearest(reader: Any, ctx: ConversationContext, words: str) -> list[Line]:
+    if not ctx.conversation.pk:
+        return []
+    where = [ctx.conversation.pk]
+    found = search.matches(words, where, limit=MOST_NEAREST)
+    if not visibility.sees_archive(reader, ctx):
+        # Other players' matches must not crowd out their own.
+        found += search.matches(words, where, only_speaker=ctx.speaker_id, limit=MOST_NEAREST)
+    allowed = visibility.lines_for_player(reader, ctx).filter(pk__in=[line.id for line in found])
+    return list(allowed.order_by("number").plain())

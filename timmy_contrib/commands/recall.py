@@ -51,6 +51,7 @@ class CmdRecall(TimmyCommand):
 
     key = "recall"
     switch_names = ("ask", "forget")
+    usage = "/ask [<npc> =] <question>"
 
     def run(self) -> None:
         if "ask" in self.switches:
@@ -63,21 +64,14 @@ class CmdRecall(TimmyCommand):
             # Counting tokens may mean asking the model's server.
             start_job(_measure_and_show, self.caller, contexts)
 
-    def usage(self) -> str:
-        return f"{self.key}/ask [<npc> =] <question>"
-
     def ask(self, npc: Any, question: str) -> None:
         spoken = self.contexts(npc)[0]
         if refusal := limits.refusal(spoken, self.caller, question):
             raise Refusal(refusal)
         limits.count_line(self.caller)
         scene = scene_for(npc, self.caller, question, whisper=True)
-        start_job(
-            _answer_and_show,
-            self.caller,
-            scene,
-            visibility.passages_for_player(self.caller, spoken),
-        )
+        may_see = visibility.passages_for_player(self.caller, spoken)
+        start_job(_answer_and_show, self.caller, scene, may_see)
 
     def forget(self, ctx: ConversationContext) -> None:
         speaker, name = ctx.speaker, ctx.npc.get_display_name(self.caller)

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 
 from ..files.conversion import is_stock
 from ..memory.context import is_timmy
@@ -31,7 +32,7 @@ _ACTIONS: dict[frozenset[str], Callable[[StaffRequest], None]] = {
         "consolidate": staff_facts.consolidate,
         "profile": staff_actions.profile,
         "mute": staff_actions.mute,
-        "unmute": staff_actions.unmute,
+        "unmute": partial(staff_actions.mute, muted=False),
         "regard": staff_players.standing,
         "pardon": staff_players.pardon,
         "forget": staff_players.forget,

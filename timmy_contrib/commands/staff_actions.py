@@ -1,21 +1,18 @@
 """What the staff command changes in a conversation or an NPC."""
 
-from evennia.utils import logger
-
 from ..files import conversion
 from ..game import script
 from ..memory import erasure, moderation, profiles
 from ..memory.context import profile_of
+from ..memory.corrections import REPLY_WITHIN_LINES
 from ..models import Checkpoint, Conversation
 from .base import NOTHING_ERASED, Refusal
 from .staff_request import StaffRequest
 
 
 def compress(request: StaffRequest) -> None:
-    try:
+    with request.refusing():
         older = moderation.request_compression(request.begun_context().conversation.pk)
-    except ValueError as error:
-        raise Refusal(str(error)) from error
     script.ensure_running()
     request.page.text(f"Lines to compress: {older}. It runs in the background; see /checkpoints.")
 
@@ -44,10 +41,8 @@ def forward(request: StaffRequest) -> None:
 
 
 def _roll_back(request: StaffRequest, checkpoint: Checkpoint, *, to_before: bool) -> Checkpoint:
-    try:
+    with request.refusing("Nothing was rolled back. "):
         made = moderation.roll_back(checkpoint, to_before=to_before)
-    except ValueError as error:
-        raise Refusal(f"Nothing was rolled back. {error}") from error
     if caveat := moderation.rollback_caveat(made):
         request.page.text(caveat)
     return made
@@ -75,7 +70,7 @@ def reset(request: StaffRequest) -> None:
         if not (current := Conversation.objects.filter(pk=conversation.pk).first()):
             return NOTHING_ERASED
         lines = erasure.reset(current)
-        log_action(request, f"reset conversation {current.pk}")
+        request.log(f"reset conversation {current.pk}")
         return f"Lines erased: {lines}."
 
     request.confirm_erasure(
@@ -87,16 +82,15 @@ def reset(request: StaffRequest) -> None:
 
 def redact(request: StaffRequest) -> None:
     ctx = request.begun_context()
-    row = ctx.conversation.lines.filter(
-        number=request.number("a line") or 0, redacted=False
-    ).first()
-    if row is None:
+    lines = ctx.conversation.lines.filter(redacted=False)
+    if (row := lines.filter(number=request.number("a line") or 0).first()) is None:
         raise Refusal("After = goes the number of a line, as /lines shows it.")
     erasure.redact(row)
-    log_action(request, f"redacted line {row.number} of conversation {row.conversation_id}")
+    request.log(f"redacted line {row.number} of conversation {row.conversation_id}")
     request.page.heading("Redacted, with what was learned from it and replies that repeat it")
     request.page.lines(ctx, [row.plain()], numbered=True)
-    replies = ctx.conversation.lines.filter(answers=row.number, redacted=False).order_by("number")
+    near = (row.number, row.number + REPLY_WITHIN_LINES)
+    replies = lines.filter(answers=row.number, number__range=near).order_by("number")
     if answers := list(replies.plain()):
         request.page.heading("The answer repeats none of it, and stays unless you redact it")
         request.page.lines(ctx, answers, numbered=True)
@@ -105,14 +99,10 @@ def redact(request: StaffRequest) -> None:
 def mute(request: StaffRequest, *, muted: bool = True) -> None:
     speaker = request.named_player("mute" if muted else "unmute", create=True)
     if changed := moderation.set_muted(speaker, muted=muted):
-        log_action(request, f"{'un' * (not muted)}muted #{speaker.character_id}")
+        request.log(f"{'un' * (not muted)}muted #{speaker.character_id}")
     who = f"{speaker} (#{speaker.character_id})" if speaker.character_id else speaker
     does = f"{'now' if changed else 'already'} {'ignores' if muted else 'listens to'}"
     request.page.text(f"{request.memory.name} {does} {who}.")
-
-
-def unmute(request: StaffRequest) -> None:
-    mute(request, muted=False)
 
 
 def profile(request: StaffRequest) -> None:
@@ -145,15 +135,7 @@ def convert(request: StaffRequest) -> None:
     # The same lock as on Evennia's own typeclass command.
     if not any(request.npc.access(request.caller, right) for right in ("control", "edit")):
         raise request.refusal(f"You may not change the typeclass of {request.npc.key}.")
-    try:
+    with request.refusing():
         report = conversion.convert(request.npc, typeclass=request.text)
-    except ValueError as error:
-        raise request.refusal(str(error)) from error
     for sentence in report:
         request.page.text(sentence)
-
-
-def log_action(request: StaffRequest, deed: str) -> None:
-    logger.log_sec(
-        f"Timmy: {request.caller.key} (#{request.caller.pk}) {deed} (NPC #{request.npc.pk})."
-    )

@@ -46,10 +46,8 @@ def lore(request: StaffRequest) -> None:
             request.page.text(f"It also reads the book {book}, which has {entries} entries.")
     else:
         known = rows.count()
-        try:
+        with request.refusing():
             fact = stored_lore.add(request.memory, request.text, by=request.caller.key)
-        except ValueError as error:
-            raise request.refusal(str(error)) from error
         done = "It is there already," if rows.count() == known else "Added"
         request.page.text(f"{done} as lore {fact.pk}: {fact.text}")
 
@@ -60,12 +58,10 @@ def mark_lore(request: StaffRequest) -> None:
     row = given and request.memory.lore.current().filter(pk=given[1]).first()
     if not (given and row):
         raise Refusal("After = goes the number of an entry, and then its marks.")
-    try:
+    with request.refusing():
         if (found := marks.from_comment(given[2]) if given[2] else marks.Marks()) is None:
             raise ValueError("Give keywords: a, b; pinned; lock: perm(Builder); aloud. Or none.")
         row = stored_lore.edit(row, by=request.caller.key, **vars(found.on(row.entry())))
-    except ValueError as error:
-        raise request.refusal(str(error)) from error
     request.page.text(f"Lore {row.pk} now has: {marks.as_comment(row.entry()) or 'no marks'}")
 
 

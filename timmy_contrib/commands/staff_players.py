@@ -10,7 +10,6 @@ from ..memory.visibility import own_rows, sees_whispers_of
 from ..models import Deed, Speaker
 from .base import Refusal
 from .display import Page
-from .staff_actions import log_action
 from .staff_request import PAGE_ROWS, StaffRequest
 
 
@@ -37,11 +36,9 @@ def _set_standing(request: StaffRequest, text: str) -> Speaker:
     if not (given := re.fullmatch(r"([-+]?[0-9]{1,9})(?:[ ,:]+(.*))?", text)):
         raise Refusal("After = goes the new standing, from -100 to 100, and then any reason.")
     speaker = request.player(create=True)
-    try:
+    with request.refusing():
         score = regard.set_to(speaker, int(given[1]), given[2] or "")
-    except ValueError as error:
-        raise request.refusal(str(error)) from error
-    log_action(request, f"set the standing of #{speaker.character_id} to {score:+}")
+    request.log(f"set the standing of #{speaker.character_id} to {score:+}")
     request.page.text(f"The standing aloud is now {score:+}.")
     return speaker
 
@@ -52,12 +49,12 @@ def pardon(request: StaffRequest) -> None:
     if number is not None:
         if not _deeds(request, speaker).filter(pk=number).delete()[0]:
             raise Refusal("After = goes the number of a deed, as timmy/regard shows it.")
-        log_action(request, f"removed a deed of #{speaker.character_id}")
+        request.log(f"removed a deed of #{speaker.character_id}")
         request.page.text(f"Deed {number} no longer counts.")
         return
     if speaker.pk:
         regard.pardon(speaker, whispered=sees_whispers_of(request.caller, request.npc, speaker))
-        log_action(request, f"pardoned #{speaker.character_id}")
+        request.log(f"pardoned #{speaker.character_id}")
     request.page.text(f"{request.memory.name} holds nothing for or against {speaker} now.")
 
 
@@ -74,7 +71,7 @@ def forget(request: StaffRequest) -> None:
     def erase() -> str:
         held = players.Holdings(speaker.in_any_disguise(), whispers=whispers)
         erasure.forget(speaker)
-        log_action(request, f"had #{speaker.character_id} forgotten")
+        request.log(f"had #{speaker.character_id} forgotten")
         start_job(lambda: on_reactor(show, held.what_stays(within=memory)))
         return "The player is forgotten."
 

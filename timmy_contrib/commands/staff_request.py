@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from evennia.objects.models import ObjectDB
+from evennia.utils import logger
 
 from ..engine.objects import is_character, may
 from ..memory import attributes
@@ -42,6 +43,18 @@ class StaffRequest:
 
     def refusal(self, text: str) -> Refusal:
         return Refusal(self.command.shown(text))
+
+    @contextmanager
+    def refusing(self, opening: str = "") -> Iterator[None]:
+        """A `ValueError` in the block says why the command is refused."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.refusal(f"{opening}{error}") from error
+
+    def log(self, deed: str) -> None:
+        caller = self.caller
+        logger.log_sec(f"Timmy: {caller.key} (#{caller.pk}) {deed} (NPC #{self.npc.pk}).")
 
     def require(self, right: str) -> None:
         if not may(self.caller, self.npc, right):
@@ -126,9 +139,7 @@ class StaffRequest:
         return ctx
 
     def _find_npc(self, name: str, accepts: Any) -> Any:
-        caller = self.caller
-        around = [*(caller.location.contents if caller.location else ()), *caller.contents]
-        found = [thing for thing in around if accepts(thing) and thing != caller]
+        found = list(filter(accepts, self.command.around()))
         if name:
             near = found and ObjectDB.objects.search_object(name, candidates=found, exact=False)
             found = list(near) or [thing for thing in _search(name) if accepts(thing)]

@@ -47,8 +47,7 @@ def status(request: StaffRequest) -> None:
     page.text("Working memory:")
     page.notes(ctx)
     page.text("Summary:")
-    for row in (conversation.state().summary or "None yet.").splitlines():
-        page.text(row, indent="  ")
+    page.block(conversation.state().summary or "None yet.")
 
     def finish(prompt: Prompt) -> None:
         page.gauge(prompt)
@@ -56,7 +55,7 @@ def status(request: StaffRequest) -> None:
             page.text(warning)
         _list_endpoints(page, ctx)
 
-    _show_when_built(request, lambda: _resting_prompt(ctx), finish)
+    _show_when_built(request, lambda: resting_prompt(ctx, model=client_for(ctx)), finish)
 
 
 def _list_conversations(request: StaffRequest) -> None:
@@ -95,21 +94,16 @@ def prompt(request: StaffRequest) -> None:
 
     def build() -> Prompt:
         if not request.text:
-            return _resting_prompt(ctx)
+            return resting_prompt(ctx, model=client_for(ctx))
         return preview_prompt(ctx.npc, character, request.text, whisper=ctx.conversation.whispered)
 
     def finish(prompt: Prompt) -> None:
         page.heading(f"Prompt of {prompt.tokens} tokens, out of {prompt.allowance}")
         for part in prompt.parts:
             page.heading(f"{part.name.capitalize()} ({part.tokens} tokens)")
-            for row in filter(str.strip, part.text.splitlines()):
-                page.text(row, indent="  ")
+            page.block(part.text)
 
     _show_when_built(request, build, finish)
-
-
-def _resting_prompt(ctx: ConversationContext) -> Prompt:
-    return resting_prompt(ctx, model=client_for(ctx))
 
 
 def _show_when_built(

@@ -44,7 +44,7 @@ class CmdTalk(TimmyCommand):
             name = attention.name_pattern(npc, self.caller)
             if opening := re.match(rf"(?i:to |with )?{name}(?: *(=) *| +(?![^=]*=)|$)", self.args):
                 if not (text := self.args[opening.end() :]):
-                    raise Refusal(f"Usage: {self.usage()}")
+                    raise self.misuse()
                 if not opening[1]:
                     return npc, text
         if "=" in self.args:

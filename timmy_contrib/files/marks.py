@@ -9,12 +9,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
-from unicodedata import normalize
 
 import yaml
-from evennia.locks.lockhandler import get_all_lockfuncs
 
 from ..agent.lore import LoreEntry
+from ..memory.lore import has_lock, looks_like_lock
 from ..text.text import one_line
 from ..validation import nearest
 from .textfiles import LineProblem, at_line
@@ -32,10 +31,6 @@ _MAX_ALTERNATIVES = 100
 
 SHUT = "false()"  # the lock that nobody passes
 
-_LOCK = r"(?<![^\W_])lock(?:s|ed|strings?)?"
-_LOCK_FIELD = re.compile(rf"""{_LOCK}[\s"'*`]*+[:=]""", re.IGNORECASE)
-_LOCK_AND_CALL = re.compile(rf"{_LOCK}\W++(?:\w++ ?: ?)?(?:not )?\w++\(", re.IGNORECASE)
-_CALL = re.compile(r"\b(\w++)\(")
 # What people and other programs call it when something is not for everyone.
 _RESTRICTION = re.compile(
     r"(?:is |top )?(?:secret|private|hidden|spoiler|confidential|restricted|gm|dm)s?(?: notes?)?"
@@ -187,18 +182,6 @@ def _mark(key: str, value: Any) -> Marks:
     if isinstance(value, str) and re.match(r"\w+\(", value) and nearest(key, ["lock"]):
         raise ValueError(f"{key!r:.40} is not known. Did you mean lock?")
     return Marks()
-
-
-def looks_like_lock(text: str) -> bool:
-    """Whether it has "lock:", or calls one of the game's lock functions."""
-    text = normalize("NFKC", text)
-    calls = (name.lower() in get_all_lockfuncs() for name in _CALL.findall(text))
-    return bool(_LOCK_FIELD.search(text)) or any(calls)
-
-
-def has_lock(prose: str) -> bool:
-    """Stricter, for text that may well speak of locks: it takes the word and then a call."""
-    return any(map(looks_like_lock, _LOCK_AND_CALL.findall(normalize("NFKC", prose))))
 
 
 def not_understood(text: str) -> ValueError:

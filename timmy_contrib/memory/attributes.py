@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from evennia.utils.dbserialize import deserialize
 
@@ -81,10 +81,15 @@ def show_changes(conversations: Collection[int]) -> None:
     if not conversations:
         return
     rows = Conversation.objects.filter(pk__in=list(conversations))
-    rows.update(revision=F("revision") + 1, due_at=timezone.now())
+    mark_changed(rows)
     for shared in rows.filter(kind=_SHARED, memory__deleted=False).select_related("memory"):
         for npc in npcs_of(shared.memory):
             _refresh(npc, shared.memory)
+
+
+def mark_changed(conversations: QuerySet) -> None:
+    """Void the background work that is under way, and have the Script look again."""
+    conversations.update(revision=F("revision") + 1, due_at=timezone.now())
 
 
 def refresh_copy(original: Any, copy: Any) -> None:

@@ -15,8 +15,7 @@ from .. import conf
 from ..agent.consolidation import plan
 from ..agent.facts import Outcome, StoredFact
 from ..engine.threads import on_reactor
-from ..models import Consolidation, Entry, Status
-from ..models.archive import Memory
+from ..models import Consolidation, Entry, Memory, Status
 from . import audit
 
 READ_AT_ONCE = 500
@@ -26,7 +25,7 @@ CHANGED_AT_ONCE = 20
 def consolidate(memory: Memory, *, now: datetime | None = None) -> Consolidation:
     now = now or timezone.now()
     seen: dict[int, StoredFact] = {}
-    while page := _facts_after(memory, max(seen, default=0)):
+    while page := _facts_after(memory, next(reversed(seen), 0)):
         seen |= {fact.id: fact for fact in page}
     newest_first = sorted(seen.values(), key=lambda f: (f.confirmed_at, f.id), reverse=True)
     planned = plan(newest_first, now=now)
@@ -87,17 +86,14 @@ def _set_aside(
     this = Consolidation.objects.filter(pk=run.pk or 0, undone=False)
     if not this.exists():
         return
-    rows = (
-        Entry.objects.facts().current().filter(pk__in=[pk for pair in changes for pk in pair if pk])
-    )
+    rows = Entry.objects.current().filter(pk__in=[pk for pair in changes for pk in pair if pk])
     unchanged = {fact.id for fact in rows.plain() if fact == seen[fact.id]}
     facts, counts = rows.in_bulk(), {"merged": 0, "retired": 0}
     for pk, twin in changes:
         if unchanged.issuperset(filter(None, (pk, twin))):
             status = Status.MERGED if twin else Status.RETIRED
-            Entry.objects.facts().filter(pk=pk).update(
-                status=status, replaced_by=twin, consolidation=run
-            )
+            fact = Entry.with_hidden.filter(pk=pk)
+            fact.update(status=status, replaced_by=twin, consolidation=run)
             reason = "a duplicate" if twin else "stale"
             audit.log_fact(facts[pk], Outcome(status), f"consolidation: {reason}")
             counts[status] += 1

@@ -3,7 +3,7 @@
 With `create=False` nothing is written, and what does not exist yet comes back unsaved.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -52,9 +52,7 @@ def context_for(
     memory = memory_of(npc, create=create)
     profile = profile_of(memory, npc)
     config = config_of(profile, npc)
-    speaker = None
-    if character:
-        speaker = _speaker_for(memory, npc, character, create=create, disguises=config.disguises)
+    speaker = speaker_for(memory, npc, character, create=create) if character else None
     kind = Conversation.Kind.WHISPER if whisper else config.scope
     conversation = conversation_for(memory, kind, speaker, create=create)
     return ConversationContext(npc, memory, profile, config, conversation, speaker)
@@ -86,12 +84,35 @@ def npcs_of(memory: Memory) -> list[Any]:
     """Several NPCs can share a key."""
     if not memory.key:
         return list(filter(None, [npc_of(memory)]))
-    keyed = ObjectDB.objects.get_by_attribute(key="memory_key")
-    return [npc for npc in keyed if is_timmy(npc) and _key_of(npc) == memory.key]
+    return npcs_where("memory_key", lambda key: _as_key(key) == memory.key)
+
+
+def npcs_where(attribute: str, accepts: Callable[[Any], object]) -> list[Any]:
+    """By the value of an Attribute. Only they are loaded, however many others have it."""
+    ids = [pk for pk, value in attribute_of_each(attribute).items() if accepts(value)]
+    loaded = (ObjectDB.get_cached_instance(pk) or ObjectDB.objects.get(pk=pk) for pk in ids)
+    return list(filter(is_timmy, loaded))
+
+
+def attribute_of_each(key: str) -> dict[int, Any]:
+    """By object id, in one query. `thing.db` would take one for each that is not yet cached."""
+    return dict(_attribute_values(key))
+
+
+@reusable
+def _attribute_values(key: str) -> QuerySet:
+    links = ObjectDB.db_attributes.through.objects.filter(
+        attribute__db_key=key, attribute__db_category=None, attribute__db_attrtype=None
+    )
+    return links.order_by("objectdb_id").values_list("objectdb_id", "attribute__db_value")
 
 
 def _key_of(npc: Any) -> str:
-    return str(npc.db.memory_key or "")[:255]
+    return _as_key(npc.db.memory_key)
+
+
+def _as_key(value: Any) -> str:
+    return str(value or "")[:255]
 
 
 def is_timmy(thing: Any) -> bool:
@@ -159,16 +180,9 @@ def scope_of(memory: Memory, npc: Any) -> str:
 
 
 def speaker_for(memory: Memory, npc: Any, character: Any, *, create: bool) -> Speaker:
-    disguises = config_of(profile_of(memory, npc), npc).disguises
-    return _speaker_for(memory, npc, character, create=create, disguises=disguises)
-
-
-def _speaker_for(
-    memory: Memory, npc: Any, character: Any, *, create: bool, disguises: bool
-) -> Speaker:
     name = plain_name(character.get_display_name(npc))
-    # rpsystem's `mask` keeps the true description there.
-    disguise = name if disguises and character.db.unmasked_sdesc else ""
+    is_masked = character.db.unmasked_sdesc  # where rpsystem's `mask` keeps the true description
+    disguise = name if is_masked and config_of(profile_of(memory, npc), npc).disguises else ""
     known = list(_rows(Speaker, memory=memory.pk or 0, character=character.pk))
     speaker = next((each for each in known if each.disguise == disguise), None) or Speaker(
         memory=memory, disguise=disguise, muted=any(each.muted for each in known)

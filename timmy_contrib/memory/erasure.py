@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from .. import conf
 from ..models import (
@@ -23,16 +23,17 @@ from ..models import (
     Part,
     Speaker,
 )
+from ..models.entries import STATE
 from ..text import caching
 from . import attributes, gossip, housekeeping, sweeping
 from .retraction import retract
 
 
 def holds_anything_of(speaker: Speaker) -> bool:
-    return any(map(_holds_anything_of, speaker.in_any_disguise()))
+    return any(map(_is_known, speaker.in_any_disguise()))
 
 
-def _holds_anything_of(speaker: Speaker) -> bool:
+def _is_known(speaker: Speaker) -> bool:
     entries = Entry.objects.exclude(part=Part.GAME_NOTE)
     tables = (
         ArchivedLine.objects.filter(speaker=speaker),
@@ -46,7 +47,7 @@ def _holds_anything_of(speaker: Speaker) -> bool:
 def forget(speaker: Speaker) -> int:
     """Erase what one player told one NPC, and its replies. Returns the number of lines."""
     lines = 0
-    for each in filter(_holds_anything_of, speaker.in_any_disguise()):
+    for each in filter(_is_known, speaker.in_any_disguise()):
         lines += _count(each.memory_id, speaker=each)
         with _erasing(each.memory_id) as marks:
             Erasure.objects.create(speaker=each, **marks)
@@ -133,7 +134,13 @@ def _erasing(memory_id: int) -> Iterator[dict[str, int]]:
         newest = {"last_line": ArchivedLine, "last_entry": Entry, "last_checkpoint": Checkpoint}
         yield {"memory_id": memory_id} | {name: _last_id(model) for name, model in newest.items()}
         shared = conversations.filter(kind=Conversation.Kind.SHARED)
-        attributes.show_changes(list(shared.values_list("pk", flat=True)))
+        # A circle can be large, and few of its NPCs will have noted what is now hidden.
+        held = Entry.with_hidden.current().filter(conversation__in=shared, part__in=STATE)
+        hidden = held.exclude(Entry.not_erased).values("conversation")
+        is_stale = Q(memory=memory_id) | Q(pk__in=hidden)
+        stale = list(shared.filter(is_stale).values_list("pk", flat=True))
+        attributes.mark_changed(shared.exclude(pk__in=stale))
+        attributes.show_changes(stale)
     caching.clear()
     _sweep_soon()
 

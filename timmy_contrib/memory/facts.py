@@ -54,7 +54,8 @@ def among_many(
 def about(speaker_id: int, *, aloud: bool) -> QuerySet:
     """All that this player told the NPC or that staff noted about them, newest first."""
     rows = Entry.objects.visible_to(speaker_id, aloud=aloud).facts().filter(about=speaker_id)
-    return rows.named().order_by("-said_at", "-id")
+    shown = rows.only("text", "key", "about", "audience", "said_at")
+    return shown.named().order_by("-said_at", "-id")
 
 
 @transaction.atomic

@@ -20,9 +20,7 @@ MOST_NOTES = 20  # for one player
 @transaction.atomic
 def keep(speaker: Speaker, text: str, *, key: str, whispered: bool) -> None:
     """It takes the place of the note with that key. Raises `ValueError` past a limit."""
-    text = one_line(text)
-    if len(text) > NOTE_CHARS:
-        raise ValueError(f"A note can have {NOTE_CHARS} characters, not {len(text)}.")
+    text = checked(text)
     if len(key) > KEY_CHARS or not key.isprintable():
         raise ValueError(f"A key can have up to {KEY_CHARS} printable characters.")
     notes = Entry.objects.filter(about=speaker, part=Part.GAME_NOTE)
@@ -35,6 +33,12 @@ def keep(speaker: Speaker, text: str, *, key: str, whispered: bool) -> None:
         raise ValueError(f"A player can have {MOST_NOTES} notes. Replace or remove one by its key.")
     own = {"memory_id": speaker.memory_id, "about": speaker, "author": Author.GAME}
     entries.add([(Entry(part=Part.GAME_NOTE, text=text, **own, **new), ())])
+
+
+def checked(text: str) -> str:
+    if len(text := one_line(text)) > NOTE_CHARS:
+        raise ValueError(f"A note can have {NOTE_CHARS} characters, not {len(text)}.")
+    return text
 
 
 def remove(speaker: Speaker, *, key: str) -> None:

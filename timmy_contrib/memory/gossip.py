@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from evennia.objects.models import ObjectDB
-
 from ..agent import names as links
 from ..agent.echoes import Source
 from ..agent.lines import Line, Role, in_quotes, speech
@@ -21,7 +19,7 @@ from ..text.asides import in_character
 from ..text.sentences import only_asks, passages
 from ..text.terms import terms
 from . import regard, visibility
-from .context import ConversationContext, is_timmy, memories_of, npcs_of
+from .context import ConversationContext, memories_of, npcs_of, npcs_where
 
 MOST_SOURCES = 50
 SEARCHED_SOURCES = 6
@@ -67,12 +65,8 @@ def _others_in_circles(npcs: Sequence[Any]) -> list[Informant]:
     circles = {name for npc in npcs for name in names_in(npc.db.gossip_circles)}
     if not circles:
         return []
-    mates = [
-        other
-        for other in ObjectDB.objects.get_by_attribute(key="gossip_circles")
-        if circles.intersection(names_in(other.db.gossip_circles))
-        if is_timmy(other) and other not in npcs
-    ]
+    members = npcs_where("gossip_circles", lambda names: circles.intersection(names_in(names)))
+    mates = [other for other in members if other not in npcs]
     return [Informant(npc, memory) for memory, npc in memories_of(mates)]
 
 
@@ -86,7 +80,7 @@ def about_speaker(
     if not (ctx.speaker and (selves := _as_others_know(ctx, sources))):
         return []
     names = {each.memory.pk: name_of(each.npc) if name_of else each.memory.name for each in sources}
-    renamed = [_copy_named(each, ctx.speaker.name) for each in selves]
+    renamed = [Speaker(pk=x.pk, memory_id=x.memory_id, name=ctx.speaker.name) for x in selves]
     facts = visibility.facts_in_public(selves).order_by("-confirmed_at", "pk")[:MOST_FACTS]
     rows = _deeds(ctx, renamed, names)
     for fact in facts:
@@ -138,12 +132,9 @@ def told(ctx: ConversationContext, found: Iterable[tuple[Inquiry, Line]]) -> lis
         text = " ".join(passages(in_character(line.text), LINE_CHARS)[:2])
         is_current = not (line.corrected or line.outdated_by)
         if line.role is Role.PLAYER and is_current and not only_asks(text):
-            is_own = ctx.speaker and line.speaker == inquiry.query.speaker
-            name = (
-                ctx.speaker.name
-                if ctx.speaker and is_own
-                else inquiry.query.names.get(line.speaker or 0, line.name)
-            )
+            name = inquiry.query.names.get(line.speaker or 0, line.name)
+            if ctx.speaker and line.speaker == inquiry.query.speaker:
+                name = ctx.speaker.name
             rows.append(Hearsay(_quoted(ctx, inquiry.source, name, text), Source.of(line), name))
     return rows[:MOST_LINES]
 
@@ -157,10 +148,6 @@ def _as_others_know(ctx: ConversationContext, sources: Sequence[Informant]) -> l
         return []
     same = {"character": ctx.speaker.character_id, "disguise": ctx.speaker.disguise}
     return list(Speaker.objects.filter(memory__in=[each.memory.pk for each in sources], **same))
-
-
-def _copy_named(speaker: Speaker, name: str) -> Speaker:
-    return Speaker(pk=speaker.pk, memory_id=speaker.memory_id, name=name)
 
 
 def _is_named(name: str, said: set[str]) -> bool:

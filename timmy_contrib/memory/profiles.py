@@ -3,6 +3,7 @@
 These read the whole game in a few queries, where `context` takes some for each NPC.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,7 +15,7 @@ from evennia.objects.models import ObjectDB
 from .. import conf
 from ..engine.objects import names_in
 from ..models import Conversation, Memory, Profile
-from .context import npcs_of
+from .context import attribute_of_each, npcs_of
 from .gossip import MOST_SOURCES
 
 NAMES_LISTED = 10
@@ -30,10 +31,11 @@ def in_use() -> dict[Memory, Profile | None]:
     """What `context.profile_of` gives for each NPC, in three queries for the whole game."""
     known = by_name()
     default = next((profile for profile in known.values() if profile.is_default), None)
-    named = _attribute_of_each("timmy_profile")
+    saved = {profile.pk: profile for profile in known.values() if profile.pk}
+    named = _names_by_npc()
     return {
-        memory: memory.profile or known.get(str(named.get(memory.npc_id) or ""), default)
-        for memory in Memory.objects.select_related("profile").order_by("name")
+        memory: saved.get(memory.profile_id) or known.get(named.get(memory.npc_id, ""), default)
+        for memory in Memory.objects.order_by("name")
     }
 
 
@@ -43,9 +45,13 @@ def users_of(profile: Profile) -> list[Memory]:
 
 def names_given() -> dict[Memory, str]:
     """The NPCs that have no assigned profile and name one in `db.timmy_profile`."""
-    named = _attribute_of_each("timmy_profile")
+    named = _names_by_npc()
     unassigned = Memory.objects.filter(profile=None)
-    return {each: str(named[each.npc_id]) for each in unassigned if named.get(each.npc_id)}
+    return {each: named[each.npc_id] for each in unassigned if each.npc_id in named}
+
+
+def _names_by_npc() -> dict[int, str]:
+    return {pk: str(name) for pk, name in attribute_of_each("timmy_profile").items() if name}
 
 
 def naming(name: str) -> list[Memory]:
@@ -66,23 +72,27 @@ def rename(old: str, new: str | None, *, only: Iterable[Memory] | None = None) -
 
 def lists_of(key: str) -> dict[Memory, list[str]]:
     """Each NPC's `lore_books` or `gossip_circles`."""
-    values = _attribute_of_each(key)
+    values = attribute_of_each(key)
     return {each: names_in(values.get(each.npc_id)) for each in Memory.objects.order_by("pk")}
 
 
 def informants() -> dict[Memory, list[Memory]]:
     """Those whom each NPC hears gossip from, as `gossip.sources_of` finds them."""
-    circles = {memory: {*names} for memory, names in lists_of("gossip_circles").items() if names}
+    circles, members = lists_of("gossip_circles"), defaultdict(list)
+    for memory, names in circles.items():
+        for name in names:
+            members[name].append(memory)
     deaf = {memory for memory, config in configs().items() if not config.hearsay_tokens}
-    return {
-        memory: [each for each in circles if each != memory and own & circles[each]][:MOST_SOURCES]
-        for memory, own in circles.items()
-        if memory not in deaf
-    }
+
+    def sources_of(memory: Memory) -> list[Memory]:
+        first = {x.pk: x for name in circles[memory] for x in members[name][: MOST_SOURCES + 1]}
+        return [first[pk] for pk in sorted(first) if pk != memory.pk][:MOST_SOURCES]
+
+    return {each: sources_of(each) for each in circles if circles[each] and each not in deaf}
 
 
 def with_own_persona(memories: list[Memory]) -> list[Memory]:
-    personas = _attribute_of_each("persona")
+    personas = attribute_of_each("persona")
     return [memory for memory in memories if personas.get(memory.npc_id)]
 
 
@@ -127,13 +137,3 @@ def configs() -> dict[Memory, Any]:
 
 def _spoken(memories: list[Memory]) -> QuerySet:
     return Conversation.objects.filter(memory__in=memories, last_at__isnull=False)
-
-
-def _attribute_of_each(key: str) -> dict[int, Any]:
-    npcs = ObjectDB.objects.filter(
-        pk__in=Memory.objects.values("npc_id"),
-        db_attributes__db_key=key,
-        db_attributes__db_category=None,
-        db_attributes__db_attrtype=None,
-    )
-    return dict(npcs.values_list("pk", "db_attributes__db_value"))

@@ -106,19 +106,18 @@ def toward(speaker_id: int, *, whispered: bool) -> Regard:
 
 
 def toward_each(ids: Collection[int], *, whispered: bool) -> dict[int, Regard]:
-    """As `toward`, for staff's pages: two queries for any number, though they count every line."""
-    now, deeds = timezone.now(), defaultdict(list)
-    rows = _since(_horizon()).filter(speaker__in=ids)
-    lines = _lines_before(_day_of(now)[0]).filter(speaker__in=ids)
+    """As `toward`, for staff's pages: three queries for any number of speakers."""
+    deeds = _since(_horizon()).filter(speaker__in=ids)
+    lines = _lines_before(_day_of(timezone.now())[0]).filter(speaker__in=ids)
     if not whispered:
-        rows, lines = map(visibility.without_whispers, (rows, lines))
-    for pk, *row in rows.values_list("speaker", *_COLUMNS):
-        deeds[pk].append(PlainDeed(*row))
-    counts = lines.values_list("speaker").annotate(
-        days=Count(TruncDate("at"), distinct=True), said=Count("pk")
-    )
-    known = {pk: regard.familiarity(days=days, lines=said) for pk, days, said in counts}
-    return {pk: Regard(regard.weigh(deeds[pk], now=now), known.get(pk, Regard.knows)) for pk in ids}
+        deeds, lines = map(visibility.without_whispers, (deeds, lines))
+    reasons = _weighed(deeds)
+    said = dict(lines.values_list("speaker").annotate(Count("pk")))
+    # Dates are slow to work out, and matter only for those with few lines.
+    few = lines.filter(speaker__in=[0, *(pk for pk in said if said[pk] < regard.WELL_KNOWN_LINES)])
+    days = dict(few.values_list("speaker").annotate(days=Count(TruncDate("at"), distinct=True)))
+    known = {pk: regard.familiarity(days=days.get(pk, 0), lines=said[pk]) for pk in said}
+    return {pk: Regard(reasons.get(pk, ()), known.get(pk, Regard.knows)) for pk in ids}
 
 
 def for_prompt(ctx: ConversationContext, speaker_id: int, *, name: str) -> str:
@@ -132,12 +131,16 @@ def seen_aloud(speakers: Iterable[Speaker]) -> list[tuple[Speaker, Reason]]:
     """What these speakers did that their NPCs may pass on, the weightiest first."""
     by_id = {speaker.pk: speaker for speaker in speakers}
     rows = _since(_horizon()).filter(speaker__in=by_id, whispered=False, private=False)
-    deeds = defaultdict(list)
-    for speaker_id, *row in rows.values_list("speaker", *_COLUMNS):
-        deeds[speaker_id].append(PlainDeed(*row))
-    now = timezone.now()
-    found = [(by_id[pk], reason) for pk in deeds for reason in regard.weigh(deeds[pk], now=now)]
+    found = [(by_id[pk], reason) for pk, reasons in _weighed(rows).items() for reason in reasons]
     return sorted(found, key=lambda pair: (-abs(pair[1].weight), pair[1].at))
+
+
+def _weighed(deeds: QuerySet) -> dict[int, tuple[Reason, ...]]:
+    """By speaker."""
+    now, own = timezone.now(), defaultdict(list)
+    for speaker_id, *row in deeds.values_list("speaker", *_COLUMNS):
+        own[speaker_id].append(PlainDeed(*row))
+    return {pk: regard.weigh(each, now=now) for pk, each in own.items()}
 
 
 @reusable

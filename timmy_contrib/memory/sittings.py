@@ -23,9 +23,8 @@ LEFT_OFF_REPLIES = 2
 def of_player(speaker_id: int) -> list[Entry]:
     """Their own, newest first: further back than the recent turns, that is all."""
     rows = Entry.objects.visible_to(speaker_id, aloud=False).filter(part=Part.SITTING)
-    return list(
-        rows.filter(about=speaker_id).named().order_by("-said_at", "-pk")[: sittings.TABLE_ROWS]
-    )
+    own = rows.filter(about=speaker_id).named()
+    return list(own.order_by("-said_at", "-pk")[: sittings.TABLE_ROWS])
 
 
 def is_last_time(sitting: Entry, turns: Sequence[Line]) -> bool:
@@ -70,9 +69,8 @@ def _close(
     if through <= after:
         return caught_up
     digests = [digest for sitting in ended for digest in sittings.digests(sitting)]
-    return (
-        on_reactor(_commit, conversation_id, digests, lines[:closed], after, through) and caught_up
-    )
+    is_saved = on_reactor(_commit, conversation_id, digests, lines[:closed], after, through)
+    return is_saved and caught_up
 
 
 @transaction.atomic

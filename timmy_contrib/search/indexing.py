@@ -42,11 +42,10 @@ def _id_of(row: ArchivedLine) -> int:
 
 
 def unindex(line_ids: Iterable[int]) -> None:
-    """For lines that stay in the archive. Deleted ones leave the index by themselves."""
-    remaining = iter(list(line_ids))
-    while batch := list(islice(remaining, _BATCH)):
-        IndexedLine.objects.filter(pk__in=batch).delete()
-        LineVector.objects.filter(pk__in=batch).delete()
+    """For a batch of lines that stay in the archive. Deleted ones leave the index by themselves."""
+    ids = list(line_ids)
+    for model in (IndexedLine, LineVector):
+        model.objects.filter(pk__in=ids).delete()
 
 
 def scrub() -> None:

@@ -13,7 +13,7 @@ SHORTLIST_PASSAGES = 150
 
 
 @dataclass
-class Collection:
+class Corpus:
     """Passages by their words, and those that have been embedded by their vectors too."""
 
     index: Index = field(default_factory=Index)
@@ -29,29 +29,29 @@ class Collection:
         self.vectors = vectors
 
 
-def find(asked: Asked, collections: Sequence[Collection]) -> list[Hit]:
+def find(asked: Asked, corpora: Sequence[Corpus]) -> list[Hit]:
     """By words alone until every passage has its vector, so that all compete alike."""
-    collections = [each for each in collections if each.index.lengths]
-    if not collections:
+    corpora = [each for each in corpora if each.index.lengths]
+    if not corpora:
         return []
-    by_meaning = not asked.is_small_talk and all(each.is_embedded for each in collections)
-    nearness = _nearness(asked, collections) if by_meaning else None
-    return matching.search(asked, [each.index for each in collections], nearness)
+    by_meaning = not asked.is_small_talk and all(each.is_embedded for each in corpora)
+    nearness = _nearness(asked, corpora) if by_meaning else None
+    return matching.search(asked, [each.index for each in corpora], nearness)
 
 
 def matching_facts(asked: Asked, facts: Sequence[StoredFact]) -> tuple[StoredFact, ...]:
     """A prompt chooses among few facts, so theirs are the vectors that the service caches."""
     if asked.is_small_talk or not facts:
         return ()
-    collection, service = Collection(), current_service()
+    corpus, service = Corpus(), current_service()
     for position, fact in enumerate(facts):
-        collection.index.add(position, [fact.text])
+        corpus.index.add(position, [fact.text])
     vectors = service.embed([fact.text for fact in facts]) if service else None
-    collection.set_vectors({(at, 0): vector for at, vector in enumerate(vectors or ())})
-    return tuple(facts[hit.id] for hit in matching.close_to_best(find(asked, [collection])))
+    corpus.set_vectors({(at, 0): vector for at, vector in enumerate(vectors or ())})
+    return tuple(facts[hit.id] for hit in matching.close_to_best(find(asked, [corpus])))
 
 
-def _nearness(asked: Asked, collections: Sequence[Collection]) -> dict[PassageId, float] | None:
+def _nearness(asked: Asked, corpora: Sequence[Corpus]) -> dict[PassageId, float] | None:
     service = current_service()
     vectors = service.embed([asked.text, *matching.PLEASANTRIES]) if service else None
     scale = service.scale() if service and vectors else None
@@ -59,7 +59,7 @@ def _nearness(asked: Asked, collections: Sequence[Collection]) -> dict[PassageId
         return None
     target, *pleasantries = vectors
     found: dict[PassageId, float] = {}
-    for each in collections:
+    for each in corpora:
         nearest = roughly_nearest(target, each.signs, limit=SHORTLIST_PASSAGES)
         found |= cosines(target, {place: each.vectors[place] for place in nearest})
     as_pleasantry = max(cosines(target, dict(enumerate(pleasantries))).values(), default=0)

@@ -4,9 +4,13 @@ import heapq
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from django.db import transaction
+from django.db.models import Max
+
 from ..agent.recall.query import Need, Query, read_intent
 from ..engine.threads import on_reactor
-from . import vector_rows
+from ..models import ArchivedLine
+from ..models.search import LineVector
 from .embedding_service import EmbeddingService, current_service
 from .vectors import cosines, roughly_nearest
 
@@ -41,26 +45,61 @@ def embed_pending(conversation_id: int) -> bool:
     service = current_service()
     if service is None:
         return False
-    lines = vector_rows.lacking(conversation_id, service.name, limit=BATCH_LINES + 1)
+    lines = _lacking(conversation_id, service.name, limit=BATCH_LINES + 1)
     batch = lines[:BATCH_LINES]
     vectors = service.embed([text for _, text in batch]) if batch else None
     if vectors is None:
         return False
     by_id = {line_id: vector for (line_id, _), vector in zip(batch, vectors, strict=True)}
-    on_reactor(vector_rows.store, by_id, service.name)
+    on_reactor(_store, by_id, service.name)
     return len(lines) > BATCH_LINES
 
 
 def _shortlist(
     target: bytes, conversation: int, service: EmbeddingService
 ) -> dict[int, bytes] | None:
-    lacking = vector_rows.lacking(conversation, service.name, limit=MAX_UNSTORED_LINES, newest=True)
+    lacking = _lacking(conversation, service.name, limit=MAX_UNSTORED_LINES, newest=True)
     fresh = service.embed([text for _, text in lacking])
     if fresh is None:
         return None
     vectors = {line_id: vector for (line_id, _), vector in zip(lacking, fresh, strict=True)}
-    known = service.signs.current(
-        conversation, partial(vector_rows.page, conversation, service.name)
-    )
+    known = service.signs.current(conversation, partial(_page, conversation, service.name))
     nearest = roughly_nearest(target, known, limit=SHORTLIST_LINES)
-    return vectors | vector_rows.read(nearest, service.name)
+    rows = LineVector.objects.filter(pk__in=nearest, model=service.name).values_list("pk", "values")
+    return vectors | {pk: bytes(values) for pk, values in rows}
+
+
+def _lacking(
+    conversation: int, model: str, *, limit: int, newest: bool = False
+) -> list[tuple[int, str]]:
+    """Ids and texts. Lines are embedded in order, so these are the ones after the last done."""
+    lines = ArchivedLine.objects.filter(
+        conversation=conversation, number__gt=_last_done(conversation, model), redacted=False
+    )
+    return list(lines.order_by("-number" if newest else "number").values_list("pk", "text")[:limit])
+
+
+@transaction.atomic
+def _store(vectors: Mapping[int, bytes], model: str) -> None:
+    # Some may have been forgotten while they were being embedded.
+    lines = ArchivedLine.objects.filter(pk__in=list(vectors), redacted=False)
+    LineVector.objects.filter(pk__in=list(vectors)).delete()
+    LineVector.objects.bulk_create(
+        LineVector(line_id=pk, conversation=held_in, number=n, model=model, values=vectors[pk])
+        for pk, held_in, n in lines.values_list("pk", "conversation", "number")
+    )
+
+
+def _page(
+    conversation: int, model: str, *, start: int, within_last: int, limit: int
+) -> list[tuple[int, int, bytes]]:
+    """Numbers, ids and vectors, from the line numbered `start`."""
+    start = max(start, _last_done(conversation, model) - within_last + 1)
+    rows = LineVector.objects.filter(conversation=conversation, model=model, number__gte=start)
+    ordered = rows.order_by("number").values_list("number", "pk", "values")
+    return [(number, pk, bytes(values)) for number, pk, values in ordered[:limit]]
+
+
+def _last_done(conversation: int, model: str) -> int:
+    done = LineVector.objects.filter(conversation=conversation, model=model)
+    return int(done.aggregate(last=Max("number"))["last"] or 0)

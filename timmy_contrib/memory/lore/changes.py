@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
+from ...agent.edits import alike
 from ...agent.lore import LoreEntry
 from ...text.terms import terms
 
-# The share of their words that two entries have in common, if one is the other reworded.
+# The share of their terms that two entries have in common, if one is the other reworded. Stop words
+# do not count, as they do in a sentence, since any two paragraphs have those in common.
 REWORDED_SHARE = 0.4
 MOST_COMPARISONS = 250_000
 
@@ -57,12 +59,11 @@ def pair_up(read: Sequence[LoreEntry], held: Sequence[Held]) -> dict[int, Held]:
     pair_by(lambda entry: entry.text, in_file)
     # Typed in, or read under another file name.
     pair_by(lambda entry: (entry.subject, entry.text), others)
-    left = _unpaired(in_file, pairs)
-    taken: set[int] = set()
-    for _, position, index in sorted(_rewordings(read, left, pairs), key=lambda row: -row[0]):
-        if position not in pairs and index not in taken:
-            pairs[position] = left[index]
-            taken.add(index)
+    left = {each.id: each for each in _unpaired(in_file, pairs)}
+    unpaired = {position: entry for position, entry in enumerate(read) if position not in pairs}
+    for position, pk in _rewordings(unpaired, {pk: each.original for pk, each in left.items()}):
+        if position not in pairs and pk in left:
+            pairs[position] = left.pop(pk)
     return pairs
 
 
@@ -71,23 +72,18 @@ def _unpaired(held: Sequence[Held], pairs: dict[int, Held]) -> list[Held]:
     return [each for each in held if each.id not in taken]
 
 
-def _rewordings(
-    read: Sequence[LoreEntry], left: Sequence[Held], pairs: dict[int, Held]
-) -> Iterator[tuple[float, int, int]]:
-    """How alike two unpaired entries of one subject are, with their positions."""
-    old, new = defaultdict(list), defaultdict(list)
-    for index, each in enumerate(left):
-        old[each.original.subject].append((index, set(terms(each.original.text))))
-    for position, entry in enumerate(read):
-        if position not in pairs and entry.subject in old:
-            new[entry.subject].append((position, set(terms(entry.text))))
-    allowed = MOST_COMPARISONS
-    for subject, entries in new.items():
-        if (comparisons := len(entries) * len(old[subject])) > allowed:
-            continue
-        allowed -= comparisons
-        for position, words in entries:
-            for index, before in old[subject]:
-                share = 2 * len(words & before) / (len(words) + len(before) or 1)
-                if share >= REWORDED_SHARE:
-                    yield share, position, index
+def _rewordings(new: dict[int, LoreEntry], old: dict[int, LoreEntry]) -> Iterator[tuple[int, int]]:
+    """The keys of entries that have one subject and read alike."""
+    before, allowed = _terms_by_subject(old), MOST_COMPARISONS
+    related = {key: entry for key, entry in new.items() if entry.subject in before}
+    for subject, now in _terms_by_subject(related).items():
+        if (comparisons := len(now) * len(before[subject])) <= allowed:
+            allowed -= comparisons
+            yield from alike(now, before[subject], at_least=REWORDED_SHARE)
+
+
+def _terms_by_subject(entries: dict[int, LoreEntry]) -> dict[str, dict[int, set[str]]]:
+    found: dict[str, dict[int, set[str]]] = defaultdict(dict)
+    for key, entry in entries.items():
+        found[entry.subject][key] = set(terms(entry.text))
+    return found

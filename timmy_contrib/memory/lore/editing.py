@@ -1,23 +1,17 @@
 """Adding and changing one entry."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from evennia.locks.lockhandler import get_all_lockfuncs
 
 from ...agent.facts import Outcome
 from ...agent.lore import LoreEntry
 from ...models import Lore
 from ...text.text import one_line
 from .. import audit
+from .locks import checked_lock, looks_like_lock
 from .owners import Owner, columns_of, stored
-
-_ACCESS_TYPE = re.compile(r"^\w+ ?: ?")
-# Evennia's own `validate_lockstring` lets unknown functions pass.
-_CALL = re.compile(r"(\w+)\([^():;]*\)")
-_JOINED_CALLS = re.compile(r"(?:not )?f(?: (?:and|or) (?:not )?f)*", re.IGNORECASE)
 
 
 def checked(entry: LoreEntry) -> LoreEntry:
@@ -30,19 +24,9 @@ def checked(entry: LoreEntry) -> LoreEntry:
         lock=one_line(entry.lock),
     )
     entry.check()
-    return replace(entry, lock=_checked_lock(entry.lock)) if entry.lock else entry
-
-
-def _checked_lock(lock: str) -> str:
-    """Evennia's locks begin with an access type, such as `read:`, which lore has no use for."""
-    functions = _ACCESS_TYPE.sub("", lock).rstrip("; ")
-    shape = _CALL.sub(lambda call: "f" if call[1] in get_all_lockfuncs() else "?", functions)
-    if not _JOINED_CALLS.fullmatch(shape):
-        raise ValueError(
-            f"'{lock}' is not a lock. Use lock functions that the game has, joined by and, or "
-            "and not: perm(Builder) or tag(guild)."
-        )
-    return functions
+    if stray := next(filter(looks_like_lock, entry.keywords), None):
+        raise ValueError(f"The keyword {stray!r} looks like a lock, and would not work as one.")
+    return replace(entry, lock=checked_lock(entry.lock)) if entry.lock else entry
 
 
 def new_row(owner: Owner, entry: LoreEntry) -> Lore:

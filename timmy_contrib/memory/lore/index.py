@@ -18,7 +18,7 @@ from ...engine.runtime import runtime
 from ...engine.threads import on_reactor, start_job
 from ...models import Lore, LoreVector, reusable
 from ...search.embedding_service import current_service
-from ...search.knowledge import Collection
+from ...search.knowledge import Corpus
 from .owners import Owner, stored
 
 PAGE_ENTRIES = 250
@@ -43,7 +43,7 @@ def _stamp(owner: Owner) -> QuerySet:
     return stored(owner).current().values("retired").annotate(**totals).values_list(*totals)
 
 
-class LoreIndex(Collection):
+class LoreIndex(Corpus):
     def __init__(self, version: LoreVersion) -> None:
         super().__init__()
         self.version = version
