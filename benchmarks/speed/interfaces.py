@@ -15,12 +15,13 @@ from benchmarks.speed.stage import Model, game_with, speech
 from benchmarks.support.locomo import Dialogue
 from tests.support.stage import SEARCHED
 
-USUAL = {"lines": 3000, "facts": 200, "lore": 200, "npcs": 20, "visitors": 30}
+USUAL = {"lines": 3000, "facts": 200, "lore": 200, "npcs": 20, "visitors": 30, "company": 2}
 IN_GAME = "from benchmarks.speed import interfaces_in_game as town\n"
 
 # Each with words that show it to have worked.
 PLAYER_COMMANDS = {
     "look": "Workshop",
+    "talk timmy = Hello.": "Timmy says",  # The first line after a start loads the model's client.
     "say Good morning, Timmy.": "Timmy says",
     "talk timmy = I painted the lake last summer.": "Timmy says",
     "talk timmy = What did I do with my family?": "Timmy says",

@@ -51,7 +51,7 @@ FORMS = {
 
 @transaction.atomic
 def populate(npc: Any, texts: list[str], size: dict[str, int]) -> None:
-    """Other NPCs, who gossip in small circles, and visitors, who have each met two of them."""
+    """Other NPCs, who gossip in small circles, and visitors, who have each met two NPCs."""
     street = evennia.create_object(evennia.DefaultRoom, "Street")
     npcs = [evennia.create_object(Timmy, f"Villager{n}", street) for n in range(size["npcs"])]
     profile = Profile.objects.create(name="villager")
@@ -60,7 +60,8 @@ def populate(npc: Any, texts: list[str], size: dict[str, int]) -> None:
         each.db.gossip_circles = [f"circle {number // NPCS_A_CIRCLE}"]
     npc.db.gossip_circles = ["circle 0"]
     for number in range(size["visitors"]):
-        visitor = evennia.create_object(evennia.DefaultCharacter, f"Visitor{number}", street)
+        room = npc.location if number < size["company"] else street
+        visitor = evennia.create_object(evennia.DefaultCharacter, f"Visitor{number}", room)
         for met in (npcs[number % len(npcs)], npc):
             fill_archive(met, visitor, texts[number:], lines=2, of=0)
     fill_book(npc, [f"{text} ({n})" for n, text in enumerate(texts[: size["lore"]])])

@@ -50,11 +50,6 @@ def time_all(
         yield
         figures[f"`{name}`"] = 1000 * (time.process_time() - began)
 
-    [npc], [ana] = search_object("Timmy"), search_object("Player0")
-    with timing("npc.memory.catch_up()"):
-        npc.memory.catch_up()
-    with timing('npc.memory.answer(ana, "What did I paint?")'):
-        npc.memory.answer(ana, "What did I paint?")
     for command in COMMANDS:
         # The doctor finds fault with a game that is made for tests.
         tolerated = [CommandError] if command == "doctor" else []
@@ -64,4 +59,9 @@ def time_all(
             contextlib.suppress(*tolerated),
         ):
             call_command("timmy", *shlex.split(command), stdout=io.StringIO())
+    [npc], [ana] = search_object("Timmy"), search_object("Player0")
+    with timing("npc.memory.catch_up()"):
+        npc.memory.catch_up()
+    with timing('npc.memory.answer(ana, "What did I paint?")'):
+        npc.memory.answer(ana, "What did I paint?")
     return figures

@@ -62,6 +62,13 @@ def test_evennias_front_page_links_to_timmy(staff, make_staff):
     assert "timmy_contrib" not in body(make_staff("none of Timmy's").get("/admin/"))
 
 
+def test_the_front_page_follows_a_change_of_rights_at_once(make_staff):
+    client = make_staff("view_speaker")
+    assert url("speaker_changelist") in body(client.get("/admin/"))
+    client.account.user_permissions.clear()
+    assert url("speaker_changelist") not in body(client.get("/admin/"))
+
+
 @pytest.mark.parametrize("timmy", [{}, {"ENDPOINTS": "x"}, {"STRATEGY": "x"}, "x"], ids=str)
 def test_faulty_settings_break_no_page(staff, talk, settings, timmy):
     settings.TIMMY = timmy

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from . import lists, overview, profiles
+from . import base, lists, overview, profiles
 
 __all__ = ["lists", "overview", "profiles"]
 
@@ -25,6 +25,7 @@ def _add_card() -> None:
         directories = list(engine.get("DIRS", ()))
         if engine["BACKEND"].endswith(".DjangoTemplates") and _EXTENSION not in directories:
             engine["DIRS"] = [_EXTENSION, *directories]
+            engine.setdefault("OPTIONS", {}).setdefault("libraries", {})["timmy"] = base.__name__
 
 
 _add_card()

@@ -13,6 +13,7 @@ from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db.models import Aggregate, Model, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
+from django.template import Library
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
@@ -25,6 +26,8 @@ from django.views.decorators.http import require_http_methods
 from ..engine.threads import on_reactor
 from ..memory.visibility import without_whispers
 from ..models import ArchivedLine, Conversation, Speaker
+
+register = Library()  # for the card on the front page
 
 NO_CHANGE = "There was no change to save."
 
@@ -80,7 +83,7 @@ class TimmyAdmin(admin.ModelAdmin):
         css = {"all": ("timmy/admin.css",)}
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        return bool(_granted(request))
+        return bool(granted(request))
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may(request, f"view_{self.opts.model_name}")
@@ -225,8 +228,8 @@ class TimmyAdmin(admin.ModelAdmin):
 
 def may(request: HttpRequest, *permissions: str) -> bool:
     """As everywhere in Django admin, the right to change includes the right to view."""
-    granted = _granted(request)
-    return all(granted & {each, each.replace("view_", "change_")} for each in permissions)
+    own = granted(request)
+    return all(own & {each, each.replace("view_", "change_")} for each in permissions)
 
 
 def require(request: HttpRequest, *permissions: str) -> None:
@@ -234,7 +237,8 @@ def require(request: HttpRequest, *permissions: str) -> None:
         raise PermissionDenied
 
 
-def _granted(request: HttpRequest) -> set[str]:
+@register.filter
+def granted(request: HttpRequest) -> set[str]:
     """`has_perm` caches its answers on the account, which Evennia keeps until the next reload."""
     if not hasattr(request, "timmy_granted"):
         user = request.user

@@ -13,6 +13,7 @@ from ..memory import attributes
 from ..memory.context import ConversationContext, context_for, is_timmy, plain_name
 
 NOTHING_ERASED = "Nothing was erased."
+LONGEST_NAME = 256  # one more than any can have; Evennia compiles what it is given as a pattern
 
 
 class Refusal(Exception):
@@ -67,7 +68,7 @@ class TimmyCommand(MuxCommand):
         npcs = self.nearby_npcs()
         if not npcs:
             raise Refusal("There is nobody here to talk with.")
-        if name:
+        if name := name[:LONGEST_NAME]:
             # Evennia's search costs several queries, and most lines give the very name shown.
             seen_as = [npc for npc in npcs if self._is_shown_as(npc, name)]
             if len(seen_as) == 1:

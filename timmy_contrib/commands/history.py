@@ -82,8 +82,7 @@ class CmdHistory(TimmyCommand):
             recent = min(ctx.config.recent_messages, PAGE_LINES)
             start = 0 if number == 1 else recent + (number - 2) * PAGE_LINES
             size = recent if number == 1 else PAGE_LINES
-            newest_first = visibility.lines_for_player(self.caller, ctx).order_by("-number")
-            lines = list(newest_first[start : start + size + 1].plain())
+            lines = visibility.newest_for_player(self.caller, ctx, start, start + size + 1)
             has_more = has_more or len(lines) > size
             if lines:
                 part = "Recent turns" if number == 1 else f"Page {number}"

@@ -114,6 +114,7 @@ def _restore_some(run: Consolidation) -> None:
             fact.status, fact.replaced_by = Status.CURRENT, None
             audit.log_fact(fact, Outcome.RESTORED, "consolidation undone")
         fact.save(update_fields=["status", "replaced_by", "consolidation"])
+    audit.trim(run.memory_id)
     if len(facts) < CHANGED_AT_ONCE:
         run.undone = True
         Consolidation.objects.filter(pk=run.pk).update(undone=True)

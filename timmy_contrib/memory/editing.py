@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
-
 from ..agent import edits
 from ..agent.guardian import wording
 from ..agent.notes import GOAL
@@ -29,10 +27,11 @@ class Edit:
         self.refused: list[str] = []  # rewordings of what has been erased or has ended since
         self._withdrawn: list[int] = []
         self._written: list[int] = []
-        self._held = list(self._rows().filter(shelved=False).order_by("position", "pk"))
+        self._held = list(conversation.entries.current().named().order_by("position", "pk"))
 
     def summary(self, edited: str, *, seen: str) -> None:
-        shelved = self._rows().filter(shelved=True, part=Part.SUMMARY).order_by("-pk")
+        sentences = self.conversation.entries.filter(part=Part.SUMMARY, status=Status.CURRENT)
+        shelved = sentences.filter(shelved=True).named().order_by("-pk")
         held = _by_text([*reversed(shelved[:SHELVED_SENTENCES]), *self._held], Part.SUMMARY)
         shown = {text: rows[-1] for text, rows in held.items() if not rows[-1].shelved}
         before = [each.text for each in edits.sentences_in(seen, known=held)]
@@ -137,9 +136,6 @@ class Edit:
                 moved.append(entry)
                 self.changed.add(self.conversation.pk)
         Entry.with_hidden.bulk_update(moved, ["kind", "position", "details"], batch_size=100)
-
-    def _rows(self) -> QuerySet:
-        return self.conversation.entries.filter(status=Status.CURRENT).named()
 
 
 def _by_text(rows: Iterable[Entry], part: str) -> dict[str, list[Entry]]:

@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from evennia.utils import logger
 
 from ..agent.facts import Audience, Kind
+from ..agent.lines import Line
 from ..agent.lore import LoreEntry
 from ..agent.snapshot import Origin, Passage
 from ..engine.objects import may
@@ -110,14 +111,28 @@ def sees_archive(reader: Any, ctx: ConversationContext) -> bool:
 
 
 def lines_for_player(reader: Any, ctx: ConversationContext) -> QuerySet:
-    conversation = ctx.conversation
-    lines = ArchivedLine.objects.filter(conversation_id=conversation.pk or 0).shown()
+    lines = ArchivedLine.objects.filter(conversation_id=ctx.conversation.pk or 0).shown()
     if sees_archive(reader, ctx):
         return lines
     allowed = Q(speaker_id=ctx.speaker_id)
     if sees_state(reader, ctx):
-        allowed |= Q(number__gt=conversation.last_number - ctx.config.recent_messages)
+        allowed |= Q(number__gt=_before_recent(ctx))
     return lines.filter(allowed)
+
+
+def newest_for_player(reader: Any, ctx: ConversationContext, start: int, stop: int) -> list[Line]:
+    """A slice of `lines_for_player`, newest first."""
+    lines = lines_for_player(reader, ctx).order_by("-number")
+    if sees_archive(reader, ctx):
+        return list(lines[start:stop].plain())
+    # In one query, the database would read all that others have said between the reader's lines.
+    recent = list(lines.filter(number__gt=_before_recent(ctx))[:stop].plain())
+    own = lines.filter(number__lte=_before_recent(ctx), speaker_id=ctx.speaker_id)
+    return [*recent[start:], *own[max(0, start - len(recent)) : stop - len(recent)].plain()]
+
+
+def _before_recent(ctx: ConversationContext) -> int:
+    return int(ctx.conversation.last_number - ctx.config.recent_messages)
 
 
 def passages_for_player(reader: Any, ctx: ConversationContext) -> Callable[[Passage], bool]:

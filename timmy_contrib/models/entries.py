@@ -57,7 +57,8 @@ def state_of(entries: Iterable["Entry"]) -> State:
 
 class EntryQuerySet(models.QuerySet):
     def current(self) -> "EntryQuerySet":
-        return self.filter(status=Status.CURRENT, shelved=False)
+        # Django writes `shelved=False` as `NOT shelved`, for which SQLite uses no index.
+        return self.filter(status=Status.CURRENT, shelved__in=[False])
 
     def facts(self) -> "EntryQuerySet":
         return self.filter(part=Part.FACT)
@@ -75,7 +76,7 @@ class EntryQuerySet(models.QuerySet):
         shared &= Q(author=Author.STAFF) if per_player else Q()
         public = Q(audience=Audience.EVERYONE) & (shared | Q(part__in=STATE))
         heard = [Audience.EVERYONE, Audience.SPEAKER] if aloud else list(Audience)
-        return self.filter(own | public, audience__in=heard, status=Status.CURRENT, shelved=False)
+        return self.current().filter(own | public, audience__in=heard)
 
     def named(self) -> "EntryQuerySet":
         """So that showing them takes no further query."""
