@@ -72,7 +72,7 @@ def show(admin: TimmyAdmin, request: HttpRequest, row: Conversation) -> HttpResp
         ctx=ctx,
         form=form,
         size=size,
-        crowding=_crowding(ctx, form.current),
+        crowding=_overflow_warning(ctx, form.current),
         persona_source=on_reactor(profiles.persona_source, ctx.profile, ctx.npc),
         is_out_of_scope=conversation.kind not in (ctx.config.scope, Conversation.Kind.WHISPER),
         state=form.current,
@@ -114,7 +114,7 @@ def _size(ctx: ConversationContext, form: StateForm) -> dict[str, int] | None:
         return None
 
 
-def _crowding(ctx: ConversationContext, state: State) -> str:
+def _overflow_warning(ctx: ConversationContext, state: State) -> str:
     """Says so if the fullest player's working memory is more than a prompt has room for."""
     most, notes = ctx.config.working_memory_tokens, state.notes
     speaker = max(

@@ -188,11 +188,11 @@ def panels(request: HttpRequest) -> dict[str, Any]:
         },
         "endpoints": [] if problems else FallbackClient(conf.endpoints()).health(),
         "may_check": may(request, "change_memory"),
-        "pressing": _pressing(request) if may(request, "view_conversation") else None,
+        "pressing": _failing_or_fullest(request) if may(request, "view_conversation") else None,
     }
 
 
-def _pressing(request: HttpRequest) -> list[tuple[Conversation, str]]:
+def _failing_or_fullest(request: HttpRequest) -> list[tuple[Conversation, str]]:
     rows = visible(request, Conversation.objects.select_related("memory", "speaker"))
     worst = rows.order_by(-(F("failures") + F("failed_replies")), "-pressure")[:CONVERSATIONS_SHOWN]
     return [(conversation, gauge(conversation.pressure)) for conversation in worst]

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..agent.chat import ModelError
+from ..agent.facts import Audience
 from ..agent.lines import Role
 from ..agent.prompt import Prompt
 from ..agent.regard import Regard
@@ -17,6 +18,7 @@ from ..game.snapshot import resting_prompt
 from ..memory import erasure, facts, gossip, regard, visibility
 from ..memory.context import ConversationContext
 from ..models import Entry, Memory
+from ..models.batches import batches
 from .base import Refusal, TimmyCommand
 from .display import Page
 
@@ -115,9 +117,9 @@ def _answer_and_show(reader: Any, scene: Scene, may_see: Callable[[Passage], boo
 def _measure_and_show(reader: Any, contexts: list[ConversationContext]) -> None:
     spoken = contexts[0]
     page = on_reactor(_open_page, reader, contexts, [_measure(ctx) for ctx in contexts])
-    known = list(facts.about(spoken.speaker_id, aloud=False))
-    for start in range(0, len(known), FACTS_AT_ONCE):
-        on_reactor(_add_facts, page, spoken, known[start : start + FACTS_AT_ONCE], headed=not start)
+    known = facts.about(spoken.speaker_id, aloud=False)
+    for done, batch in enumerate(batches(known, FACTS_AT_ONCE)):
+        on_reactor(_add_facts, page, spoken, batch, headed=not done)
     on_reactor(_add_hearsay_and_show, page, spoken)
 
 
@@ -163,10 +165,9 @@ def _add_facts(
     if headed:
         page.heading(f"What {page.name_of(spoken.npc)} knows about you")
     for fact in known:
-        said = "whispered" if fact.audience == "whisper" else "said"
-        page.text(
-            f"{fact.rendered} ({said} {dating.date_label(spoken, fact.said_at)})", indent="  "
-        )
+        said = "whispered" if fact.audience == Audience.WHISPER else "said"
+        when = dating.date_label(spoken, fact.said_at)
+        page.text(f"{fact.rendered} ({said} {when})", indent="  ")
 
 
 def _add_hearsay_and_show(page: Page, spoken: ConversationContext) -> None:

@@ -16,6 +16,7 @@ from ..agent.consolidation import plan
 from ..agent.facts import Outcome, StoredFact
 from ..engine.threads import on_reactor
 from ..models import Consolidation, Entry, Memory, Status
+from ..models.batches import batches, pages
 from . import audit
 
 READ_AT_ONCE = 500
@@ -24,15 +25,14 @@ CHANGED_AT_ONCE = 20
 
 def consolidate(memory: Memory, *, now: datetime | None = None) -> Consolidation:
     now = now or timezone.now()
-    seen: dict[int, StoredFact] = {}
-    while page := _facts_after(memory, next(reversed(seen), 0)):
-        seen |= {fact.id: fact for fact in page}
+    facts = Entry.objects.facts().current().filter(memory=memory).named()
+    seen = {row.pk: row.as_fact() for page in pages(facts, READ_AT_ONCE) for row in page}
     newest_first = sorted(seen.values(), key=lambda f: (f.confirmed_at, f.id), reverse=True)
     planned = plan(newest_first, now=now)
     changes = [*planned.merged.items(), *((pk, None) for pk in planned.retired)]
     run = on_reactor(_begin, memory, now)
-    for start in range(0, len(changes), CHANGED_AT_ONCE):
-        on_reactor(_set_aside, run, changes[start : start + CHANGED_AT_ONCE], seen)
+    for batch in batches(changes, CHANGED_AT_ONCE):
+        on_reactor(_set_aside, run, batch, seen)
     return run
 
 
@@ -62,11 +62,6 @@ def run_schedule(now: datetime | None = None) -> Iterator[Consolidation]:
     )
     while memory := waiting.first():
         yield consolidate(memory, now=now)
-
-
-def _facts_after(memory: Memory, last_id: int) -> list[StoredFact]:
-    facts = Entry.objects.facts().current().filter(memory=memory, pk__gt=last_id)
-    return list(facts.order_by("pk")[:READ_AT_ONCE].plain())
 
 
 @transaction.atomic

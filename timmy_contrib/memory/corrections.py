@@ -137,10 +137,10 @@ def revive(lines: Collection[int], entries: Collection[int]) -> set[int]:
     current = {**dict.fromkeys(standing), "status": Status.CURRENT}
     changed = set[int]()
     for entry in Entry.with_hidden.filter(ended, status__in=_ENDED).exclude(pk__in=entries):
-        if not _is_gone(entry.replaced_by_id, entries, entry.ended_by_id, lines):
+        if not _has_no_cause(entry.replaced_by_id, entries, entry.ended_by_id, lines):
             continue
         last = _last_in_chain(entry.replaced_by_id, doomed)
-        is_over = last and not _is_gone(last["replaced_by"], entries, last["ended_by"], lines)
+        is_over = last and not _has_no_cause(last["replaced_by"], entries, last["ended_by"], lines)
         if last and (entry.status == Status.MERGED or (is_over and last["status"] in _ENDED)):
             changed |= _mark([entry], **last)
         else:
@@ -148,7 +148,7 @@ def revive(lines: Collection[int], entries: Collection[int]) -> set[int]:
     return changed
 
 
-def _is_gone(
+def _has_no_cause(
     successor: int | None, entries: Collection[int], line: int | None, lines: Collection[int]
 ) -> bool:
     """Whether nothing is left of what ended an entry."""

@@ -30,10 +30,10 @@ from .retraction import retract
 
 
 def holds_anything_of(speaker: Speaker) -> bool:
-    return any(map(_is_known, speaker.in_any_disguise()))
+    return any(map(_holds_anything_of, speaker.in_any_disguise()))
 
 
-def _is_known(speaker: Speaker) -> bool:
+def _holds_anything_of(speaker: Speaker) -> bool:
     entries = Entry.objects.exclude(part=Part.GAME_NOTE)
     tables = (
         ArchivedLine.objects.filter(speaker=speaker),
@@ -47,7 +47,7 @@ def _is_known(speaker: Speaker) -> bool:
 def forget(speaker: Speaker) -> int:
     """Erase what one player told one NPC, and its replies. Returns the number of lines."""
     lines = 0
-    for each in filter(_is_known, speaker.in_any_disguise()):
+    for each in filter(_holds_anything_of, speaker.in_any_disguise()):
         lines += _count(each.memory_id, speaker=each)
         with _erasing(each.memory_id) as marks:
             Erasure.objects.create(speaker=each, **marks)

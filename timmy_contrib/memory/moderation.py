@@ -59,9 +59,11 @@ def set_muted(speaker: Speaker, *, muted: bool) -> bool:
     """Whether that changed anything. Lines that wait for an answer get none."""
     changed = speaker.in_any_disguise().exclude(muted=muted).update(muted=muted)
     if muted:
-        lines = ArchivedLine.objects.filter(speaker__in=speaker.in_any_disguise())
-        for row in lines.filter(awaiting_reply=True):
-            archive.stop_waiting(row)
+        # Few lines wait, and a filter by speaker would make SQLite read all of theirs.
+        ids = set(speaker.in_any_disguise().values_list("pk", flat=True))
+        for row in ArchivedLine.objects.filter(awaiting_reply=True):
+            if row.speaker_id in ids:
+                archive.stop_waiting(row)
     return bool(changed)
 
 

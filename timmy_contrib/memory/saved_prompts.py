@@ -12,6 +12,7 @@ from ..agent.prompt import HEARSAY_PARTS, Part
 from ..agent.reply import Reply
 from ..engine.threads import on_reactor
 from ..models import ArchivedLine, Entry, Erasure, SavedPrompt
+from ..models.batches import pages
 
 NOT_KEPT = "(Hearsay is not kept here, since its source may forget it.)"
 ERASED = "(erased)"
@@ -62,13 +63,10 @@ def parts_of(prompt: SavedPrompt) -> tuple[Part, ...]:
 
 def scrub(memory_id: int) -> Iterator[None]:
     """For a worker, once lines or entries of this memory have been deleted or redacted."""
-    rows = SavedPrompt.objects.filter(conversation__memory=memory_id).order_by("pk")
-    last = 0
-    while page := dict(rows.filter(pk__gt=last).values_list("pk", "parts")[:SCRUBBED_AT_ONCE]):
-        last = max(page)
-        for pk, parts in zip(page, _scrubbed(list(page.values())), strict=True):
-            if parts != page[pk]:
-                on_reactor(SavedPrompt.objects.filter(pk=pk).update, parts=parts)
+    for page in pages(SavedPrompt.objects.filter(conversation__memory=memory_id), SCRUBBED_AT_ONCE):
+        for row, parts in zip(page, _scrubbed([each.parts for each in page]), strict=True):
+            if parts != row.parts:
+                on_reactor(SavedPrompt.objects.filter(pk=row.pk).update, parts=parts)
                 yield
 
 

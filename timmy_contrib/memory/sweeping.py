@@ -4,7 +4,7 @@ They look for the rows on a worker, and delete a few at a time on the game's thr
 row stays until its work is done, so after a crash the next sweep finishes it.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 
 from django.db import transaction
@@ -30,6 +30,7 @@ from ..models import (
     Part,
     Speaker,
 )
+from ..models.batches import batches
 from ..text import caching
 from . import attributes, saved_prompts
 from .retraction import resting_on, retract
@@ -108,7 +109,7 @@ def _some_lines(lines: QuerySet) -> list[int]:
 
 
 def _delete_entries(entries: QuerySet) -> Iterator[None]:
-    while batch := list(entries.values_list("pk", flat=True)[:BATCH_ROWS]):
+    for batch in _until_none(entries):
         yield from _delete((), batch)
 
 
@@ -116,9 +117,9 @@ def _delete(lines: Collection[int], entries: Collection[int]) -> Iterator[None]:
     """What rests on them goes first, in steps of its own, since there may be much of it."""
     made, replies, _ = resting_on(lines, entries)
     later = [pk for pk in sorted(replies, reverse=True) if pk not in lines]
-    for batch in _batches(later):
+    for batch in batches(later, BATCH_ROWS):
         yield from _delete(batch, ())
-    for batch in _batches(list(made))[1:]:
+    for batch in batches(list(made)[BATCH_ROWS:], BATCH_ROWS):
         yield on_reactor(delete_now, (), batch)
     yield on_reactor(delete_now, lines, entries)
 
@@ -137,18 +138,19 @@ def delete_now(lines: Collection[int], entries: Collection[int]) -> None:
 
 
 def _delete_rows(rows: QuerySet) -> Iterator[None]:
-    while batch := list(rows.values_list("pk", flat=True)[:BATCH_ROWS]):
+    for batch in _until_none(rows):
         on_reactor(rows.model._base_manager.filter(pk__in=batch).delete)
         yield
 
 
-def _batches(ids: Sequence[int]) -> list[Sequence[int]]:
-    return [ids[start : start + BATCH_ROWS] for start in range(0, len(ids), BATCH_ROWS)]
+def _until_none(rows: QuerySet) -> Iterator[list[int]]:
+    """Batches of ids, for a caller that deletes each before it takes the next."""
+    return iter(lambda: list(rows.values_list("pk", flat=True)[:BATCH_ROWS]), [])
 
 
 def _unindex_redacted(memory_id: int) -> Iterator[None]:
     redacted = ArchivedLine.with_hidden.filter(redacted=True, conversation__memory=memory_id)
-    for batch in _batches(list(redacted.exclude(indexed=None).values_list("pk", flat=True))):
+    for batch in batches(redacted.exclude(indexed=None).values_list("pk", flat=True), BATCH_ROWS):
         yield on_reactor(search.unindex, batch)
 
 
@@ -156,9 +158,8 @@ def _delete_deleted_characters() -> Iterator[None]:
     """What the room heard them say stays, and so do the notes and sentences made from that."""
     gone = list(Speaker.objects.filter(deleted=True).values_list("pk", flat=True))
     own = Entry.with_hidden.filter(part__in=(Part.FACT, Part.GAME_NOTE, Part.SITTING))
-    for speakers in _batches(gone):
-        entries = own.filter(about__in=speakers).exclude(_TAUGHT)
-        while batch := list(entries.values_list("pk", flat=True)[:BATCH_ROWS]):
+    for speakers in batches(gone, BATCH_ROWS):
+        for batch in _until_none(own.filter(about__in=speakers).exclude(_TAUGHT)):
             on_reactor(Echo.objects.filter(entry__in=batch).delete)
             yield on_reactor(delete_now, (), batch)
         yield from _delete_rows(AuditEntry.with_hidden.filter(speaker__in=speakers))

@@ -11,6 +11,7 @@ from evennia.utils import logger
 from .. import conf
 from ..engine.runtime import runtime
 from ..llm.embeddings import LOCAL_NAME, Embedder, EmbeddingError, embedder_for
+from ..models.batches import batches
 from .calibration import SAMPLE_TEXTS, Scale, measure
 from .vectors import pack, signs
 
@@ -78,10 +79,10 @@ class EmbeddingService:
         keys = [blake2b(text.encode(errors="replace"), digest_size=12).digest() for text in texts]
         with self._lock:
             vectors = {key: self._vectors[key] for key in keys if key in self._vectors}
-        missing = iter({k: t for k, t in zip(keys, texts, strict=True) if k not in vectors}.items())
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in vectors}
         try:
-            while batch := dict(islice(missing, REQUEST_TEXTS)):
-                made = self._embedder.embed(list(batch.values()))
+            for batch in batches(missing, REQUEST_TEXTS):
+                made = self._embedder.embed([missing[key] for key in batch])
                 vectors.update(zip(batch, map(pack, made), strict=True))
                 self._retry_at = None
         except EmbeddingError as error:

@@ -1,7 +1,6 @@
 """Keeping the index in step with the archive."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from django.db import OperationalError, connection, transaction
 from evennia.utils import logger
@@ -9,6 +8,7 @@ from evennia.utils import logger
 from ..agent.recall.index import keys_of
 from ..engine.threads import on_reactor
 from ..models import ArchivedLine
+from ..models.batches import batches
 from ..models.search import IndexedLine, LineVector
 from .backends import FTS_TABLE, backend_name, tokens
 
@@ -22,8 +22,7 @@ def index(row: ArchivedLine) -> None:
 
 
 def index_many(rows: Iterable[ArchivedLine]) -> None:
-    entries = (entry_for(row) for row in rows if not row.redacted)
-    while batch := list(islice(entries, _BATCH)):
+    for batch in batches((entry_for(row) for row in rows if not row.redacted), _BATCH):
         IndexedLine.objects.bulk_create(batch, ignore_conflicts=True)
 
 

@@ -10,6 +10,7 @@ from ..agent.lines import Line
 from ..agent.recall.index import IndexEntry, Place, Probe, exchange_with, place_of, split_place
 from ..models import ArchivedLine, Conversation, reusable
 from ..models.archive import LINE_COLUMNS, plain_lines
+from ..models.batches import batches
 from .backends import BACKENDS, Lookup, backend_name, token, tokens
 
 _BATCH = 400  # lines in one query
@@ -74,8 +75,7 @@ class StoredIndex:
         }
 
     def _with_tokens(self, conversation: int, numbers: list[int]) -> Iterator[tuple[Line, str]]:
-        for start in range(0, len(numbers) if conversation in self.sizes else 0, _BATCH):
-            batch = numbers[start : start + _BATCH]
+        for batch in batches(numbers if conversation in self.sizes else (), _BATCH):
             rows = list(_indexed(conversation, self._only_speaker).filter(number__in=batch))
             lines = plain_lines(row[1:] for row in rows)
             yield from zip(lines, (row[0] for row in rows), strict=True)

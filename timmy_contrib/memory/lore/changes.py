@@ -15,9 +15,7 @@ MOST_COMPARISONS = 250_000
 
 
 @dataclass(frozen=True)
-class Held:
-    """A stored entry."""
-
+class StoredEntry:
     id: int
     entry: LoreEntry
     own: bool  # it came from this file
@@ -40,13 +38,13 @@ class Held:
         return replace(self.entry, **changed)
 
 
-def pair_up(read: Sequence[LoreEntry], held: Sequence[Held]) -> dict[int, Held]:
+def pair_up(read: Sequence[LoreEntry], held: Sequence[StoredEntry]) -> dict[int, StoredEntry]:
     """For each position in `read`, the stored entry that it is a version of, if any."""
-    pairs: dict[int, Held] = {}
+    pairs: dict[int, StoredEntry] = {}
     own = [each for each in held if each.own]
     others = [each for each in held if not each.own and each.current]
 
-    def pair_by(key: Callable[[LoreEntry], Hashable], candidates: Sequence[Held]) -> None:
+    def pair_by(key: Callable[[LoreEntry], Hashable], candidates: Sequence[StoredEntry]) -> None:
         waiting = defaultdict(list)
         for each in sorted(_unpaired(candidates, pairs), key=lambda it: (it.current, -it.id)):
             waiting[key(each.original)].append(each)
@@ -67,7 +65,7 @@ def pair_up(read: Sequence[LoreEntry], held: Sequence[Held]) -> dict[int, Held]:
     return pairs
 
 
-def _unpaired(held: Sequence[Held], pairs: dict[int, Held]) -> list[Held]:
+def _unpaired(held: Sequence[StoredEntry], pairs: dict[int, StoredEntry]) -> list[StoredEntry]:
     taken = {each.id for each in pairs.values()}
     return [each for each in held if each.id not in taken]
 

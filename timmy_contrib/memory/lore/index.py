@@ -17,6 +17,7 @@ from ...agent.lore import LoreEntry
 from ...engine.runtime import runtime
 from ...engine.threads import on_reactor, start_job
 from ...models import Lore, LoreVector, reusable
+from ...models.batches import batches, pages
 from ...search.embedding_service import current_service
 from ...search.knowledge import Corpus
 from .owners import Owner, stored
@@ -50,7 +51,7 @@ class LoreIndex(Corpus):
         self.entries: dict[int, LoreEntry] = {}
         self._changed_at: dict[int, datetime] = {}
         self._model, self._embedding = "", threading.Lock()
-        while page := self._page(after=next(reversed(self.entries), 0)):
+        for page in pages(stored(version.owner).current().defer("as_read"), PAGE_ENTRIES):
             for row in page:
                 entry = self.entries[row.pk] = row.entry()
                 self._changed_at[row.pk] = row.changed_at
@@ -77,10 +78,9 @@ class LoreIndex(Corpus):
             self.set_vectors({})
             self._model, made = service.name, self._stored_vectors(service.name)
             missing = [pk for pk in self.entries if pk not in made]
-            for start in range(0, len(missing), EMBEDDED_AT_ONCE):
-                if start:
+            for done, batch in enumerate(batches(missing, EMBEDDED_AT_ONCE)):
+                if done:
                     yield True
-                batch = missing[start : start + EMBEDDED_AT_ONCE]
                 texts = {pk: lore.searched(self.entries[pk]) for pk in batch}
                 if not (vectors := service.embed(list(chain.from_iterable(texts.values())))):
                     return
@@ -92,15 +92,10 @@ class LoreIndex(Corpus):
         finally:
             self._embedding.release()
 
-    def _page(self, *, after: int) -> list[Lore]:
-        rows = stored(self.version.owner).current().filter(pk__gt=after).defer("as_read")
-        return list(rows.order_by("pk")[:PAGE_ENTRIES])
-
     def _stored_vectors(self, model: str) -> dict[int, list[bytes]]:
-        found, ids = {}, list(self.entries)
-        for start in range(0, len(ids), PAGE_ENTRIES):
-            rows = LoreVector.objects.filter(pk__in=ids[start : start + PAGE_ENTRIES], model=model)
-            for row in rows:
+        found = {}
+        for ids in batches(self.entries, PAGE_ENTRIES):
+            for row in LoreVector.objects.filter(pk__in=ids, model=model):
                 values = bytes(row.values)
                 size = len(values) // row.passages
                 if row.changed_at == self._changed_at[row.pk]:

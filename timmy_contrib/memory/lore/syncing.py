@@ -13,7 +13,7 @@ from ...agent.lore import MAX_ENTRIES, LoreEntry
 from ...models import Lore, Memory
 from ...text.text import one_line
 from .. import audit
-from .changes import Held, pair_up
+from .changes import StoredEntry, pair_up
 from .editing import checked, new_row
 from .owners import Owner, stored
 
@@ -83,12 +83,12 @@ def _as_json(entry: LoreEntry) -> dict[str, Any]:
     return {**vars(entry), "keywords": list(entry.keywords)}
 
 
-def _held(row: Lore, source: str) -> Held:
+def _as_stored(row: Lore, source: str) -> StoredEntry:
     own, as_read = row.source == source, None
     if own and row.as_read:
         as_read = LoreEntry(**{**row.as_read, "keywords": tuple(row.as_read["keywords"])})
     by_staff = row.retired and not row.dropped
-    return Held(row.pk, row.entry(), own, not row.retired, as_read, by_staff)
+    return StoredEntry(row.pk, row.entry(), own, not row.retired, as_read, by_staff)
 
 
 class _Plan:
@@ -98,24 +98,24 @@ class _Plan:
         self.changed: list[Lore] = []
         self.retired: list[int] = []
         rows = {row.pk: row for row in stored(owner).order_by("pk")}
-        held = [_held(row, source) for row in rows.values()]
+        held = [_as_stored(row, source) for row in rows.values()]
         pairs = pair_up(read, held)
         for position, entry in enumerate(read):
             if before := pairs.get(position):
                 self._update(rows[before.id], before, entry)
             else:
-                self.new.append(self._noted(new_row(owner, entry), entry))
+                self.new.append(self._with_source(new_row(owner, entry), entry))
                 self.changes.added.append(entry)
         kept = {each.id for each in pairs.values()}
         for each in held:
             if each.own and each.current and each.id not in kept:
                 self._retire(each)
 
-    def _noted(self, row: Lore, read: LoreEntry) -> Lore:
+    def _with_source(self, row: Lore, read: LoreEntry) -> Lore:
         row.source, row.as_read, row.changed_at = self.source, _as_json(read), timezone.now()
         return row
 
-    def _update(self, row: Lore, before: Held, read: LoreEntry) -> None:
+    def _update(self, row: Lore, before: StoredEntry, read: LoreEntry) -> None:
         entry, returns = before.after(read), not (before.current or before.retired_by_staff)
         if before.retired_by_staff:
             self.changes.warnings.append(f"{_start_of(read)} stays retired, as staff left it.")
@@ -133,9 +133,9 @@ class _Plan:
             row.retired = row.dropped = False
         if returns or before.as_read != read:
             row.set_entry(entry)
-            self.changed.append(self._noted(row, read))
+            self.changed.append(self._with_source(row, read))
 
-    def _retire(self, gone: Held) -> None:
+    def _retire(self, gone: StoredEntry) -> None:
         self.retired.append(gone.id)
         self.changes.retired.append(gone.entry)
         if gone.entry.lock and gone.entry.lock != gone.original.lock and self.new:
