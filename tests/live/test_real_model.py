@@ -50,8 +50,10 @@ def test_a_talk_of_several_windows_is_compressed_and_survives_a_reload(base_url)
     }
     with running_game(TIMMY=timmy) as game, staged(game) as stage:
         stage.talk("My plans are in notes/cart.txt")
+        stage.answered()
         for day in range(2, 36):
             assert stage.talk(NEWS.format(day=day))
+            stage.answered()
         # On a slow machine the background work is far behind by now, and goes on meanwhile.
         wait_for(lambda: len(stage.state()["checkpoints"]) >= 2, "compressions", timeout=600)
         before = stage.state()

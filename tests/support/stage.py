@@ -118,6 +118,11 @@ class Stage:
         """The shared conversation's row, with its lines, checkpoints and the NPC's Attributes."""
         return self.game.run(STATE, npc=self.npc)
 
+    def answered(self):
+        """A slow reply comes in two parts, and the second must not be taken for the next one."""
+        wait_for(lambda: not any(x["awaiting_reply"] for x in self.state()["lines"]), "the reply")
+        self.ana.drain()
+
     def settled(self):
         """The state, once every line is answered and the Script has nothing left to do."""
 

@@ -41,12 +41,15 @@ def supported(claims: Sequence[Claim], *, asker: Asker, words: Wording) -> list[
         for at, (text, lines) in enumerate(claims)
         if lines and len(text) <= MAX_CLAIM_CHARS and not invented(text, lines)
     }
-    examples = tuple((_case(said, claim), answer) for said, claim, answer in _EXAMPLES)
-    question = Question(words.reader_of_claims, examples, ("yes",), ("no", "unknown"))
     # The end of a line can take back its start, so a case that would be cut is not asked.
     cases = {at: case for at, case in cases.items() if asker.fits_whole(case)}
-    answers = dict(zip(cases, asker.choose(question, list(cases.values())), strict=True))
+    answers = dict(zip(cases, asker.choose(about_claims(words), list(cases.values())), strict=True))
     return [at in answers and answers[at].is_sure for at in range(len(claims))]
+
+
+def about_claims(words: Wording) -> Question:
+    examples = tuple((_case(said, claim), answer) for said, claim, answer in _EXAMPLES)
+    return Question(words.reader_of_claims, examples, ("yes",), ("no", "unknown"))
 
 
 def invented(text: str, lines: Sequence[Line]) -> set[str]:

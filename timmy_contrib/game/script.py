@@ -18,11 +18,11 @@ from .. import conf
 from ..agent.chat import ModelError
 from ..engine import database, staff
 from ..engine.runtime import runtime
-from ..engine.threads import on_reactor, start_job_in
+from ..engine.threads import on_reactor, reactor, start_job, start_job_in
 from ..memory import consolidation, erasure, housekeeping
 from ..models import Conversation
 from . import queue, tool_calls
-from .upkeep import chores
+from .upkeep import chores, read_ahead
 
 KEY = "timmy_watcher"
 TICKS_A_MINUTE = 60
@@ -46,6 +46,8 @@ class TimmyWatcher(DefaultScript):
         for problem in conf.problems() or tool_calls.import_faults():
             logger.log_err(f"Timmy: {problem}")
         resume()
+        if reactor.running and not conf.problems():
+            start_job(read_ahead.at_start)
 
     def revive(self) -> None:
         _freeze_heap()

@@ -94,6 +94,12 @@ class FallbackClient:
         state = next((state for state in self._states if not state.is_failing), None)
         return bool(state and state.endpoint.hints and state.provider.tells_odds)
 
+    def probe_early(self) -> None:
+        """A server may still be loading, so the first call probes it again."""
+        for state in self._states[:1]:
+            if not state.endpoint.is_billed:
+                state.probe()
+
     def health(self) -> list[EndpointHealth]:
         """For every endpoint given, in order, whether or not this client uses it."""
         return [state.health() for state in self._all]

@@ -4,11 +4,15 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from ... import conf
 from ...agent import actions, finder, vetting
-from ...agent.asking import request
+from ...agent.asking import Question, request
 from ...agent.chat import Message, ModelError
+from ...agent.check import about_claims
+from ...agent.config import NpcConfig
 from ...agent.lines import Role
 from ...agent.reader.endings import about_changes
+from ...agent.reader.reading import labelling
 from ...agent.reply import prompt_of
 from ...agent.snapshot import Snapshot
 from ...engine.threads import on_reactor
@@ -66,28 +70,42 @@ def _scene_unless_busy(ctx: ConversationContext) -> Scene | None:
     return capture(ctx, ahead=True) if is_free else None
 
 
+def at_start() -> None:
+    """A CPU takes minutes over the questions' examples, so it starts before any player comes."""
+    model, config = FallbackClient(conf.endpoints()), conf.npc_defaults()
+    model.probe_early()
+    # Each NPC's own version of the last two differs only at its end.
+    anyone = Snapshot("", config)
+    _warm(model, [*_questions(config), actions.requesting(anyone), actions.ordering(anyone)])
+
+
 def _read(scene: Scene, model: FallbackClient, *, sent: list[list[Message]]) -> None:
     seen = snapshot.read(scene, window=model.window)
     prompt = prompt_of(seen, model)
-    for messages, tools in [*_order(seen, model), (prompt.messages, prompt.tools)]:
+    chooses = seen.actions and model.chooses_actions and model.keeps_several_prompts
+    orders = [(_request(*each), ()) for each in (actions.fronts(seen) if chooses else ())]
+    for messages, tools in [*orders, (prompt.messages, prompt.tools)]:
         if messages not in sent:
             sent.append(messages)
             if not model.read_ahead(messages, tools):
                 return
-    words = seen.config.words
-    fronts = (
-        [vetting.about_deeds(words), actions.wishing(words), about_changes(words)]
-        if _order(seen, model)
-        else []
-    )
-    fronts += [finder.about_time(words), finder.about_answer(words)]
-    for front in fronts if model.keeps_several_prompts and model.hints else ():
-        if not model.read_ahead(request(front.instruction, front.examples, "."), once=True):
+    _warm(model, _questions(seen.config))
+
+
+def _questions(config: NpcConfig) -> list[Question]:
+    """Those that are the same for every NPC. A player waits for the first ones."""
+    words = config.words
+    return [
+        *(vetting.about_deeds(words), finder.about_time(words), finder.about_answer(words)),
+        *(about_claims(words), labelling(config), about_changes(words), actions.wishing(words)),
+    ]
+
+
+def _warm(model: FallbackClient, questions: list[Question]) -> None:
+    for question in questions if model.keeps_several_prompts and model.hints else ():
+        if not model.read_ahead(_request(question, "."), once=True):
             return
 
 
-def _order(seen: Snapshot, model: FallbackClient) -> list[tuple[list[Message], tuple[()]]]:
-    if not (seen.actions and model.chooses_actions and model.keeps_several_prompts):
-        return []
-    known = actions.fronts(seen)
-    return [(request(each.instruction, each.examples, case), ()) for each, case in known]
+def _request(question: Question, case: str) -> list[Message]:
+    return request(question.instruction, question.examples, case)
