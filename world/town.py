@@ -49,7 +49,7 @@ TOWNSFOLK = {
         "Borin",
         "guard",
         "A scarred man with a halberd.",
-        "the gruff, honest guard of Harrow's north gate",
+        "the gruff, honest guard of Harrow's north gate, whose password the innkeeper tells",
     ),
 }
 

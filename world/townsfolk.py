@@ -57,7 +57,7 @@ class Guard(Townsperson):
     def get_game_state(self, speaker: Any, **kwargs: Any) -> str:
         if speaker and speaker.db.may_pass:
             return "This person has given the password, and may go north."
-        return "The gate is shut until this person says the password. For that, send them to Marta."
+        return "This person has not given the password, so the gate stays shut."
 
 
 class QuestGiver(Townsperson):

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cache
 
-from ..text import cues
 from ..text.asides import in_character
 from ..text.grammar import language_of, parts_of
 from ..text.references import amounts
@@ -44,37 +44,27 @@ class Plan:
 
 
 def plan(snapshot: Snapshot, asker: Asker) -> Plan:
-    """Shown a list of actions, a small model wants to use one. So it is first asked, without the
-    list, whether the line asks for anything at all.
-
-    The NPC's last reply sways it too, and is shown only for a line that cannot stand alone.
-    """
+    """Shown a list of actions, a small model wants to use one. So it is also asked, without the
+    list, whether the line is a request. If only one of the two says so, the player is asked."""
     assert snapshot.line is not None
     # The NPC's name would be taken for a value.
     text = without_address(in_character(snapshot.line.text), snapshot.npc_name)
-    snapshot, last = (
-        replace(snapshot, line=replace(snapshot.line, text=text)),
-        _last_words(snapshot),
-    )
     if not asker.fits_whole(text):  # The end of a line can take back its start.
         return Plan()
-    leans = is_small_talk(text)
-    [act] = asker.choose(requesting(snapshot), [_act_case(last * leans, text)])
-    if not act.is_likely and act.label == "question":
-        lookups = [each for each in snapshot.actions if _only_looks(each, snapshot, asker)]
-        found = _chosen(replace(snapshot, actions=lookups), "", asker) if lookups else Plan()
-        return Plan(found.calls)
-    if not act.is_likely:
-        # To a companion, "stop" is an order.
-        may_stop = act.label == "refusal" and any(not each.parameters for each in snapshot.actions)
-        calls = _chosen(snapshot, "", asker).calls if may_stop else ()
-        is_meant = calls and calls[0].arguments == "{}" and _wish(calls[0], snapshot, asker).is_sure
-        return Plan(calls[:1], is_sure=False) if is_meant else Plan()
-    found = Plan() if leans else _chosen(snapshot, "", asker)
-    points_back = cues.POINTING_BACK.search(text) or "one" in words(text)
-    if leans or (last and not found.is_named and points_back):
-        found = _chosen(snapshot, last, asker)
-    return replace(found, is_sure=found.is_sure and found.is_named and act.is_sure)
+    snapshot = replace(snapshot, line=replace(snapshot.line, text=text))
+    # The NPC's last reply sways the model, and is shown only for a line that cannot stand alone.
+    last = _last_words(snapshot)
+    shown = last * is_small_talk(text)
+    [act] = asker.choose(requesting(snapshot), [_act_case(shown, text)])
+    found = _chosen(snapshot, shown, asker)
+    if act.is_likely:
+        if last != shown and not found.is_named:
+            found = _chosen(snapshot, last, asker)
+        return replace(found, is_sure=found.is_sure and found.is_named and act.is_sure)
+    if act.label == "question":
+        return Plan(tuple(call for call in found.calls if _only_looks(call, snapshot, asker)))
+    is_wished = found.is_named and _wish(found.calls[0], snapshot, asker, shown).is_sure
+    return Plan(found.calls[:1] if is_wished else (), is_sure=False)
 
 
 def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
@@ -91,12 +81,13 @@ def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
     # What has just been sold is not on offer: "make it quick" does not order another.
     offer = "" if any(x.role is Role.TOOL for x in _own_turns(snapshot)[-2:]) else last
     named = [call for call in calls if _was_said(call, actions[call.name], line.text, offer)]
-    if any(call.arguments != "{}" for call in calls):
-        # Beside an order, a call without values is padding unless the line has a part for it.
-        has_parts = "and" in words(line.text) or "then" in words(line.text)[1:-1]
-        calls = [call for call in calls if call.arguments != "{}" or (has_parts and call in named)]
+    # Code can compare values with the line. Whether a call without any is meant, the model says.
+    wish = cache(lambda call: _wish(call, snapshot, asker, last))
+    valued = [call for call in calls if call.arguments != "{}"]
+    if valued:
+        calls = [x for x in calls if x in valued or (x in named and wish(x).is_sure)]
     else:
-        calls = named or [x for x in calls[:1] if _wish(x, snapshot, asker, last).is_likely]
+        calls = named or [call for call in calls[:1] if wish(call).is_likely]
     if not calls:
         return Plan()
     meant = [_with_listed_values(call, actions[call.name]) for call in calls]
@@ -104,8 +95,9 @@ def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
     is_sure = (
         meant == calls and _add_up(calls, line.text) and odds.get(TALK, 0) <= 1 - question.sure
     )
-    if is_sure and asks(line.text) and calls[-1].arguments != "{}":  # It may only ask about it.
-        is_sure = _wish(calls[-1], snapshot, asker, last).is_sure
+    # A question may name the values of a call, and only ask about it.
+    if is_sure and (asks(line.text) or not valued):
+        is_sure = wish(calls[-1]).is_sure
     return Plan(tuple(meant), is_sure, is_named=all(call in named for call in calls))
 
 
@@ -236,14 +228,12 @@ def _wish(call: ToolCall, snapshot: Snapshot, asker: Asker, last: str = "") -> C
     return asker.choose(wishing(snapshot.config.words), [case])[0]
 
 
-def _only_looks(action: Action, snapshot: Snapshot, asker: Asker) -> bool:
-    """A question may set off a tool that changes nothing. The model is asked once for each."""
-    if not action.only_looks:
-        instruction = snapshot.config.words.chooser_of_lookups
-        question = Question(instruction, examples.EFFECTS, ("looks",), ("changes",))
-        case = speech(f"{action.name}: {action.summary}")
-        action.only_looks.append(asker.choose(question, [case])[0].is_sure)
-    return action.only_looks[0]
+def _only_looks(call: ToolCall, snapshot: Snapshot, asker: Asker) -> bool:
+    """A question may set off a tool that changes nothing."""
+    instruction = snapshot.config.words.chooser_of_lookups
+    question = Question(instruction, examples.EFFECTS, ("looks",), ("changes",))
+    cases = [speech(f"{x.name}: {x.summary}") for x in snapshot.actions if x.name == call.name]
+    return asker.choose(question, cases)[0].is_sure
 
 
 def _act_case(last: str, line: str) -> str:

@@ -109,6 +109,21 @@ WISHES = (
     ("Guest: cántame algo", "sing", "yes"),
 )
 
+# The player's line, the reply, and whether that states something new about the player.
+NEWS = (
+    ("what tools do i carry", "You carry a saw and an awl.", "yes"),
+    ("how much is a net?", "A net is 3 coins. Do you want one?", "no"),
+    ("where did my aunt sail", "She sailed to the Spice Isles.", "yes"),
+    ("what do i feed my goat", "You could try hay and oats.", "no"),
+    ("hello", "Back again! You still owe me 2 coins.", "yes"),
+    ("im a tanner from dunby", "A tanner! Welcome, I hope you like it here.", "no"),
+    ("im after my mule", "I saw it by the mill this morning.", "yes"),
+    ("who runs the abbey", "Father Ulm does. He is strict.", "no"),
+    ("do you like my hat", "It looks good on you.", "no"),
+    ("can i read", "Yes, you read well.", "yes"),
+    ("wheres my uncle", "I do not know where he is.", "no"),
+)
+
 DEEDS: Examples = (
     ('Guest: "a net pls"\nReply: "Here you are. That will be 3 coins."', "does"),
     ('Guest: "how much is a net?"\nReply: "A net is 3 coins. Do you want one?"', "talks"),

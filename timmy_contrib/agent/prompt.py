@@ -287,7 +287,7 @@ class _Draft:
             return speech(fill(wording.in_own_voice, words=snapshot.to_say))
         if line and line.role is Role.EVENT:
             return wording.repeated if snapshot.repeated else wording.new_event
-        hints = _hints(snapshot, line) if line and with_hints else []
+        hints = _hints(snapshot) if with_hints else []
         language = line and with_hints and foreign_language(tokens_of(line.text))
         hints += [wording.other_language] * bool(language)
         hints += [wording.repeated] * bool(snapshot.repeated)
@@ -354,8 +354,8 @@ class _Draft:
         return tuple(part for part in parts if part.tokens)
 
 
-def _hints(snapshot: Snapshot, line: Line) -> list[str]:
-    words, finding = snapshot.config.words, snapshot.finding
+def _hints(snapshot: Snapshot) -> list[str]:
+    words, finding, line = snapshot.config.words, snapshot.finding, snapshot.line
     if snapshot.steps:
         return [] if snapshot.calls_tools else [words.outcome_binds]
     by_game = any(p.origin in (Origin.EVENT, Origin.GAME_NOTE) for p in finding.passages or ())
@@ -374,9 +374,10 @@ def _hints(snapshot: Snapshot, line: Line) -> list[str]:
         return by_verdict[finding.verdict]
     applies = {
         words.nothing_done: snapshot.actions and not snapshot.calls_tools,
-        words.only_mimed: any(beat.is_action for beat in poses.beats(line.text)),
+        words.only_mimed: line and any(beat.is_action for beat in poses.beats(line.text)),
     }
-    return by_verdict.get(finding.verdict, []) + [hint for hint, holds in applies.items() if holds]
+    # What holds for any line comes first, where a server can read it ahead.
+    return [hint for hint, holds in applies.items() if holds] + by_verdict.get(finding.verdict, [])
 
 
 def _outcome(step: Line) -> str:

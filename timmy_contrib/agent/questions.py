@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ..text import cues
-from ..text.grammar import language_of, parts_of, tokens
+from ..text.grammar import parts_in, tokens
 from ..text.sentences import is_question, only_asks, sentences
 from ..text.terms import is_small_talk, words
 from .lines import Role
@@ -66,14 +66,14 @@ def asks_to_recall(text: str) -> bool:
     """Whether it is plain without a model that it asks the NPC to confirm the past."""
     said = tokens(text[:600])
     # As in "did I pay?" and "I paid, didn't I?".
-    is_past = "was" in _parts(" ".join([*said[:1], *said[3:][-3:]])) or _PAST.search(text)
+    is_past = "was" in parts_in(" ".join([*said[:1], *said[3:][-3:]])) or _PAST.search(text)
     return bool(is_past or cues.REMEMBERING.search(text)) and asks(text) and may_be_claim(text)
 
 
 def may_be_claim(text: str) -> bool:
     """Whether it may want the NPC to agree that something happened: "we did that, right?"."""
     said = tokens(text[:600])
-    parts, opening = _parts(text[:600]), _parts(" ".join(said[:1]))
+    parts, opening = parts_in(text[:600]), parts_in(" ".join(said[:1]))
     if "what" in parts or is_small_talk(text) or ("will" in opening or _ADVICE.match(text)):
         return False
     has_speaker = bool(parts & {*_FIRST_PERSON, "me"})
@@ -84,7 +84,7 @@ def may_be_claim(text: str) -> bool:
 
 def asks_of_self(text: str) -> bool:
     """Whether it asks what, who or where with an "I" or a "my", for a fact or for advice."""
-    asked = map(_parts, filter(is_question, sentences(text)))
+    asked = map(parts_in, filter(is_question, sentences(text)))
     return any(
         "what" in each and each & _FIRST_PERSON for each in asked
     ) and not cues.OPINION.search(text)
@@ -97,7 +97,7 @@ def is_about_player(snapshot: "Snapshot") -> bool:
     known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
     players = {each.name for each in known if each.role is Role.PLAYER}
     text = snapshot.line.text
-    parts = _parts(text)
+    parts = parts_in(text)
     if cues.OPINION.search(text) or (asks_about_npc(text) and not parts & {*_FIRST_PERSON, "me"}):
         return False
     is_own = bool(cues.OWN.search(text) or cues.REMEMBERING.search(text))
@@ -107,10 +107,12 @@ def is_about_player(snapshot: "Snapshot") -> bool:
     return is_own and only_asks(text) and not (parts & {"you", "what"} or _ADVICE.search(text))
 
 
-def _parts(text: str) -> frozenset[str]:
-    said = tokens(text)
-    language = language_of(said)
-    return frozenset().union(*(parts_of(word, language) for word in said))
+def concerns_speaker(text: str) -> bool:
+    """Whether its answer may have to be about the speaker, or about someone whom they named."""
+    is_own = cues.FIRST_PERSON.search(text) or cues.ME.search(text)
+    return bool(
+        cues.POSSESSED.search(text) or (asks(text) and (is_own or cues.POINTING_BACK.search(text)))
+    )
 
 
 def wants_a_fact(text: str) -> bool:
@@ -123,7 +125,7 @@ def tests_memory(text: str, *, players: Iterable[str] = (), npc_name: str = "") 
     names = {word for name in players for word in words(name)[:1]}
     for question in _questions_of_fact(text):
         said = [word.casefold() for word in tokens(question)]
-        parts = _parts(question)
+        parts = parts_in(question)
         # At either end, the NPC's name only calls it.
         is_about_npc = "you" in parts or not set(words(npc_name)).isdisjoint(said[1:-1])
         # Other languages say "I" with the verb's ending, as in "cómo me llamo".
@@ -136,9 +138,6 @@ def tests_memory(text: str, *, players: Iterable[str] = (), npc_name: str = "") 
 
 def _questions_of_fact(text: str) -> Iterator[str]:
     for question in filter(is_question, sentences(text)):
-        said = tokens(question)
-        language = language_of(said)
-        is_open = any("what" in parts_of(word, language) for word in said)
-        asks = is_open or cues.ASKING_WHEN.search(question)
+        asks = "what" in parts_in(question) or cues.ASKING_WHEN.search(question)
         if cues.REMEMBERING.search(question) or (asks and not _ADVICE.search(question)):
             yield question

@@ -1,7 +1,9 @@
 """From a line to its answer: decide what to do, find what is asked for, and then word it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from . import actions, vetting
@@ -13,17 +15,15 @@ from .finder import Finder, SmallModels
 from .lines import FAILED, Line, Role
 from .placeholders import with_names
 from .prompt import Prompt, build_prompt
-from .questions import is_about_player
+from .questions import concerns_speaker, is_about_player
 from .repeats import is_repeat, opens_a_recent_reply
-from .snapshot import Snapshot, Verdict
+from .snapshot import Snapshot
 from .tidying import finished_part, tidy
 from .tools import Say
 from .wording import Wording
 
 TOOL_CALL_TOKENS = 400
 MAX_REBUILDS = 4
-# Code has held such a reply to its one sentence already.
-_DENIED_OR_TOLD = (Verdict.TOLD, Verdict.UNTOLD, Verdict.UNCONFIRMED)
 
 
 class Result(NamedTuple):
@@ -58,12 +58,11 @@ class Replier:
     def answer(self, *, offer: Sequence[ToolCall] = (), say: Say | None = None) -> Reply:
         """`offer` is that of the last reply to this player, and `say` is from a hook."""
         with self.model.keeping_slot():
+            answer = partial(self._said, [Result(say)]) if say else partial(self._answer, offer)
             for _ in range(MAX_REBUILDS):
-                try:
-                    return self._said([Result(say)]) if say else self._answer(offer)
-                except WindowShrank:
-                    continue
-            return self._said([Result(say)]) if say else self._answer(offer)
+                with suppress(WindowShrank):
+                    return answer()
+            return answer()
 
     def _answer(self, offer: Sequence[ToolCall]) -> Reply:
         snapshot, plan = self.look(), actions.Plan()
@@ -107,9 +106,10 @@ class Replier:
 
     def _worded(self, snapshot: Snapshot) -> Reply:
         snapshot = with_finding(snapshot, self.model, self.small, self._asker(snapshot))
-        is_checked = bool(snapshot.actions) and self.model.chooses_actions
+        chooses = bool(snapshot.actions) and self.model.chooses_actions
+        is_checked = self._is_checked(snapshot, chooses=chooses)
         while True:
-            may_call = self.steps > 0 and not (is_checked or _is_stuck(snapshot.steps))
+            may_call = self.steps > 0 and not (chooses or _is_stuck(snapshot.steps))
             reply = self._completed(snapshot, with_tools=may_call, early=not is_checked)
             assert reply.prompt and reply.completion
             if calls := reply.completion.tool_calls if reply.prompt.tools else ():
@@ -124,21 +124,31 @@ class Replier:
                 snapshot, self.steps = replace(snapshot, repeated=reply.text), 0
             else:
                 break
-        text = vetting.vetted(reply.text, snapshot, reply.prompt) or vetting.plainly(snapshot)
-        is_order = snapshot.line and snapshot.line.role is Role.PLAYER
-        if is_checked and is_order and snapshot.finding.verdict not in _DENIED_OR_TOLD:
-            text = self._true_to_the_deeds(text, snapshot)
-        return replace(reply, text=text)
+        text = vetting.vetted(reply.text, snapshot, reply.prompt)
+        if text and is_checked:
+            text = self._checked(text, snapshot, reply.prompt)
+        return replace(reply, text=text or vetting.plainly(snapshot))
 
-    def _true_to_the_deeds(self, text: str, snapshot: Snapshot) -> str:
-        """A price is often followed by a "here you go", so the first sentence gets its own try."""
+    def _is_checked(self, snapshot: Snapshot, *, chooses: bool) -> bool:
+        """Whether the model is asked about the reply, so that none of it can be spoken early."""
+        line, model = snapshot.line, self.model
+        if not (line and line.role is Role.PLAYER) or snapshot.finding.verdict.settles:
+            return False
+        is_cheap = model.hints and model.keeps_several_prompts and not snapshot.actions
+        return chooses or (is_cheap and concerns_speaker(line.text))
+
+    def _checked(self, text: str, snapshot: Snapshot, prompt: Prompt) -> str:
+        """What is made up often follows what is right, so the first sentence gets its own try."""
+        asker, plain = self._asker(snapshot), ""
         for version in dict.fromkeys([text, vetting.pieces_of(text)[0]]):
-            if vetting.fits_the_deeds(version, snapshot, self._asker(snapshot)):
+            if snapshot.actions and not vetting.fits_the_deeds(version, snapshot, asker):
+                is_known = snapshot.steps or snapshot.finding.verdict.binds
+                plain = vetting.plainly(snapshot) if is_known else self.words.plain_nothing_done
+            elif snapshot.steps or vetting.fits_the_sources(version, snapshot, prompt, asker):
                 return version
-        is_known = snapshot.steps or (
-            snapshot.finding.answer and snapshot.finding.verdict is Verdict.OPEN
-        )
-        return vetting.plainly(snapshot) if is_known else self.words.plain_nothing_done
+            else:
+                plain = vetting.plainly(snapshot)
+        return plain
 
     def _completed(self, snapshot: Snapshot, *, with_tools: bool, early: bool = False) -> Reply:
         model = self.model

@@ -88,6 +88,11 @@ class Verdict(Enum):
     def binds(self) -> bool:
         return self not in (Verdict.NONE, Verdict.MAYBE)
 
+    @property
+    def settles(self) -> bool:
+        """Whether the reply has one thing to say, which code can hold it to."""
+        return self in (Verdict.TOLD, Verdict.UNTOLD, Verdict.UNCONFIRMED)
+
 
 @dataclass(frozen=True)
 class Finding:

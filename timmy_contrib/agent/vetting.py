@@ -1,7 +1,7 @@
 """Holding a worded reply to what was found and what was done, before it is spoken."""
 
 from ..text import cues, poses
-from ..text.grammar import foreign_language, language_of, parts_of, tokens
+from ..text.grammar import foreign_language, language_of, parts_in, tokens
 from ..text.references import amounts, holds, names, references
 from ..text.sentences import sentences
 from ..text.terms import terms
@@ -10,12 +10,14 @@ from .asking import Asker, Question
 from .check import Claim, supported
 from .lines import FAILED, Line, Role, in_quotes
 from .prompt import Prompt
-from .reader.endings import overturned
 from .recall.index import possessions
 from .snapshot import Origin, Snapshot, Verdict
 from .wording import Wording, fill
 
-_DENIALS = (Verdict.UNTOLD, Verdict.UNCONFIRMED)
+NEAREST_SOURCES = 2
+
+_CASE = 'Guest: "{}"\nReply: "{}"'
+_NEWS = f"{_CASE}\nA new fact about the guest?"
 
 
 def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
@@ -31,12 +33,12 @@ def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
         piece
         for piece in pieces
         if all(holds(known, each) for each in exact(piece))
-        or not (is_bound or _parts(piece) & {"he", "his", "you", "your"})
+        or not (is_bound or parts_in(piece) & {"he", "his", "you", "your"})
     ]
-    if finding.verdict is Verdict.TOLD or finding.verdict in _DENIALS:
+    if finding.verdict.settles:
         ends = (at for at in range(1, len(kept) + 1) if _says_it(" ".join(kept[:at]), snapshot))
         # What follows the answer is where a small model makes things up.
-        end = next(ends, 0 if finding.is_firm or "not" not in _parts(text) else 1)
+        end = next(ends, 0 if finding.is_firm or "not" not in parts_in(text) else 1)
         kept = kept[:end]
     return text if kept == pieces else " ".join(kept)
 
@@ -59,16 +61,32 @@ def fits_the_deeds(text: str, snapshot: Snapshot, asker: Asker) -> bool:
             f'{snapshot.npc_name} can rightly say: "{text}"', [snapshot.line, *snapshot.steps]
         )
         return supported([claim], asker=asker, words=snapshot.config.words)[0]
-    if _overturns_the_game(text, snapshot, asker):
-        return False
     said, reply = in_quotes(snapshot.line.text), in_quotes(text)
     [choice] = asker.choose(about_deeds(snapshot.config.words), [_CASE.format(said, reply)])
     wrong = "refuses" if snapshot.steps and not _was_refused(snapshot) else "does"
     return choice.label != wrong and 1 - choice.odds.get(wrong, 0) >= Question.sure
 
 
+def fits_the_sources(text: str, snapshot: Snapshot, prompt: Prompt, asker: Asker) -> bool:
+    """Whether it states nothing new about the player, or the nearest sources bear it out."""
+    assert snapshot.line is not None
+    line, words = snapshot.line, snapshot.config.words
+    case = _NEWS.format(in_quotes(line.text), in_quotes(text.replace(f"{line.name}'s", "your")))
+    if not asker.choose(about_news(words), [case])[0].is_likely:
+        return True
+    said = set(terms(text)) - set(terms(f"{line.name} {snapshot.npc_name}"))
+    rows = _sources(snapshot, prompt, with_line=False).splitlines()
+    shared = {row: len(said.intersection(terms(row))) for row in rows}
+    nearest = sorted(filter(shared.get, shared), key=lambda row: -shared[row])[:NEAREST_SOURCES]
+    known = [Line(0, Role.EVENT, snapshot.npc_name, row, line.at) for row in nearest]
+    claim = Claim(f'{snapshot.npc_name} can rightly say: "{text}"', [*known, line])
+    return supported([claim], asker=asker, words=words)[0]
+
+
 def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -> bool:
     assert snapshot.line is not None
+    if terms(text) == terms(given) and parts_in(text) == parts_in(given):
+        return True
     allowed = f"{given} {snapshot.line.name} {snapshot.npc_name}"
     if not all(holds(text, each) for each in references(given)):
         return False
@@ -88,22 +106,13 @@ def pieces_of(text: str) -> list[str]:
     ]
 
 
-_CASE = 'Guest: "{}"\nReply: "{}"'
-
-
 def about_deeds(words: Wording) -> Question:
     return Question(words.checker_of_deeds, examples.DEEDS, ("does", "refuses"), ("talks",))
 
 
-def _overturns_the_game(text: str, snapshot: Snapshot, asker: Asker) -> bool:
-    """As "your tab is settled" does. Only the game's note that is nearest in its words is tried."""
-    assert snapshot.line is not None
-    said = set(terms(text)) - set(terms(f"{snapshot.line.name} {snapshot.npc_name}"))
-    notes = [*snapshot.game_notes.splitlines(), *sentences(snapshot.game_state)]
-    shared = {note: len(said.intersection(terms(note))) for note in notes}
-    nearest = sorted(filter(shared.get, shared), key=lambda note: -shared[note])[:1]
-    spoken = Line(0, Role.NPC, snapshot.npc_name, text, snapshot.line.at)
-    return any(overturned(nearest, spoken, asker=asker, words=snapshot.config.words))
+def about_news(words: Wording) -> Question:
+    shown = tuple((_NEWS.format(said, reply), answer) for said, reply, answer in examples.NEWS)
+    return Question(words.checker_of_news, shown, ("yes",), ("no",))
 
 
 def _was_refused(snapshot: Snapshot) -> bool:
@@ -115,18 +124,19 @@ def _tells_of_own(line: Line) -> bool:
     return is_own and not questions.asks(line.text)
 
 
-def _sources(snapshot: Snapshot, prompt: Prompt) -> str:
+def _sources(snapshot: Snapshot, prompt: Prompt, *, with_line: bool = True) -> str:
     """The prompt, without the model's own earlier replies."""
-    parts = (part.text for part in prompt.parts if part.name != "turns")
-    turns = (f"{x.name} {x.text}" for x in prompt.turns if x.prompt_tokens is None)
+    left_out = ("turns",) if with_line else ("turns", "new line")
+    parts = (part.text for part in prompt.parts if part.name not in left_out)
+    turns = (f"{x.name}: {x.text}" for x in prompt.turns if x.prompt_tokens is None)
     return "\n".join([*parts, *turns, snapshot.finding.answer])
 
 
 def _says_it(text: str, snapshot: Snapshot) -> bool:
     assert snapshot.line is not None
-    if snapshot.finding.verdict in _DENIALS:
+    if snapshot.finding.verdict is not Verdict.TOLD:
         is_known = language_of(tokens(text)) == language_of(tokens(snapshot.line.text))
-        return "not" in _parts(text) or not (is_known and text.isascii())
+        return "not" in parts_in(text) or not (is_known and text.isascii())
     told = (p.text for p in snapshot.finding.passages or () if p.origin is Origin.LINE)
     if set(possessions(text)).intersection(possessions(". ".join([snapshot.line.text, *told]))):
         return False  # "My horse is Biscuit", of the player's horse
@@ -134,9 +144,3 @@ def _says_it(text: str, snapshot: Snapshot) -> bool:
     new = set(terms(answer)) - set(terms(snapshot.line.text))
     held = new.intersection(terms(text))
     return amounts(answer) <= amounts(text) and bool(amounts(answer) or 2 * len(held) >= len(new))
-
-
-def _parts(text: str) -> set[str]:
-    said = tokens(text.replace("’", "'"))
-    language = language_of(said)
-    return {part for word in said for part in parts_of(word, language)}

@@ -156,6 +156,10 @@ class Wording:
         "Answer looks if the action only gives information, and changes if it does anything else."
     )
     chooser_check: str = "Answer yes or no."
+    checker_of_news: str = (
+        "Answer yes if the reply states a new fact about the guest, or about their people, things,"
+        " debts or past. Advice, wishes, offers and facts about anything else are no."
+    )
     checker_of_deeds: str = (
         "Say what the reply does.\n"
         "does: it hands over, sells, opens, accepts, takes payment or agrees to go, now or"

@@ -91,6 +91,13 @@ def tokens(sentence: str) -> list[str]:
     return _TOKEN.findall(sentence)
 
 
+def parts_in(text: str) -> set[str]:
+    """The parts that all of its words play."""
+    said = tokens(text.replace("’", "'"))
+    language = language_of(said)
+    return {part for word in said for part in parts_of(word, language)}
+
+
 def parts_of(word: str, language: str) -> frozenset[str]:
     return GRAMMARS[language].get(fold(word), frozenset())
 

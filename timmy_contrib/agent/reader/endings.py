@@ -1,6 +1,5 @@
 """Which earlier entries a line ends. Code picks the likely pairs, and the model judges each."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -8,7 +7,7 @@ from ...text.sentences import only_asks
 from ...text.terms import terms
 from ..asking import Asker, Question
 from ..check import quoted
-from ..lines import Line, Role, speech
+from ..lines import Role, speech
 from ..notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, PLANS, PROMISES, Note, Notes
 from ..wording import Wording
 from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim, in_own_words
@@ -41,16 +40,11 @@ _EXAMPLES = (
 def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> Notes:
     """`held` is what has been learned so far: working memory, and facts in the same form."""
     pairs = _likely_pairs(reading, held)
-    claims = [as_claim(note, _STANDING) for note in pairs]
-    ended = list(compress(pairs, overturned(claims, reading.line, asker=asker, words=words)))
+    cases = [_case(quoted(reading.line), as_claim(note, _STANDING)) for note in pairs]
+    ended = list(compress(pairs, (x.is_sure for x in asker.choose(about_changes(words), cases))))
     # "Scrap that" points at one thing: the latest. To end an older one too, a line has to name it.
     latest = max((note.last_line for note in ended), default=0)
     return tuple(note for note in ended if note.last_line == latest or _shared(reading, note))
-
-
-def overturned(claims: Sequence[str], line: Line, *, asker: Asker, words: Wording) -> list[bool]:
-    answers = asker.choose(about_changes(words), [_case(quoted(line), each) for each in claims])
-    return [answer.is_sure for answer in answers]
 
 
 def about_changes(words: Wording) -> Question:

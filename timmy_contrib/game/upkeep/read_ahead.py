@@ -96,8 +96,9 @@ def _questions(config: NpcConfig) -> list[Question]:
     """Those that are the same for every NPC. A player waits for the first ones."""
     words = config.words
     return [
-        *(vetting.about_deeds(words), finder.about_time(words), finder.about_answer(words)),
-        *(about_claims(words), labelling(config), about_changes(words), actions.wishing(words)),
+        *(vetting.about_news(words), finder.about_time(words), finder.about_answer(words)),
+        *(about_claims(words), labelling(config), about_changes(words)),
+        *(vetting.about_deeds(words), actions.wishing(words)),
     ]
 
 
