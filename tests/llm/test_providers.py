@@ -22,6 +22,14 @@ KOBOLDCPP = {
     "/api/ps": {"models": [{"name": "koboldcpp"}]},
     "/api/extra/true_max_context_length": {"value": 4096},
 }
+VLLM = {
+    "/v1/models": {
+        "data": [
+            {"id": "base", "max_model_len": 4096, "parent": None},
+            {"id": "scripted", "max_model_len": None, "parent": "base"},
+        ]
+    }
+}
 
 
 def slots(settings):
@@ -60,6 +68,40 @@ def test_ollama_may_have_more_slots(serve, client_of, keys, limit):
     settings = serve(routes=OLLAMA).endpoint(**keys)
     ask(client_of(settings))
     assert slots(settings) == limit
+
+
+@pytest.mark.parametrize("model", ["base", "scripted"])
+def test_vllm_gives_odds_and_reads_ahead_for_a_model_or_its_adapter(serve, client_of, model):
+    server = serve(routes=VLLM)
+    client = client_of(server.endpoint(model=model))
+    ask(client, **YES_OR_NO)
+    assert (client.window, client.reads_ahead, client.chooses_actions) == (4096, True, True)
+    assert server.requests[0]["logprobs"] and "grammar" not in server.requests[0]
+
+
+def test_an_older_vllm_that_knows_no_effort_of_none_is_asked_without(serve, client_of):
+    fault = "[{'loc': ('body', 'reasoning_effort'), 'msg': \"Input should be 'low' or 'high'\"}]"
+    refusal = Reply(status=400, body={"error": {"message": fault}})
+    server = serve(lambda sent: refusal if "reasoning_effort" in sent else "Done.", routes=VLLM)
+    assert ask(client_of(server, background=True)).text == "Done."
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("told", "limit"), [({"parallel": 4}, 4), ({}, 32)])
+def test_lm_studio_tells_its_slots(serve, client_of, told, limit):
+    loaded = [{"id": "scripted", "config": {"context_length": 4096, **told}}]
+    server = serve(routes={"/api/v1/models": {"models": [{"loaded_instances": loaded}]}})
+    ask(client_of(server))
+    assert slots(server.endpoint()) == limit
+
+
+@pytest.mark.parametrize(
+    ("model", "window"), [("a:nitro", 9000), ("a:free", 4000), ("a:free:floor", 4000)]
+)
+def test_openrouter_lists_no_suffix_that_only_routes(model, window):
+    listed = [{"id": "a", "context_length": 9000}, {"id": "a:free", "context_length": 4000}]
+    endpoint = Endpoint.from_settings({"base_url": "https://openrouter.ai/api/v1", "model": model})
+    assert identify(endpoint, SimpleNamespace(request=lambda *_: {"data": listed})).window == window
 
 
 def test_each_hosted_address_in_the_manual_has_its_row():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cache, partial
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -124,19 +124,36 @@ def _ollama(get: Get, endpoint: Endpoint) -> Fields:
     return {}
 
 
-def _model_list(window_key: str, get: Get, endpoint: Endpoint) -> Fields:
-    models = {each["id"]: each for each in get(f"{endpoint.base_url}/models")["data"]}
-    return {"window": _size(models[endpoint.model][window_key])}
+def _vllm(get: Get, endpoint: Endpoint) -> Fields:
+    models = _models(get, endpoint)
+    # A LoRA adapter is listed with no window, and has that of the model under it.
+    model = models[models[endpoint.model].get("parent") or endpoint.model]
+    return {"window": _size(model["max_model_len"])}
+
+
+def _openrouter(get: Get, endpoint: Endpoint) -> Fields:
+    models, name = _models(get, endpoint), endpoint.model
+    while name not in models and ":" in name:  # A suffix that only routes, like ":nitro".
+        name = name.rpartition(":")[0]
+    return {"window": _size(models[name]["context_length"])}
+
+
+def _models(get: Get, endpoint: Endpoint) -> dict[str, Any]:
+    return {each["id"]: each for each in get(f"{endpoint.base_url}/models")["data"]}
 
 
 def _lm_studio(get: Get, endpoint: Endpoint) -> Fields:
-    windows = [
-        _size(instance["config"]["context_length"])
+    loaded = [
+        instance["config"]
         for entry in get("/api/v1/models")["models"]
         for instance in entry["loaded_instances"]
         if endpoint.model in (entry.get("key"), instance.get("id"))
     ]
-    return {"window": min(windows, default=None)}
+    slots = (_size(each["parallel"]) for each in loaded if each.get("parallel"))
+    return {
+        "window": min((_size(each["context_length"]) for each in loaded), default=None),
+        "slots": min(slots, default=None),
+    }
 
 
 def _size(value: Any) -> int:
@@ -169,8 +186,14 @@ PROVIDERS = {
         stops_on_hang_up=True,
         separates_thinking=True,
     ),
-    "vLLM": Provider(probe=partial(_model_list, "max_model_len")),
-    "OpenRouter": Provider(host="openrouter.ai", probe=partial(_model_list, "context_length")),
+    "vLLM": Provider(
+        probe=_vllm,
+        tells_odds=True,
+        takes_effort=True,
+        keeps_prompt=True,
+        keeps_several_prompts=True,
+    ),
+    "OpenRouter": Provider(host="openrouter.ai", probe=_openrouter),
     "LM Studio": Provider(probe=_lm_studio),
     "Ollama's cloud": Provider(host="ollama.com"),
     "OpenAI": Provider(
@@ -178,9 +201,8 @@ PROVIDERS = {
         separates_thinking=True,
         quirks=frozenset([Quirk.MAX_COMPLETION_TOKENS]),
     ),
-    "Azure": Provider(
-        host="openai.azure.com", separates_thinking=True
-    ),  # Its older models know only `max_tokens`.
+    # Its older models know only `max_tokens`.
+    "Azure": Provider(host="openai.azure.com", separates_thinking=True),
     "Anthropic": Provider(host="api.anthropic.com", separates_thinking=True),
     "Gemini": Provider(
         host="generativelanguage.googleapis.com", quirks=frozenset([Quirk.WANTS_SIGNATURES])
