@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from ..agent.facts import MAX_FACT_CHARACTERS, Audience, Kind, StoredFact
 from ..text.text import one_line, printable
-from .markdown import PASTED_BULLET, is_between_digits
+from .markdown import PASTED_BULLET, is_between_digits, parser
 
 AUDIENCE_NOTES = {Audience.SPEAKER: " (private)", Audience.WHISPER: " (whispered)"}
 
-_PARSER = MarkdownIt("commonmark").enable("table")
+_PARSER = parser("table")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|#~%]|^[-+=]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 _HEADER = re.compile(r"<!--\s*timmy memory:(\d{1,18}) facts:([\d,\s]*)-->")

@@ -140,8 +140,9 @@ def _text(data: bytes, name: str, wanted: Sequence[FileKind], warn: Warn) -> str
             _refuse(name, what, wanted)
     if data.startswith(SIGNATURE):
         data = card_in(data, name=name)
-    text = unfenced(decode(data, name=name, warn=warn))
-    if FileKind.MARKDOWN not in wanted and (not text or text.isspace()):
+    text = unfenced(decode(data, name=name, warn=warn), "json", "jsonl", "markdown", "md")
+    may_be_blank = FileKind.MARKDOWN in wanted and not _is_json(text, name)
+    if not may_be_blank and (not text or text.isspace()):
         raise FileProblem(f"{name} is empty.")
     return text
 

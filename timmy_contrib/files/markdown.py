@@ -9,6 +9,7 @@ from typing import Any
 import regex
 from markdown_it import MarkdownIt
 from markdown_it.common.html_blocks import block_names
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
@@ -21,9 +22,26 @@ from .textfiles import LineProblem, at_line
 MAX_LABEL_CHARACTERS = 80
 MAX_NESTING = 40
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_NESTING}).enable(
-    ["table", "strikethrough"]
-)
+# A bracket that is never closed, or that holds brackets within brackets, begins no link.
+_NO_LINK = re.compile(r"!?\[(?!(?:\\.|[^\[\]]|\[(?:\\.|[^\[\]])*+\])*+\])")
+
+
+def _plain_bracket(state: StateInline, silent: bool) -> bool:
+    """The rule for links would look for its end again from every bracket around it."""
+    if found := _NO_LINK.match(state.src, state.pos, state.posMax):
+        if not silent:
+            state.push("text", "", 0).content = found[0]
+        state.pos = found.end()
+    return bool(found)
+
+
+def parser(*rules: str, **options: Any) -> MarkdownIt:
+    made = MarkdownIt("commonmark", options).enable(list(rules))
+    made.inline.ruler.before("link", "plain_bracket", _plain_bracket)
+    return made
+
+
+_PARSER = parser("table", "strikethrough", html=False, maxNesting=2 * MAX_NESTING)
 _FRONT_MATTER = -1  # in place of a row
 _PROSE_FENCES = ("", "text", "txt", "plain", "md", "markdown")
 _BARE_LABEL = re.compile(rf"[^.!?。:]{{1,{MAX_LABEL_CHARACTERS}}}[:：]")

@@ -11,13 +11,12 @@ from itertools import product
 from typing import Any
 from unicodedata import normalize
 
-import yaml
 from evennia.locks.lockhandler import get_all_lockfuncs
 
 from ..agent.lore import LoreEntry
 from ..text.text import one_line
 from ..validation import nearest
-from .textfiles import LineProblem, at_line
+from .textfiles import LineProblem, at_line, yaml_values
 
 _FIELDS = {
     **dict.fromkeys(("keywords", "keyword", "aliases", "alias"), "keywords"),
@@ -237,16 +236,6 @@ def remark_on(label: str) -> str:
     return f"{label!r:.60} seems to limit who is told, so nobody is. Put a lock in its place."
 
 
-class PlainLoader(yaml.BaseLoader):
-    """It makes nothing but text, lists and mappings, so "no" stays a word."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # A few of them can stand for billions of values.
-            mark = self.peek_event().start_mark
-            raise yaml.MarkedYAMLError(problem="a value cannot begin with *", problem_mark=mark)
-        return super().compose_node(parent, index)
-
-
 @dataclass
 class Note:
     title: str = ""
@@ -330,16 +319,8 @@ def _read_front_matter(note: Note, text: str, *, line: int) -> None:
         raise LineProblem(
             line, f"front matter holds at most {MAX_FRONT_MATTER_CHARACTERS:,} characters."
         )
-    try:
-        loaded = yaml.load(text.expandtabs(2), PlainLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "")
-        raise LineProblem(
-            line + (mark.line if mark else 0),
-            f"the front matter is not valid YAML ({cause or 'it cannot be read'}). "
-            "A value with a colon or braces in it needs quotation marks.",
-        ) from error
-    if not isinstance(loaded, dict):
+    loaded, *others = yaml_values(text, what="the front matter", line=line) or [None]
+    if others or not isinstance(loaded, dict):
         raise LineProblem(line, "each line of front matter needs a name, a colon and a space.")
     given = {key.strip(): value for key, value in loaded.items() if value}
     with at_line(line):

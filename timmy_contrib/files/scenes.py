@@ -7,10 +7,27 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from ..validation import nearest
-from .marks import PlainLoader
-from .textfiles import FileProblem, Warn, decode, read_bytes
+from .textfiles import (
+    FileProblem,
+    PlainLoader,
+    Warn,
+    blaming,
+    decode,
+    read_bytes,
+    unfenced,
+    yaml_values,
+)
 
 MAX_BYTES = 2**20
+
+
+class _Loader(PlainLoader):
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """YAML keeps the last of two equal keys, and a check would be lost in silence."""
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise yaml.MarkedYAMLError(problem="a key is given twice", problem_mark=node.start_mark)
+        return mapping
 
 
 def _listed(value: Any) -> Any:
@@ -21,9 +38,14 @@ def _as_call(value: Any) -> Any:
     return {value: {}} if isinstance(value, str) else value
 
 
+def _lower_case(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(_listed)]
 Call = Annotated[dict[str, dict[str, str]], BeforeValidator(_as_call), Field(max_length=1)]
+How = Annotated[Literal["say", "whisper", "command", "event"], BeforeValidator(_lower_case)]
 
 
 class Step(BaseModel):
@@ -31,7 +53,7 @@ class Step(BaseModel):
 
     player: Text
     text: Text
-    how: Literal["say", "whisper", "command", "event"] = "say"
+    how: How = "say"
     calls: Annotated[list[Call], BeforeValidator(_listed)] | None = None
     never_calls: Texts = []
     says: Texts = []
@@ -70,12 +92,8 @@ class Scene(BaseModel):
 def read_scenes(path: Path, *, warn: Warn) -> list[Scene]:
     """Raises `FileProblem`."""
     text = decode(read_bytes(path, max_bytes=MAX_BYTES), name=path.name, warn=warn)
-    try:
-        documents = list(yaml.load_all(text, PlainLoader))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise FileProblem(
-            f"{path.name} is not valid YAML: {' '.join(str(error).split())}."
-        ) from None
+    with blaming(path.name):
+        documents = yaml_values(unfenced(text, "yaml", "yml"), what="this", loader=_Loader)
     scenes: list[Scene] = []
     for given in (each for document in documents for each in _listed(document)):
         try:

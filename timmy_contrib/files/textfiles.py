@@ -1,4 +1,4 @@
-"""Reading text and JSON within a size limit, and writing files whole or not at all."""
+"""Reading text, JSON and YAML within a size limit, and writing files whole or not at all."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import chardet
+import yaml
 from pydantic import ValidationError
 
 from ..text.text import printable
@@ -22,9 +23,8 @@ _OTHER_SCRIPTS = (
     *("cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 )
-_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_FENCE = re.compile(r"```(?:jsonl?|markdown|md)?[ \t]*(?=\n)")
 _FOREIGN_WORD = re.compile(rb"(?<!\w)\w*+[\x80-\xff][\w\x80-\xff]*+")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _NOT_SPACE = re.compile(r"\S")
 
 Warn = Callable[[str], object]
@@ -83,9 +83,9 @@ def read_bytes(
     return data
 
 
-def unfenced(text: str) -> str:
+def unfenced(text: str, *languages: str) -> str:
     """Remove a code fence around the whole text, keeping the line numbers."""
-    opening = _FENCE.match(text)
+    opening = re.match(rf"```(?:{'|'.join(languages)})?[ \t]*(?=\n)", text)
     if opening and (body := text.rstrip()).endswith("\n```") and body.count("\n```") == 1:
         return body[opening.end() : -3]
     return text
@@ -114,6 +114,10 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
 
 def decode(data: bytes, *, name: str, warn: Warn) -> str:
     """Unicode, or with a warning Windows-1252. Other code pages are too easily confused."""
+
+    def refusal(before: str, reason: str) -> FileProblem:
+        return FileProblem(f"{name}, line {_line_after(before)}: {reason}. Save the file as UTF-8.")
+
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
@@ -121,28 +125,26 @@ def decode(data: bytes, *, name: str, warn: Warn) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise FileProblem(
-            f"{name}, line {line}: this cannot be read as text. Save the file as UTF-8."
-        ) from error
+        before = data[: error.start].decode(encoding, "replace")
+        raise refusal(before, "this cannot be read as text") from error
     # Files joined end to end have a byte order mark at each seam; DOS editors add a Ctrl-Z.
     text = re.sub("\r(?:\r{0,2}\n)?", "\n", text).rstrip("\x1a")
     text = re.sub("\n\ufeff+", "\n", text.lstrip("\ufeff"))
     if control := _CONTROL.search(text):
-        line = text.count("\n", 0, control.start()) + 1
-        raise FileProblem(f"{name}, line {line}: this is not text. Save the file as plain UTF-8.")
+        raise refusal(text[: control.start()], "this is not text")
     if encoding == "cp1252" and (accent := re.search(r"[^\x00-\x7f]\S{0,20}", text)):
-        line = text.count("\n", 0, accent.start()) + 1
+        before = text[: accent.start()]
         if other := _other_script(data):
-            raise FileProblem(
-                f"{name}, line {line}: this is in a legacy encoding, probably {other}. "
-                "Save the file as UTF-8."
-            )
+            raise refusal(before, f"this is in a legacy encoding, probably {other}")
         warn(
             f"Warning: {name} is not UTF-8, and was read as Windows-1252. If {accent[0]!r} on "
-            f"line {line} is wrong, save the file as UTF-8 and import it again."
+            f"line {_line_after(before)} is wrong, save the file as UTF-8 and import it again."
         )
     return text
+
+
+def _line_after(text: str) -> int:
+    return text.count("\n") + 1
 
 
 def _other_script(data: bytes) -> str | None:
@@ -153,6 +155,32 @@ def _other_script(data: bytes) -> str | None:
     runs = list(map(len, re.findall(rb"[\x80-\xff]+", words)))
     is_likely = found["confidence"] > 0.1 or sum(runs) > 2 * runs.count(1)
     return found["encoding"] if is_likely and found["encoding"] != "cp1252" else None
+
+
+class PlainLoader(yaml.BaseLoader):
+    """It makes nothing but text, lists and mappings, so "no" stays a word."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):  # A few of them can stand for billions of values.
+            mark = self.peek_event().start_mark
+            raise yaml.MarkedYAMLError(problem="a value cannot begin with *", problem_mark=mark)
+        return super().compose_node(parent, index)
+
+
+def yaml_values(
+    text: str, *, what: str, line: int = 1, loader: type[PlainLoader] = PlainLoader
+) -> list[Any]:
+    """Each document of a text that begins on `line`. Raises `LineProblem`."""
+    try:
+        # Editors and web pages put these for spaces, and YAML takes neither.
+        return list(yaml.load_all(text.expandtabs(2).replace("\xa0", " "), loader))
+    except (yaml.YAMLError, RecursionError) as error:
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "")
+        raise LineProblem(
+            line + (mark.line if mark else 0),
+            f"{what} is not valid YAML ({cause or 'it cannot be read'}). "
+            "A value with a colon or braces in it needs quotation marks.",
+        ) from error
 
 
 def json_values(text: str, *, name: str) -> Iterator[tuple[int, Any]]:

@@ -259,6 +259,10 @@ def test_a_file_of_the_wrong_kind_is_refused_by_name(npc, shell, write):
     assert not (stored() or npc.db.persona)
 
 
+def test_an_empty_lorebook_is_called_empty(npc, shell, write):
+    assert "is empty" in shell.refusal("lore", "Timmy", write("book.json", ""))
+
+
 @pytest.fixture
 def exported(npc, shell, tmp_path):
     marks = {"keywords": ("food", "a;b -->"), "pinned": True, "lock": "tag(crew)", "aloud": True}

@@ -1,9 +1,12 @@
+from unittest import mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it.parser_inline import ParserInline
 
 from timmy_contrib.agent.lore import MAX_ENTRY_CHARACTERS
-from timmy_contrib.files import markdown
+from timmy_contrib.files import fact_markdown, markdown
 from timmy_contrib.files.textfiles import LineProblem
 
 
@@ -166,6 +169,22 @@ def test_a_long_entry_is_cut_between_sentences_or_rows(between):
     texts = [text for _, text in read("- " + between.join(rows))]
     assert " ".join(texts).split() == " ".join(rows).split()
     assert all(len(text) <= MAX_ENTRY_CHARACTERS and text.endswith(".") for text in texts)
+
+
+@pytest.mark.parametrize("reader", [markdown.read, fact_markdown.read])
+@pytest.mark.parametrize("opening", ["[!", "[", "!["])
+def test_open_brackets_are_not_searched_again_and_again(reader, opening):
+    text = f"A {opening * 500}[a link](a.md)]"
+    with mock.patch.object(
+        ParserInline, "skipToken", autospec=True, side_effect=ParserInline.skipToken
+    ) as step:
+        [entry] = reader(text).entries
+    assert "a link" in entry.text and step.call_count < len(text)
+
+
+def test_a_link_may_hold_a_picture_or_brackets():
+    text = "[[ [![a vat](vat.png)Edda](e.md) dyes [wool \\[ [raw]](w.md)."
+    assert read(text) == [("", "[[ Edda dyes wool [ [raw].")]
 
 
 PIECES = [*"\n\n#->|*`[]: a", "# ", "- ", "  ", "|-|", "---\n", "[[", "]]", "```", "1. "]

@@ -41,6 +41,21 @@ def test_scenes_that_go_as_expected_change_nothing(rehearse, encoding):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        f"```yaml{SCENES}```\n",
+        SCENES.replace(" ", "\xa0"),
+        SCENES.replace("  ", "\t"),
+        SCENES + "      how: Say\n",
+    ],
+    ids=["fenced", "pasted from a page", "tabs", "capital"],
+)
+def test_scenes_as_people_type_them(rehearse, text):
+    rehearse(text, out := io.StringIO())
+    assert "Ana: two ales" in out.getvalue() and "1 of 1 steps" in out.getvalue()
+
+
+@pytest.mark.parametrize(
     ("right", "wrong", "miss"),
     [
         ("count: 2", "count: 3", "expected the calls"),
@@ -61,7 +76,8 @@ def test_a_miss_is_shown_with_its_prompt(rehearse, right, wrong, miss):
     ("text", "fault"),
     [
         ("", "holds no scene"),
-        ("- [", "not valid YAML"),
+        ("\n- [", "line 2: this is not valid YAML"),
+        (SCENES + "      says: ale\n", "line 4: .*a key is given twice"),
         ("hello", "must have the keys"),
         (
             SCENES.replace("says: [", "sais: ["),
