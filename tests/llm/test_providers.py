@@ -104,6 +104,17 @@ def test_openrouter_lists_no_suffix_that_only_routes(model, window):
     assert identify(endpoint, SimpleNamespace(request=lambda *_: {"data": listed})).window == window
 
 
+@pytest.mark.parametrize("own", [{}, {"plugins": [{"id": "web"}]}])
+def test_openrouter_is_told_not_to_cut_prompts_even_for_an_unlisted_model(
+    serve, client_of, monkeypatch, own
+):
+    monkeypatch.setitem(PROVIDERS, "OpenRouter", replace(PROVIDERS["OpenRouter"], host="127.0.0.1"))
+    server = serve()
+    ask(client_of(server.endpoint(extra_body=own)))
+    usual = [{"id": "context-compression", "enabled": False}]
+    assert server.requests[0]["plugins"] == own.get("plugins", usual)
+
+
 def test_each_hosted_address_in_the_manual_has_its_row():
     manual = (Path(__file__).parents[2] / "docs/model-servers.md").read_text(encoding="utf-8")
     rows = re.findall(r'^\| (\w+) \| `{"base_url": "(https://[^"]+)"', manual, re.MULTILINE)

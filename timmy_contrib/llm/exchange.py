@@ -14,9 +14,9 @@ from .endpoint import MIN_WINDOW
 from .errors import BrokenConnection, Failure, Kind
 from .messages import (
     SMALLEST_CAP,
-    Answer,
     Request,
     SentCall,
+    ServerAnswer,
     build_body,
     has_past_calls,
     may_think,
@@ -95,7 +95,7 @@ class Exchange:
     def _body(self, request: Request, trying: Collection[str] = ()) -> dict[str, Any]:
         return build_body(request, self.state, {*self._quirks, *trying}, self.sent_calls)
 
-    def _send(self, request: Request, trying: Collection[str] = ()) -> Answer:
+    def _send(self, request: Request, trying: Collection[str] = ()) -> ServerAnswer:
         """Tries again where the server asks for patience, or names the parameter to change."""
         while True:
             body = self._body(request, trying)
@@ -252,7 +252,7 @@ class Exchange:
                 state.limit_window(read, evidence="the server silently cut a longer prompt")
             raise Failure(Kind.WINDOW, f"the server read only {read} of over {sent} prompt tokens")
 
-    def _is_usable(self, answer: Answer, request: Request) -> bool:
+    def _is_usable(self, answer: ServerAnswer, request: Request) -> bool:
         """False to ask again with room to think. Raises `Failure` if that is no use."""
         cut, is_text = answer.completion.cut_short, not answer.completion.tool_calls
         if answer.thought_unmarked:

@@ -87,7 +87,7 @@ def build_body(
         body |= {"return_progress": True} if gives_way else {}
     if _turns_thinking_off(request, state, quirks):
         body["reasoning_effort"] = "none"
-    body |= state.endpoint.extra_body
+    body |= {**provider.body, **state.endpoint.extra_body}
     if tools:
         body["tools"] = tools
         if Quirk.NO_EFFORT_WITH_TOOLS in quirks:
@@ -187,7 +187,7 @@ def _arguments(call: Message) -> Any:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ServerAnswer:
     completion: Completion
     thought: bool
     thought_unmarked: bool  # It closed a thought that it had not opened.
@@ -198,7 +198,7 @@ class Answer:
         return not (self.completion.text or self.completion.tool_calls)
 
 
-def read_answer(body: Any) -> Answer:
+def read_answer(body: Any) -> ServerAnswer:
     """Raises `Failure`."""
     try:
         choice = body["choices"][0]
@@ -239,7 +239,7 @@ def without_thinking(text: str) -> str:
     return _THOUGHT_END.split(_THOUGHT.sub("", text))[-1].strip()
 
 
-def _read_choice(choice: Any, usage: Any, timings: Any) -> Answer:
+def _read_choice(choice: Any, usage: Any, timings: Any) -> ServerAnswer:
     message = choice.get("message") or {}  # Gemini sends none if thinking used up the cap.
     content = text_in(message.get("content"))
     text = without_thinking(content)
@@ -265,7 +265,7 @@ def _read_choice(choice: Any, usage: Any, timings: Any) -> Answer:
         or completion.generated_tokens > (_number(usage, "completion_tokens") or 0)
     )
     unmarked = _THOUGHT_END.search(_THOUGHT.sub("", content))
-    return Answer(completion, bool(thought), thought_unmarked=bool(unmarked), message=message)
+    return ServerAnswer(completion, bool(thought), thought_unmarked=bool(unmarked), message=message)
 
 
 def _first_word_odds(choice: Any) -> dict[str, float]:

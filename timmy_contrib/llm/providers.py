@@ -1,7 +1,7 @@
 """What each kind of server needs, as data, and finding out which kind an endpoint is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 from typing import Any
@@ -73,6 +73,7 @@ class Provider:
     host: str = ""
     probe: Callable[[Get, Endpoint], Fields] | None = None  # Raises for another kind of server.
     quirks: frozenset[Quirk] = frozenset()
+    body: Fields = field(default_factory=dict)  # added to every request, before `extra_body`
     window: int | None = None
     slots: int | None = None  # requests that it works on at once
     tells_odds: bool = False  # Many hosted models refuse `logprobs`.
@@ -193,7 +194,12 @@ PROVIDERS = {
         keeps_prompt=True,
         keeps_several_prompts=True,
     ),
-    "OpenRouter": Provider(host="openrouter.ai", probe=_openrouter),
+    "OpenRouter": Provider(
+        host="openrouter.ai",
+        probe=_openrouter,
+        # Or it may drop the middle of a long prompt, in place of naming the window.
+        body={"plugins": [{"id": "context-compression", "enabled": False}]},
+    ),
     "LM Studio": Provider(probe=_lm_studio),
     "Ollama's cloud": Provider(host="ollama.com"),
     "OpenAI": Provider(
@@ -234,4 +240,4 @@ def identify(endpoint: Endpoint, client: Client) -> Provider:
                 raise
         except (LookupError, TypeError, AttributeError, ValueError):
             pass  # Another kind of server.
-    return Provider()
+    return replace(hosted[0], probe=None) if hosted else Provider()

@@ -3,10 +3,9 @@
 import re
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Sized
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..text.text import Counter
@@ -36,21 +35,15 @@ _UNSPACED_TOKEN = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{3}|\d{4}|[\U0001f300
 
 def cached(count: Counter) -> Counter:
     """Remembers recent counts by the text's hash, so that no player's words stay in memory."""
-    counts: OrderedDict[tuple[int, int], int] = OrderedDict()
-    lock = threading.Lock()
+
+    @lru_cache(CACHED_COUNTS)
+    def place_for(_hash: int, _length: int) -> list[int]:
+        return []
 
     def cached_count(text: str) -> int:
-        key = (hash(text), len(text))
-        with lock:
-            if key in counts:
-                counts.move_to_end(key)
-                return counts[key]
-        tokens = count(text)
-        with lock:
-            counts[key] = tokens
-            if len(counts) > CACHED_COUNTS:
-                counts.popitem(last=False)
-        return tokens
+        if not (known := place_for(hash(text), len(text))):
+            known.append(count(text))
+        return known[0]
 
     return cached_count
 

@@ -17,7 +17,6 @@ from safetensors.numpy import load_file, save_file
 from . import REVISIONS, cache_directory, fetch_file, read_tokenizer
 
 Array = NDArray[np.float32]
-Pair = tuple[Sequence[int], Sequence[int]]  # the token ids of two segments, with their marks
 
 CHARS_PER_TOKEN = 10  # more than any real text has
 _HEADS = ("pooler.dense", "classifier", "qa_outputs")
