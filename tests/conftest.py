@@ -3,8 +3,6 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.boot import flush_idmapper
-
 settings.register_profile(
     "timmy", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -20,5 +18,7 @@ def django_db_setup():
 def _fresh_idmapper():
     """Ids come round again after a rollback, and would find the last test's objects."""
     yield
-    if "evennia.utils.idmapper.models" in sys.modules:
+    if "timmy_contrib.models" in sys.modules:
+        from timmy_contrib.engine.objects import flush_idmapper
+
         flush_idmapper()

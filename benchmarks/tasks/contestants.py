@@ -14,10 +14,10 @@ from evennia.objects.models import ObjectDB
 from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.utils import create
 
-from tests.support.boot import flush_idmapper
 from timmy_contrib import Timmy, conf
 from timmy_contrib.agent.budget import MESSAGE_TOKENS
 from timmy_contrib.agent.lines import Role
+from timmy_contrib.engine.objects import flush_idmapper
 from timmy_contrib.game import hearing
 from timmy_contrib.llm import FallbackClient
 from timmy_contrib.memory.context import context_for

@@ -30,13 +30,3 @@ def boot(database, **overrides):
     import evennia
 
     evennia._init()
-
-
-def flush_idmapper():
-    """Forget cached objects. Evennia's own flush spares some, and runs the garbage collector."""
-    from django.apps import apps
-    from evennia.utils.idmapper.models import SharedMemoryModel
-
-    for model in apps.get_models():
-        if issubclass(model, SharedMemoryModel):
-            model.flush_instance_cache(force=True)

@@ -3,13 +3,22 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.apps import apps
 from evennia.objects.objects import DefaultCharacter
+from evennia.utils.idmapper.models import SharedMemoryModel
 
 from ..text.text import one_line
 
 
 def is_character(thing: Any) -> bool:
     return isinstance(thing, DefaultCharacter) or bool(thing and thing.account)
+
+
+def flush_idmapper() -> None:
+    """Forget cached objects. Evennia's own flush spares some, and runs the garbage collector."""
+    for model in apps.get_models():
+        if issubclass(model, SharedMemoryModel):
+            model.flush_instance_cache(force=True)
 
 
 def as_name(value: Any) -> str:

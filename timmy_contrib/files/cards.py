@@ -79,10 +79,10 @@ def read_card(data: bytes, *, name: str) -> Card:
         fields = _Fields.model_validate(given)
         persona = _persona(fields, unknown)
         if not persona:  # Some cards describe their character nowhere else.
-            persona = lorebook.resolved(fields.system_prompt, unknown)
+            persona = lorebook.expand_macros(fields.system_prompt, unknown)
             given.pop("system_prompt", None)
-        greeting = lorebook.resolved(fields.first_mes, unknown)
-        exchanges = _START.split(lorebook.resolved(fields.mes_example, unknown))
+        greeting = lorebook.expand_macros(fields.first_mes, unknown)
+        exchanges = _START.split(lorebook.expand_macros(fields.mes_example, unknown))
         examples = "\n\n".join(filter(None, map(str.strip, exchanges)))
         if max(map(len, (persona, greeting, examples))) > MAX_TEXT_CHARACTERS:
             raise ValueError(
@@ -94,7 +94,7 @@ def read_card(data: bytes, *, name: str) -> Card:
             raise ValueError("this card has no description, greeting, examples or book.")
     remarks = [
         *_left_out(given, has_book=bool(book.entries)),
-        *lorebook.remarks_on(unknown),
+        *lorebook.remarks_on_macros(unknown),
         *warnings,
     ]
     return Card(one_line(fields.name)[:255], persona, greeting, examples, book, remarks)
@@ -106,7 +106,7 @@ def _persona(fields: _Fields, unknown: set[str]) -> str:
         "Personality: ": fields.personality,
         "Scenario: ": fields.scenario,
     }
-    texts = {label: lorebook.resolved(text, unknown) for label, text in parts.items()}
+    texts = {label: lorebook.expand_macros(text, unknown) for label, text in parts.items()}
     return "\n\n".join(label + text for label, text in texts.items() if text)
 
 

@@ -16,11 +16,12 @@ from ..models import Author, Entry, Memory, Part, Speaker, Status
 from ..models.entries import state_of
 from . import records
 from .selection import Selection, Values, book_entries
+from .textfiles import FileProblem
 
 _ALWAYS_IN_HEADER = ("format", "version", "name", "persona", "scope")
 
 
-class MemoryChanged(RuntimeError):
+class MemoryChanged(FileProblem):
     """Something was forgotten or redacted during an export, which is therefore left unfinished."""
 
 
@@ -54,9 +55,9 @@ def _export(
 ) -> Iterator[str]:
     erasures = Memory.objects.filter(pk=memory.pk).values_list("erasures", flat=True)
     erasures_before = erasures.first()
-    writer = _Writer(select())
+    exporter = _Exporter(select())
     yield _json(records.Header, header)
-    yield from writer.lines()
+    yield from exporter.lines()
     for row in book_entries(books):
         yield _json(records.BookEntry, _lore(row))
     if erasures.first() != erasures_before:
@@ -95,7 +96,7 @@ def _header(memory_id: int) -> Values:
     }
 
 
-class _Writer:
+class _Exporter:
     def __init__(self, selection: Selection) -> None:
         self.selection = selection
         self.entries = {entry.pk: entry for entry in selection.entries}

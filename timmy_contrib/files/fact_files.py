@@ -6,7 +6,6 @@ from datetime import UTC
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from django.db import transaction
 from django.db.models import F
@@ -37,6 +36,8 @@ MAX_FILE_BYTES = 1_000_000
 MAX_EXPORTED_LORE_BYTES = 10_000_000
 MAX_ENTRIES = 5000
 
+Step = Callable[[], object]
+
 _KINDS = {markdown.file_name(kind).lower(): kind for kind in Kind}
 _COLUMNS = ("Entry", "Key", "Topic tags", "Summary", "Updated", "Last updated (UTC)")
 
@@ -49,13 +50,13 @@ def export_files(
     overwrite: bool = False,
 ) -> list[Path]:
     """Write a file for each kind of fact, and one of the recent conversations."""
-    facts = Entry.objects.current().facts().filter(memory=memory).order_by("id")
+    known = Entry.objects.current().facts().filter(memory=memory).order_by("id")
     rows = Entry.objects.current().filter(memory=memory, part=Part.SITTING).named()
     if not whispers:
-        facts, rows = without_whispers(facts), without_whispers(rows)
+        known, rows = without_whispers(known), without_whispers(rows)
     texts = {
         markdown.file_name(kind): markdown.write(
-            kind, facts.filter(kind=kind).plain(), memory=stamp(memory)
+            kind, known.filter(kind=kind).plain(), memory=stamp(memory)
         )
         for kind in Kind
         if kind is not Kind.LORE
@@ -122,115 +123,89 @@ def import_files(
     return report
 
 
-def _plan(
-    memory: Memory, kind: Kind, path: Path, report: ImportReport
-) -> list[Callable[[], object]]:
+def _plan(memory: Memory, kind: Kind, path: Path, report: ImportReport) -> Iterator[Step]:
     wanted = (FileKind.FACTS, FileKind.MARKDOWN)
     data = read_bytes(
         path, max_bytes=MAX_EXPORTED_LORE_BYTES if kind is Kind.LORE else MAX_FILE_BYTES
     )
     found, text = recognise(data, name=str(path), wanted=wanted, warn=report.warnings.append)
-    if kind is not Kind.LORE:
-        return _Planner(memory, kind, path, markdown.read(text), report).plan()
-    if found is FileKind.FACTS:
-        with blaming(str(path)):
-            return _plan_lore(memory, text, report)
-    report.include(import_lore(memory, path, dry_run=True))  # written by hand
-    return [partial(import_lore, memory, path)]
+    with blaming(str(path)):
+        if kind is not Kind.LORE:
+            yield from _plan_facts(memory, kind, text, report, by=f"import of {path.name}")
+        elif found is FileKind.FACTS:
+            yield from _plan_lore(memory, text, report, by=f"import of {path.name}")
+        else:  # written by hand
+            report.include(import_lore(memory, path, dry_run=True))
+            yield partial(import_lore, memory, path)
 
 
-class _Planner:
-    def __init__(
-        self,
-        memory: Memory,
-        kind: Kind,
-        path: Path,
-        document: markdown.Document,
-        report: ImportReport,
-    ) -> None:
-        self.memory, self.kind, self.path, self.report = memory, kind, path, report
-        self.document = document
-        if len(document.entries) > MAX_ENTRIES:
-            raise FileProblem(f"{path} has more than {MAX_ENTRIES} entries. Split it up.")
-        # Ids mean nothing in a file that came from another NPC.
-        self.is_own = self.document.memory == stamp(memory)
-        self.unseen = set(self.document.exported if self.is_own else ())
-        self.current = memory.entries.current().facts().filter(kind=kind).named().in_bulk()
-        self.by_content = {
-            self._content(vars(fact) | {"text": fact.rendered}): pk
-            for pk, fact in self.current.items()
-        }
-        self.steps: list[Callable[[], object]] = []
-        self.by = f"import of {path.name}"
+def _plan_facts(
+    memory: Memory, kind: Kind, text: str, report: ImportReport, *, by: str
+) -> Iterator[Step]:
+    """Raises `ValueError`."""
+    document = markdown.read(text)
+    if len(document.entries) > MAX_ENTRIES:
+        raise ValueError(f"it has more than {MAX_ENTRIES} entries. Split it up.")
+    is_own = document.memory == stamp(memory)  # Ids mean nothing in another NPC's file.
+    exported = document.exported if is_own else frozenset()
+    current = memory.entries.current().facts().filter(kind=kind).named().in_bulk()
+    by_content = {(row.rendered, row.about_id, row.audience): pk for pk, row in current.items()}
+    unseen = set(exported)
+    for entry in document.entries:
+        if entry.id in exported and entry.id not in current:
+            report.skipped.append(entry.text)
+            continue
+        with at_line(entry.line):
+            about, audience = _placement(memory, kind, entry, is_own=is_own)
+            if entry.id in unseen:
+                unseen.remove(entry.id)
+                fact = current[entry.id]
+                if (about, audience) != (fact.about_id, fact.audience):
+                    raise ValueError(
+                        "this fact has moved to another speaker or audience. Move it back, "
+                        "or delete the comment after it to make it a new fact."
+                    )
+                if entry.text != one_line(fact.rendered):
+                    report.changed.append(entry.text)
+                    yield partial(facts.edit, fact, text=facts.checked(entry.text), by=by)
+                continue
+            pieces = list(map(facts.checked, markdown.pieces(entry.text)))
+        author = Author.PLAYER if kind is Kind.MEMORY and about else Author.STAFF
+        fields = {"kind": kind, "about_id": about, "audience": audience, "author": author}
+        for piece in pieces:
+            if (content := (piece, about, audience)) in by_content:
+                unseen.discard(by_content[content])  # An editor may have dropped its id.
+            else:
+                by_content[content] = 0  # It has no id yet.
+                report.added.append(piece)
+                yield partial(facts.add, memory, text=piece, by=by, **fields)
+    for pk in sorted(unseen & current.keys()):
+        report.retired.append(current[pk].rendered)
+        yield partial(facts.edit, current[pk], retire=True, by=by)
 
-    def plan(self) -> list[Callable[[], object]]:
-        for entry in self.document.entries:
-            try:
-                self._read(entry)
-            except ValueError as error:
-                raise FileProblem(f"{self.path}, line {entry.line}: {error}") from error
-        for pk in sorted(self.unseen & self.current.keys()):
-            self.steps.append(partial(facts.edit, self.current[pk], retire=True, by=self.by))
-            self.report.retired.append(self.current[pk].rendered)
-        return self.steps
 
-    def _read(self, entry: markdown.FileEntry) -> None:
-        if self.is_own and entry.id in self.document.exported and entry.id not in self.current:
-            self.report.skipped.append(entry.text)
-        elif entry.id in self.unseen:
-            self._change(self.current[entry.id], entry)
-        else:
-            for text in markdown.pieces(entry.text):
-                self._add({"text": facts.checked(text), **self._placement(entry)})
-
-    def _change(self, fact: Entry, entry: markdown.FileEntry) -> None:
-        placement = self._placement(entry)
-        if (placement["about_id"], placement["audience"]) != (fact.about_id, fact.audience):
-            raise ValueError(
-                "this fact has moved to another speaker or audience. Move it back, "
-                "or delete the comment after it to make it a new fact."
-            )
-        self.unseen.remove(fact.pk)
-        if entry.text != one_line(fact.rendered):
-            self.steps.append(partial(facts.edit, fact, text=facts.checked(entry.text), by=self.by))
-            self.report.changed.append(entry.text)
-
-    def _add(self, fields: dict[str, Any]) -> None:
-        if (same := self.by_content.get(self._content(fields))) is not None:
-            self.unseen.discard(same)  # an editor may have dropped its comment
-            return
-        is_claim = self.kind is Kind.MEMORY and fields["about_id"] is not None
-        details = {
-            **fields,
-            "kind": self.kind,
-            "author": Author.PLAYER if is_claim else Author.STAFF,
-        }
-        self.steps.append(partial(facts.add, self.memory, by=self.by, **details))
-        self.by_content[self._content(fields)] = 0  # It has no id yet.
-        self.report.added.append(fields["text"])
-
-    def _content(self, fields: dict[str, Any]) -> tuple[object, ...]:
-        return fields["text"], fields["about_id"], str(fields["audience"])
-
-    def _placement(self, entry: markdown.FileEntry) -> dict[str, Any]:
-        """Whose fact it is and who may hear it, going by the heading above it."""
-        name, audience = entry.heading, Audience.EVERYONE
-        for narrower, note in markdown.AUDIENCE_NOTES.items():
-            if entry.heading.lower().endswith(note):
-                name, audience = entry.heading[: -len(note)], narrower
-        speakers = self.memory.speakers.values_list("pk", flat=True)
-        if self.is_own and entry.heading_id is not None:
-            found = list(speakers.filter(pk=entry.heading_id))
-        else:
-            found = list(speakers.filter(name__iexact=name))
-        is_claim = self.kind is Kind.MEMORY and entry.heading_id is not None
-        needs_speaker = self.kind is Kind.USER or is_claim or audience is not Audience.EVERYONE
-        if needs_speaker and len(found) != 1:
-            raise ValueError(
-                "put this under a heading such as '## Ana' that names one player whom the NPC "
-                f"has met. It knows {len(found)} by the name '{name}'."
-            )
-        return {"about_id": found[0] if len(found) == 1 else None, "audience": audience}
+def _placement(
+    memory: Memory, kind: Kind, entry: markdown.FileEntry, *, is_own: bool
+) -> tuple[int | None, Audience]:
+    """Whose fact it is and who may hear it, going by the heading above it."""
+    name, audience = entry.heading, Audience.EVERYONE
+    for narrower, note in markdown.AUDIENCE_NOTES.items():
+        if entry.heading.lower().endswith(note):
+            name, audience = entry.heading[: -len(note)], narrower
+    speakers = memory.speakers.values_list("pk", flat=True)
+    if is_own and entry.heading_id is not None:
+        found = list(speakers.filter(pk=entry.heading_id))
+    else:
+        found = list(speakers.filter(name__iexact=name))
+    if len(found) == 1:
+        return found[0], audience
+    is_claim = kind is Kind.MEMORY and entry.heading_id is not None
+    if kind is Kind.USER or is_claim or audience is not Audience.EVERYONE:
+        raise ValueError(
+            "put this under a heading such as '## Ana' that names one player whom the NPC "
+            f"has met. It knows {len(found)} by the name '{name}'."
+        )
+    return None, audience
 
 
 def _write_lore(memory: Memory) -> str:
@@ -240,13 +215,13 @@ def _write_lore(memory: Memory) -> str:
     return markdown.write(Kind.LORE, bullets, memory=stamp(memory), comments=comments)
 
 
-def _plan_lore(memory: Memory, text: str, report: ImportReport) -> list[Callable[[], object]]:
-    """The steps that apply the file's edits. Raises `LineProblem`."""
+def _plan_lore(memory: Memory, text: str, report: ImportReport, *, by: str) -> Iterator[Step]:
+    """Raises `LineProblem`."""
     document = markdown.read(text)
     exported = document.exported if document.memory == stamp(memory) else frozenset()
     current: dict[int, Lore] = lore.stored(memory).current().in_bulk()
     by_content = {(row.subject, row.text): pk for pk, row in current.items()}
-    unseen, steps, by = set(exported), list[Callable[[], object]](), "import of LORE.md"
+    unseen = set(exported)
     for written, given in _with_marks(document, text):
         if written.id in exported and written.id not in current:
             report.skipped.append(written.text)
@@ -260,15 +235,14 @@ def _plan_lore(memory: Memory, text: str, report: ImportReport) -> list[Callable
             entry = lore.checked(_marked(entry, given, before))
         if pk is None:
             by_content[entry.subject, entry.text] = 0  # It has no id yet.
-            steps.append(partial(lore.add, memory, entry, by=by))
+            yield partial(lore.add, memory, entry, by=by)
             report.added.append(described(entry))
         elif before and entry != before:
-            steps.append(partial(lore.edit, current[pk], by=by, **vars(entry)))
+            yield partial(lore.edit, current[pk], by=by, **vars(entry))
             report.changed.append(described(entry))
     for pk in sorted(unseen & current.keys()):
-        steps.append(partial(lore.edit, current[pk], retire=True, by=by))
+        yield partial(lore.edit, current[pk], retire=True, by=by)
         report.retired.append(described(current[pk].entry()))
-    return steps
 
 
 def _marked(entry: LoreEntry, given: marks.Marks | None, before: LoreEntry | None) -> LoreEntry:
@@ -283,7 +257,7 @@ def _marked(entry: LoreEntry, given: marks.Marks | None, before: LoreEntry | Non
 def _with_marks(
     document: markdown.Document, text: str
 ) -> Iterator[tuple[markdown.FileEntry, marks.Marks | None]]:
-    note = marks.uncover(text)
+    note = marks.separate_marks(text)
     by_line = {note.lines[row]: found for row, found in note.row_marks.items() if row >= 0}
     for entry in document.entries:
         given = None

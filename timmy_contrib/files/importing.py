@@ -30,6 +30,7 @@ from . import records
 from .conversion import keep_players_apart
 from .exporting import own_persona, settings_of
 from .parsing import Contents
+from .textfiles import FileProblem
 from .writing import Writer
 
 # The fields by which each end of an echo is found again, since an import gives it a new id.
@@ -40,10 +41,6 @@ _RECOGNISED_BY = {
 }
 
 
-class ImportRefused(ValueError):
-    """Nothing was changed."""
-
-
 def import_memory(
     npc: Any,
     contents: Contents,
@@ -52,11 +49,11 @@ def import_memory(
     speakers: Mapping[str, int] | None = None,
     progress: Callable[[int], object] = lambda records_written: None,
 ) -> list[str]:
-    """Returns a report, in sentences. `speakers` maps names in the file to character ids."""
-    try:
-        characters = _attach(contents.all(records.Speaker), speakers or {})
-    except ValueError as error:
-        raise ImportRefused(str(error)) from error
+    """Returns a report, in sentences. `speakers` maps names in the file to character ids.
+
+    Raises `FileProblem`.
+    """
+    characters = _attach(contents.all(records.Speaker), speakers or {})
     # An erasure that is under way may yet have to reach other NPCs, through the rows replaced here.
     housekeeping.finish(sweep)
     attributes.refresh(npc)
@@ -66,7 +63,7 @@ def import_memory(
         Memory.objects.filter(pk=memory.pk).update(erasures=F("erasures") + 1)
         had_memory = _holds_anything(memory)
         if had_memory and not replace:
-            raise ImportRefused(
+            raise FileProblem(
                 f"{memory.name} already has a memory. Export it to keep a copy, "
                 "and add --replace to erase it, lore included."
             )
@@ -170,15 +167,15 @@ def _attachments(contents: Contents, characters: Mapping[int, Any]) -> Iterator[
 def _attach(speakers: Sequence[records.Speaker], chosen: Mapping[str, int]) -> dict[int, Any]:
     """Characters by speaker id: those `chosen` by name, and the very ones that were exported.
 
-    A wrong guess would leak whispers. Raises `ValueError`.
+    A wrong guess would leak whispers. Raises `FileProblem`.
     """
     attached: dict[int, Any] = {}
     for name, character_id in chosen.items():
         speaker, character = _named(speakers, name), _object(character_id)
         if not is_character(character):
-            raise ValueError(f"#{character_id} is not a character in this game.")
+            raise FileProblem(f"#{character_id} is not a character in this game.")
         if character in attached.values() or speaker.id in attached:
-            raise ValueError(f"{name}={character_id}: a speaker and a character pair only once.")
+            raise FileProblem(f"{name}={character_id}: a speaker and a character pair only once.")
         attached[speaker.id] = character
     taken = set(attached.values())
     for speaker in speakers:
@@ -199,7 +196,7 @@ def _named(speakers: Sequence[records.Speaker], name: str) -> records.Speaker:
     ]
     if len(found) != 1:
         names = ", ".join(each.name for each in speakers[:30]) or "none"
-        raise ValueError(
+        raise FileProblem(
             f"The file has {len(found)} speakers called {name}. Its speakers: {names}."
         )
     return found[0]

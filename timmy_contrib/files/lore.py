@@ -14,9 +14,9 @@ from ..agent.lore import MAX_ENTRIES, LoreEntry
 from ..agent.placeholders import fill_names
 from ..memory import lore
 from ..text.text import ELLIPSIS, one_line
-from . import file_kinds, lorebook, markdown
+from . import file_kinds, lorebook, markdown, marks
 from .file_kinds import MAX_FILE_BYTES, FileKind
-from .report import FoundLore, ImportReport, fitted
+from .report import FoundLore, ImportReport, split_to_fit
 from .textfiles import FileProblem, blaming, read_bytes
 
 SHOWN_CHARACTERS = 200
@@ -62,9 +62,8 @@ def import_lore(
 def source_of(path: Path) -> str:
     """Within the game's directory it is relative, so that it holds when the game moves."""
     whole, game = Path(os.path.abspath(path)), os.path.abspath(settings.GAME_DIR)
-    return one_line((whole.relative_to(game) if whole.is_relative_to(game) else whole).as_posix())[
-        -255:
-    ]
+    source = whole.relative_to(game) if whole.is_relative_to(game) else whole
+    return one_line(source.as_posix())[-255:]
 
 
 def store(
@@ -86,15 +85,8 @@ def store(
 def described(entry: LoreEntry) -> str:
     """One row of a report, with all that decides who is told it."""
     text = one_line(entry.text.replace("\n", " / "))
-    details = (
-        entry.subject,
-        entry.keywords and f"keywords: {', '.join(entry.keywords)}",
-        entry.pinned and "pinned",
-        entry.lock and f"lock: {entry.lock}",
-        entry.aloud and "aloud",
-    )
     shown = text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + ELLIPSIS
-    listed = "; ".join(each for each in details if each)
+    listed = "; ".join(filter(None, (entry.subject, marks.as_comment(entry))))
     return f"{shown} [{listed}]" if listed else shown
 
 
@@ -133,7 +125,7 @@ def _read_book_of_card(value: object, name: str, character: str) -> FoundLore:
     called = one_line(str(lorebook.data_of(value).get("name", "")))[:255]
     names = {"npc": called or "{{char}}", "player": "{{user}}"}
     named = (replace(each, text=fill_names(each.text, **names)) for each in book.entries)
-    return replace(book, entries=[piece for entry in named for piece in fitted(entry)])
+    return replace(book, entries=[piece for entry in named for piece in split_to_fit(entry)])
 
 
 def _read_note(
@@ -196,8 +188,8 @@ def _notes_in(folder: Path, remarks: list[str]) -> list[Path]:
 def _template_folders(vault: Path) -> Iterator[Path]:
     for name, key in _TEMPLATE_SETTINGS.items():
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            settings = json.loads(read_bytes(vault / ".obsidian" / name, max_bytes=MAX_NOTE_BYTES))
-            if folder := settings[key].strip("/"):
+            options = json.loads(read_bytes(vault / ".obsidian" / name, max_bytes=MAX_NOTE_BYTES))
+            if folder := options[key].strip("/"):
                 yield Path(folder)
 
 

@@ -10,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from ..agent.lore import MAX_ENTRIES, LoreEntry
 from ..text.text import one_line, printable
 from .marks import SHUT, has_lock, looks_like_lock, remark_on, restriction_in
-from .report import FoundLore, fitted, subject_of
+from .report import FoundLore, split_to_fit, subject_of
 from .textfiles import blaming, fields_of
 
 _PATTERN = re.compile(r"/.+/[a-z]*")
@@ -117,15 +117,15 @@ class _Entry(BaseModel):
         return subject_of([one_line(self.title) or title or next(iter(keywords), "")])
 
 
-def _given(value: Any) -> dict[str, Any]:
+def _without_nulls(value: Any) -> dict[str, Any]:
     """An object's fields, without those that are null. Raises `ValueError`."""
     return {key: each for key, each in fields_of(value).items() if each is not None}
 
 
 def data_of(value: Any) -> dict[str, Any]:
     """The fields of a card or book, which from version 2 stand under "data"."""
-    fields = _given(value)
-    return _given(fields["data"]) if isinstance(fields.get("data"), dict) else fields
+    fields = _without_nulls(value)
+    return _without_nulls(fields["data"]) if isinstance(fields.get("data"), dict) else fields
 
 
 def read(book: Any, *, name: str, character: str = "") -> FoundLore:
@@ -140,7 +140,7 @@ def read(book: Any, *, name: str, character: str = "") -> FoundLore:
     switched_off, wanted = _categories_off(book), []
     for label, item in items:
         with blaming(place := f"{name}, entry {label:.40}"):
-            fields, restriction = _understood(item)
+            fields, restriction = _parse_entry(item)
         if not fields.is_on or fields.category in switched_off:
             left_out["Disabled entries"] += 1
         elif not fields.only_for.admits(character):
@@ -156,9 +156,9 @@ def read(book: Any, *, name: str, character: str = "") -> FoundLore:
                 found.remarks.append(f"{place}: {remark_on(restriction)}")
             shut = replace(entry, lock=SHUT, aloud=False)
             with blaming(place):
-                found.entries += fitted(shut if of_all or restriction else entry)
+                found.entries += split_to_fit(shut if of_all or restriction else entry)
     found.remarks += [f"{what}, left out: {count}." for what, count in left_out.items() if count]
-    found.remarks += remarks_on(unknown)
+    found.remarks += remarks_on_macros(unknown)
     return found
 
 
@@ -188,7 +188,7 @@ def _fields_within(value: Any, *holders: str) -> list[tuple[str, Any]]:
     return inner + own
 
 
-def _understood(item: Any) -> tuple[_Entry, str | None]:
+def _parse_entry(item: Any) -> tuple[_Entry, str | None]:
     """With the name of any other field that seems to limit who is told."""
     if not isinstance(item, dict):
         raise ValueError(f"expected an object in braces, not {item!r:.40}.")
@@ -224,7 +224,7 @@ def _items(book: Any) -> list[tuple[str, Any]]:
 
 
 def _entry(item: _Entry, left_out: Counter[str], unknown: set[str]) -> LoreEntry | None:
-    if not (text := resolved(_DECORATOR.sub("", item.content), unknown)):
+    if not (text := expand_macros(_DECORATOR.sub("", item.content), unknown)):
         left_out["Empty entries"] += 1
         return None
     keys = list(dict.fromkeys(filter(None, map(one_line, item.keys))))
@@ -248,7 +248,7 @@ def _entry(item: _Entry, left_out: Counter[str], unknown: set[str]) -> LoreEntry
     )
 
 
-def resolved(text: str, unknown: set[str]) -> str:
+def expand_macros(text: str, unknown: set[str]) -> str:
     """Without comments, and with the first of each choice. The rest are added to `unknown`."""
 
     def resolve(macro: re.Match[str]) -> str:
@@ -256,7 +256,7 @@ def resolved(text: str, unknown: set[str]) -> str:
         if _HIDDEN.match(inside):
             return ""
         if choice := _CHOICE.match(inside):
-            return resolved((choice[1] or choice[2] or "").replace("\\,", ","), unknown)
+            return expand_macros((choice[1] or choice[2] or "").replace("\\,", ","), unknown)
         if inside.lower() not in _NAMES:
             unknown.add(re.split(r"[\s:]", inside)[0][:30])
         return macro[0]
@@ -264,6 +264,6 @@ def resolved(text: str, unknown: set[str]) -> str:
     return _MACRO.sub(resolve, "\n".join(printable(text).splitlines())).strip()
 
 
-def remarks_on(unknown: set[str]) -> list[str]:
+def remarks_on_macros(unknown: set[str]) -> list[str]:
     listed = ", ".join("{{" + name + "}}" for name in sorted(unknown)[:20])
     return [f"Macros that Timmy does not fill in, left as typed: {listed}."] if unknown else []

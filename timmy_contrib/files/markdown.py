@@ -15,8 +15,8 @@ from markdown_it.tree import SyntaxTreeNode
 
 from ..agent.lore import LoreEntry
 from ..text.text import one_line, printable
-from .marks import Marks, Note, restricts, uncover, words_in
-from .report import FoundLore, fitted, subject_of
+from .marks import MarkedText, Marks, restricts, separate_marks, words_in
+from .report import FoundLore, split_to_fit, subject_of
 from .textfiles import LineProblem, at_line
 
 MAX_LABEL_CHARACTERS = 80
@@ -95,11 +95,11 @@ def read(
 
     Each subject begins with `folders`. Raises `LineProblem`.
     """
-    note = uncover(printable(text))
+    note = separate_marks(printable(text))
     reader = _Reader(note, note.title or name, is_title or bool(note.title), folders)
     values = {key: words for key, each in note.properties.items() if (words := _as_text(each))}
     own_names = dict.fromkeys(("file.name", "file.link"), name) | {"title": note.title or name}
-    rows = tidy(note.rows, values | own_names)
+    rows = _plain_rows(note.rows, values | own_names)
     if unknown := [line for line, row in zip(note.lines, rows, strict=True) if UNKNOWN in row]:
         reader.remarks.append(
             f"line {unknown[0]}: a query that only its plugin can answer. "
@@ -122,7 +122,7 @@ def _as_text(value: Any) -> str:
         return ", ".join(filter(None, (_as_text(each) for each in value)))
     if not isinstance(value, str) or _NO_WORDS.search(value):
         return ""
-    return words_of(_PARSER.parseInline(tidy([one_line(value)], {})[0])[0])
+    return _visible_words(_PARSER.parseInline(_plain_rows([one_line(value)], {})[0])[0])
 
 
 def _is_fact(name: str) -> bool:
@@ -132,7 +132,7 @@ def _is_fact(name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _EntryKey:
     """Rows with the same place make one entry."""
 
     subject: tuple[str, ...]
@@ -142,16 +142,18 @@ class _Place:
 
 
 class _Reader:
-    def __init__(self, note: Note, title: str, is_title: bool, folders: tuple[str, ...]) -> None:
+    def __init__(
+        self, note: MarkedText, title: str, is_title: bool, folders: tuple[str, ...]
+    ) -> None:
         self.note, self.title, self.is_title, self.folders = note, title, is_title, folders
         self.remarks = list(note.remarks)
-        self.rows: dict[_Place, list[str]] = defaultdict(list)
+        self.rows: dict[_EntryKey, list[str]] = defaultdict(list)
         self.loose = dict(note.loose)
         self.unused = set(note.row_marks)
-        self.whole = self._marked(_Place((), note.marks), range(-1, 0), is_heading=True)
-        self.sections: list[tuple[int, _Place]] = []
-        self.top_sections: list[_Place] = []
-        self.lead_in: _Place | None = None
+        self.whole = self._marked(_EntryKey((), note.marks), range(-1, 0), is_heading=True)
+        self.sections: list[tuple[int, _EntryKey]] = []
+        self.top_sections: list[_EntryKey] = []
+        self.lead_in: _EntryKey | None = None
 
     def entries(self) -> Iterator[LoreEntry]:
         if unclear := [*self.loose.values(), *(self.note.lines[row] for row in self.unused)]:
@@ -165,7 +167,7 @@ class _Reader:
                 continue
             entry = LoreEntry(text="\n".join(rows), subject=subject_of(place.subject))
             with at_line(1 if place.group == _FRONT_MATTER else self.note.lines[place.group]):
-                yield from fitted(place.marks.on(entry))
+                yield from split_to_fit(place.marks.on(entry))
 
     def read(self, nodes: list[SyntaxTreeNode]) -> None:
         for node in nodes:
@@ -202,13 +204,13 @@ class _Reader:
             self.top_sections.append(self.sections[-1][1])
         self.lead_in = None
 
-    def _next_place(self, group: int) -> _Place:
+    def _next_place(self, group: int) -> _EntryKey:
         place = self.sections[-1][1] if self.sections else self.whole
         has_top_heading = self.sections and self.sections[0][0] == 1
         title = (self.title,) if self.is_title or not has_top_heading else ()
-        return _Place((*self.folders, *title, *place.subject), place.marks, group)
+        return _EntryKey((*self.folders, *title, *place.subject), place.marks, group)
 
-    def _block(self, node: SyntaxTreeNode, place: _Place, prefix: str = "") -> None:
+    def _block(self, node: SyntaxTreeNode, place: _EntryKey, prefix: str = "") -> None:
         if node.type in _LISTS:
             for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
                 self._item(item, place, f"{number}. " if node.type == "ordered_list" else "")
@@ -222,7 +224,7 @@ class _Reader:
             for child in node.children:
                 self._block(child, place)
 
-    def _item(self, item: SyntaxTreeNode, place: _Place, prefix: str) -> None:
+    def _item(self, item: SyntaxTreeNode, place: _EntryKey, prefix: str) -> None:
         """A bullet with bullets under it is their subject, or if a sentence, their first row."""
         rest = item.children
         if rest and rest[0].type == "paragraph":
@@ -238,7 +240,7 @@ class _Reader:
         for child in rest:
             self._block(child, place)
 
-    def _table(self, table: SyntaxTreeNode, place: _Place) -> None:
+    def _table(self, table: SyntaxTreeNode, place: _EntryKey) -> None:
         head, *rows = (row for part in table.children for row in part.children)
         names = [_words(cell) for cell in head.children]
         place = self._marked(place, range(_span(table).start, _span(table).start + 2))
@@ -253,7 +255,7 @@ class _Reader:
         if not rows:
             self._add(place, ", ".join(filter(None, names)))
 
-    def _preformatted(self, node: SyntaxTreeNode, place: _Place) -> None:
+    def _preformatted(self, node: SyntaxTreeNode, place: _EntryKey) -> None:
         if (language := node.info.strip().lower()) in _PROSE_FENCES:
             for row in node.content.split("\n"):
                 self._add(place, one_line(row))
@@ -261,11 +263,11 @@ class _Reader:
             line = self.note.lines[_span(node).start]
             self.remarks.append(f"line {line}: left out a block of {language:.30} code.")
 
-    def _add(self, place: _Place, text: str, prefix: str = "") -> None:
+    def _add(self, place: _EntryKey, text: str, prefix: str = "") -> None:
         if any(map(str.isalnum, text)) and UNKNOWN not in text:
             self.rows[place].append(prefix + text)
 
-    def _marked(self, place: _Place, rows: range, *, is_heading: bool = False) -> _Place:
+    def _marked(self, place: _EntryKey, rows: range, *, is_heading: bool = False) -> _EntryKey:
         for row in rows:
             for marks in self.note.row_marks.get(row, ()):
                 place = replace(place, marks=place.marks.then(marks))
@@ -281,7 +283,7 @@ def _span(node: SyntaxTreeNode) -> range:
 
 def _words(node: SyntaxTreeNode) -> str:
     inline = node.children[0].token
-    return words_of(inline) if inline else ""
+    return _visible_words(inline) if inline else ""
 
 
 def _leads_in(node: SyntaxTreeNode) -> bool:
@@ -293,7 +295,7 @@ def _leads_in(node: SyntaxTreeNode) -> bool:
     )
 
 
-def tidy(rows: list[str], values: Mapping[str, str]) -> list[str]:
+def _plain_rows(rows: list[str], values: Mapping[str, str]) -> list[str]:
     """Rows of plain CommonMark, as many as were given. `values` are what a query may ask for."""
     known = {
         _property_key(name): value
@@ -308,14 +310,14 @@ def tidy(rows: list[str], values: Mapping[str, str]) -> list[str]:
     rows = [_QUERY.sub(result, row) for row in rows]
     # Where headings are written properly, "#Harrow" is a tag.
     has_headings = any(row.startswith("# ") for row in rows)
-    return [_tidy(row, has_headings) if row else row for row in rows]
+    return [_plain_row(row, has_headings) if row else row for row in rows]
 
 
 def _property_key(name: str) -> str:
     return name.lower().replace(" ", "-")
 
 
-def _tidy(row: str, has_headings: bool) -> str:
+def _plain_row(row: str, has_headings: bool) -> str:
     row = PASTED_BULLET.sub(r"\1- ", row).replace("\xa0", " ")
     for pattern, replacement in _REWRITES:
         row = pattern.sub(replacement, row)
@@ -336,7 +338,7 @@ def _without_last_tags(row: str) -> str:
     return row if is_mid_sentence else "" if rest.lower() in ("tags:", "tag:") else rest
 
 
-def words_of(inline: Token) -> str:
+def _visible_words(inline: Token) -> str:
     """Without pictures, what is struck out, and lines that lack the result of a query."""
     children, parts, struck = inline.children or [], [], 0
     for position, child in enumerate(children):

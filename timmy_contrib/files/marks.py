@@ -237,7 +237,7 @@ def remark_on(label: str) -> str:
 
 
 @dataclass
-class Note:
+class MarkedText:
     title: str = ""
     marks: Marks = field(default_factory=Marks)  # for the whole file
     rows: list[str] = field(default_factory=list)
@@ -254,9 +254,9 @@ class Note:
         return given
 
 
-def uncover(text: str) -> Note:
+def separate_marks(text: str) -> MarkedText:
     """Raises `LineProblem`."""
-    note, line = Note(), 1
+    note, line = MarkedText(), 1
     if front := _FRONT_MATTER.match(text):
         _read_front_matter(note, front[1], line=text.count("\n", 0, front.start(1)) + 1)
         text, line = text[front.end() :], front[0].count("\n") + 1
@@ -303,7 +303,7 @@ def _marks_in(comment: re.Match[str]) -> Marks | None:
     return None
 
 
-def _attach(note: Note, found: list[tuple[int, Marks]]) -> None:
+def _attach(note: MarkedText, found: list[tuple[int, Marks]]) -> None:
     """Comments that stood just above the last row belong to the rows that they touch."""
     last = len(note.rows) - 1
     rows = [row for row in (last - 1, last) if row >= 0 and note.rows[row].strip()]
@@ -314,7 +314,7 @@ def _attach(note: Note, found: list[tuple[int, Marks]]) -> None:
         note.row_marks[row] += [given for _, given in found]
 
 
-def _read_front_matter(note: Note, text: str, *, line: int) -> None:
+def _read_front_matter(note: MarkedText, text: str, *, line: int) -> None:
     if len(text) > MAX_FRONT_MATTER_CHARACTERS:
         raise LineProblem(
             line, f"front matter holds at most {MAX_FRONT_MATTER_CHARACTERS:,} characters."

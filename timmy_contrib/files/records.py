@@ -49,19 +49,19 @@ Keyword = Annotated[str, Field(max_length=lore.MAX_KEYWORD_CHARACTERS), BeforeVa
 LineRef = tuple[Number, Number]  # a conversation, and the number of a line in it
 
 
-class Part(BaseModel):
+class StrictModel(BaseModel):
     # A misspelt "redacted" or "speaker" must not pass for an absent one.
     model_config = ConfigDict(extra="forbid")
 
 
-class Character(Part):
+class Character(StrictModel):
     """Ids and names recur in other games. With the microsecond of its creation, an id does not."""
 
     id: Annotated[int, Field(ge=1, lt=2**63)]
     created: Moment
 
 
-class Note(Part):
+class Note(StrictModel):
     kind: Text
     text: Text
     speaker: Number | None
@@ -69,7 +69,7 @@ class Note(Part):
     lines: list[Count] = []
 
 
-class LoreOptions(Part):
+class LoreOptions(StrictModel):
     keywords: Annotated[list[Keyword], Field(max_length=lore.MAX_KEYWORDS)] = []
     pinned: bool = False
     lock: Name = ""
@@ -94,7 +94,7 @@ class StoredLore(LoreOptions):
     as_read: AsRead | None = None
 
 
-class Record(Part):
+class Record(StrictModel):
     type: ClassVar[str]
 
 

@@ -78,7 +78,7 @@ def subject_of(names: Iterable[str]) -> str:
     return subject
 
 
-def fitted(entry: LoreEntry) -> Iterator[LoreEntry]:
+def split_to_fit(entry: LoreEntry) -> Iterator[LoreEntry]:
     """The entry, or several if it is too long for one. Raises `ValueError`."""
     text, start = entry.text, 0
     while start < len(text):

@@ -24,10 +24,7 @@ def player(options: dict[str, Any]) -> Iterator[str]:
     held = Holdings(players.as_known(speaker), whispers=whispers)
     if path := options["export"]:
         lines = files.export_player(held.speakers, whispers=whispers)
-        try:
-            write_text(path, lines, overwrite=options["overwrite"])
-        except files.MemoryChanged as error:
-            raise CommandError(str(error)) from error
+        write_text(path, lines, overwrite=options["overwrite"])
         yield f"Exported {_label(speaker)} to {path}."
     if options["forget"]:
         _forget(speaker)
@@ -36,8 +33,10 @@ def player(options: dict[str, Any]) -> Iterator[str]:
         yield _row(players.BEYOND_REACH)
     elif not path:
         yield _label(speaker)
-        for title, rows in _sections(held):
-            yield from [title, *map(_row, rows)] if rows else ()
+        for title, section in _SECTIONS.items():
+            if rows := list(section(held)):
+                yield title
+                yield from map(_row, rows)
 
 
 def _find(name: str) -> Speaker:
@@ -79,63 +78,44 @@ def _after_a_pause(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
     return execute(sql, *rest)
 
 
-def _sections(held: Holdings) -> Iterator[tuple[str, list[str]]]:
-    known = {speaker.pk: speaker for speaker in held.speakers}
-    npcs = {speaker.memory_id: speaker.memory.name for speaker in held.speakers}
+def _standings(held: Holdings) -> Iterator[str]:
     standings = regard.toward_each(held.ids, whispered=held.whispers)
-    yield (
-        "Known to",
-        [
-            _marked(
-                f"{each.memory}, as {each}: {standings[pk].feeling} ({standings[pk].score:+})",
-                "muted" * each.muted,
-            )
-            for pk, each in known.items()
-        ],
-    )
-    yield (
-        "Remembered",
-        [
-            _marked(
-                f"{npcs.get(each.memory_id)}, {each.get_part_display().lower()}: {each.text}",
-                players.state_of(each),
-                "whispered" * (each.audience == "whisper"),
-            )
-            for each in players.with_names(held.entries.order_by("memory", "part", "pk"))
-        ],
-    )
-    yield (
-        "Deeds",
-        [
-            _marked(
-                f"{npc}, {deed.at:%Y-%m-%d}: {regard.described(deed, whom=npc)}",
-                "whispered" * deed.whispered,
-            )
-            for deed in held.deeds.order_by("pk")
-            for npc in [known[deed.speaker_id].memory.name]
-        ],
-    )
-    yield "Passed on as gossip", list(_gossip(held))
-    yield (
-        "Lines",
-        [
-            _marked(
-                f"{known[line.speaker_id].memory.name}, {line.at:%Y-%m-%d %H:%M}, "
-                f"{line.name}: {line.text}",
-                "whispered" * line.conversation.whispered,
-                "redacted" * line.redacted,
-                "corrected" * line.corrected,
-            )
-            for line in held.lines.select_related("conversation").order_by("pk")
-        ],
-    )
-    yield (
-        "The guardian's log",
-        [
-            f"{npcs[each.memory_id]}, {each.outcome} ({each.reason}): {each.text}"
-            for each in held.log.order_by("pk")
-        ],
-    )
+    for speaker in held.speakers:
+        standing = standings[speaker.pk]
+        text = f"{speaker.memory}, as {speaker}: {standing.feeling} ({standing.score:+})"
+        yield _marked(text, "muted" * speaker.muted)
+
+
+def _entries(held: Holdings) -> Iterator[str]:
+    npcs = {speaker.memory_id: speaker.memory.name for speaker in held.speakers}
+    for entry in players.with_names(held.entries.order_by("memory", "part", "pk")):
+        text = f"{npcs.get(entry.memory_id)}, {entry.get_part_display().lower()}: {entry.text}"
+        yield _marked(text, players.state_of(entry), "whispered" * (entry.audience == "whisper"))
+
+
+def _deeds(held: Holdings) -> Iterator[str]:
+    npcs = {speaker.pk: speaker.memory.name for speaker in held.speakers}
+    for deed in held.deeds.order_by("pk"):
+        npc = npcs[deed.speaker_id]
+        text = f"{npc}, {deed.at:%Y-%m-%d}: {regard.described(deed, whom=npc)}"
+        yield _marked(text, "whispered" * deed.whispered)
+
+
+def _lines(held: Holdings) -> Iterator[str]:
+    npcs = {speaker.pk: speaker.memory.name for speaker in held.speakers}
+    for line in held.lines.select_related("conversation").order_by("pk"):
+        yield _marked(
+            f"{npcs[line.speaker_id]}, {line.at:%Y-%m-%d %H:%M}, {line.name}: {line.text}",
+            "whispered" * line.conversation.whispered,
+            "redacted" * line.redacted,
+            "corrected" * line.corrected,
+        )
+
+
+def _log(held: Holdings) -> Iterator[str]:
+    npcs = {speaker.memory_id: speaker.memory.name for speaker in held.speakers}
+    for row in held.log.order_by("pk"):
+        yield f"{npcs[row.memory_id]}, {row.outcome} ({row.reason}): {row.text}"
 
 
 def _gossip(held: Holdings) -> Iterator[str]:
@@ -147,6 +127,16 @@ def _gossip(held: Holdings) -> Iterator[str]:
             yield f"{heard} what they said and did aloud in its shared conversation"
             for fact in players.with_names(visibility.facts_in_public([speaker])):
                 yield f"{heard} {fact.text}"
+
+
+_SECTIONS = {
+    "Known to": _standings,
+    "Remembered": _entries,
+    "Deeds": _deeds,
+    "Passed on as gossip": _gossip,
+    "Lines": _lines,
+    "The guardian's log": _log,
+}
 
 
 def _label(speaker: Speaker) -> str:

@@ -6,17 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.apps import apps
 from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import connection, transaction
 from evennia.objects.models import ObjectDB
 from evennia.utils.create import create_object
-from evennia.utils.idmapper.models import SharedMemoryModel
 
 from ..agent.chat import Completion, Message
 from ..agent.lines import FAILED, Role
 from ..agent.tools import Action
+from ..engine.objects import flush_idmapper
 from ..engine.runtime import runtime
 from ..files.scenes import Scene, Step
 from ..game import hearing, tool_calls
@@ -42,21 +41,26 @@ def report(npc: Any, scenes: list[Scene]) -> Iterator[str]:
     """Raises `CommandError` at the end if any step missed."""
     steps = missed = 0
     npc_id = npc.pk
-    with _apart_from_the_game():
+    with _on_a_copy_if_the_game_runs():
         for number, scene in enumerate(scenes, 1):
             yield f"Scene {number} of {len(scenes)}: {scene.scene}"
             for played in play(npc_id, scene):
                 steps, missed = steps + 1, missed + bool(played.misses)
-                yield f"  {played.step.player}: {played.step.text}"
-                yield from (f"    ({name} {json.dumps(given)})" for name, given in played.calls)
-                yield from (f"    {reply}" for reply in filter(None, [played.reply]))
-                yield from (f"    MISS: {miss}" for miss in played.misses)
-                rows = "\n".join(played.prompts).splitlines() if played.misses else ()
-                yield from (f"      | {row}" for row in rows)
+                yield from _rows(played)
     total = f"{steps - missed} of {steps} steps went as expected. Nothing was changed."
     if missed:
         raise CommandError(total)
     yield total
+
+
+def _rows(played: Played) -> Iterator[str]:
+    yield f"  {played.step.player}: {played.step.text}"
+    yield from (f"    ({name} {json.dumps(given)})" for name, given in played.calls)
+    if played.reply:
+        yield f"    {played.reply}"
+    if played.misses:
+        yield from (f"    MISS: {miss}" for miss in played.misses)
+        yield from (f"      | {row}" for row in "\n".join(played.prompts).splitlines())
 
 
 def play(npc_id: int, scene: Scene) -> Iterator[Played]:
@@ -74,36 +78,32 @@ def play(npc_id: int, scene: Scene) -> Iterator[Played]:
             transaction.set_rollback(True)
     finally:
         runtime.reset()
-        for model in filter(lambda each: issubclass(each, SharedMemoryModel), apps.get_models()):
-            model.flush_instance_cache(force=True)
+        flush_idmapper()
 
 
 def _play_step(npc: Any, players: dict[str, Any], step: Step) -> Played:
     played, player = Played(step), players[step.player]
     memory = memory_of(npc)
     lines = ArchivedLine.objects.filter(conversation__memory=memory).order_by("pk")
-    before = getattr(lines.last(), "pk", 0)
+    last_id = lines.values_list("pk", flat=True).last() or 0
     shown: list[str] = []
     player.msg = lambda text=None, **_: shown.append(str(text[0] if type(text) is tuple else text))
-    runtime.on_answer = lambda messages, answer: played.prompts.append(_written(messages, answer))
+    runtime.on_answer = lambda sent, answer: played.prompts.append(_transcript(sent, answer))
     _do(npc, player, step.text, step.how)
     ctx = context_for(npc, player, whisper=step.how == "whisper")
     actions = {each.name: each for each in tool_calls.actions_of(context_for(npc, player))}
     offer = runtime.offers.get((ctx.conversation.pk, ctx.speaker_id))
     offered = [_with_defaults(c.name, c.arguments, actions) for c in (offer.calls if offer else ())]
     # As a player would, it agrees only to what it wanted.
-    if offered and (_are_the_calls(step.calls, offered) if step.calls is not None else step.where):
+    is_wanted = bool(step.where) if step.calls is None else _are_the_calls(step.calls, offered)
+    if offered and is_wanted:
         played.asked_back = True
         _do(npc, player, "yes", "whisper" if step.how == "whisper" else "say")
-    new = list(lines.filter(pk__gt=before))
+    new = list(lines.filter(pk__gt=last_id))
     played.reply = " ".join(row.text for row in new if row.role == Role.NPC)
     ran = (row for row in new if row.role == Role.TOOL and not row.text.startswith(FAILED))
     played.calls = [_with_defaults(row.tool, row.arguments, actions) for row in ran]
-    if (
-        failure := memory.conversations.filter(failed_replies__gt=0).first()
-        if not played.reply
-        else None
-    ):
+    if not played.reply and (failure := memory.conversations.filter(failed_replies__gt=0).first()):
         raise CommandError(f"{npc.key} gave no reply: {failure.last_error} Nothing was changed.")
     if not new and step.how != "command":
         played.misses.append(f"the line was not heard: {' '.join(shown)}")
@@ -170,7 +170,7 @@ def _with_defaults(name: str, arguments: str, actions: dict[str, Action]) -> Cal
     return name, defaults | json.loads(arguments or "{}")
 
 
-def _written(messages: list[Message], answer: Completion) -> str:
+def _transcript(messages: list[Message], answer: Completion) -> str:
     """Without the worked examples, which are the same for every NPC."""
     is_reply = messages[0]["content"].startswith("You are ")
     rows = (f"{m['role']}: {m['content']}" for m in (messages if is_reply else messages[-1:]))
@@ -178,7 +178,7 @@ def _written(messages: list[Message], answer: Completion) -> str:
 
 
 @contextmanager
-def _apart_from_the_game() -> Iterator[None]:
+def _on_a_copy_if_the_game_runs() -> Iterator[None]:
     """A scene is one long transaction, and a running game would have to wait for it."""
     if not game_is_running():
         yield

@@ -16,7 +16,7 @@ from ..files.conversion import is_stock
 from ..files.file_kinds import MAX_FILE_BYTES
 from ..files.lore import import_lore
 from ..files.scenes import read_scenes
-from ..files.textfiles import read_bytes, write_text
+from ..files.textfiles import blaming, read_bytes, write_text
 from ..memory import consolidation
 from ..memory.context import is_timmy, memory_of, plain_name, scope_of
 from ..memory.lore import book_name
@@ -32,10 +32,7 @@ Options = dict[str, Any]
 def export(options: Options) -> Iterator[str]:
     memory, path = find_memory(options["npc"]), options["path"]
     lines = files.export_lines(memory, whispers=not options["no_whispers"])
-    try:
-        write_text(path, lines, overwrite=options["overwrite"])
-    except files.MemoryChanged as error:
-        raise CommandError(str(error)) from error
+    write_text(path, lines, overwrite=options["overwrite"])
     yield f"Exported {memory} to {path}."
 
 
@@ -60,26 +57,26 @@ def import_(options: Options) -> Iterator[str]:
         max_megabytes=options["max_megabytes"] or files.MAX_MEGABYTES,
     )
     # With `disable=None` the bar is drawn on a terminal only, and stays out of logs.
-    with tqdm(total=len(contents), desc="Importing", unit=" records", disable=None) as bar:
-        try:
-            report = files.import_memory(
-                npc,
-                contents,
-                replace=options["replace"],
-                speakers=dict(options["speaker"]),
-                progress=bar.update,
-            )
-        except files.ImportRefused as error:
-            bar.leave = False
-            raise CommandError(f"{error} Nothing was changed.") from error
+    with tqdm(
+        total=len(contents), desc="Importing", unit=" records", disable=None, leave=False
+    ) as bar:
+        report = files.import_memory(
+            npc,
+            contents,
+            replace=options["replace"],
+            speakers=dict(options["speaker"]),
+            progress=bar.update,
+        )
+        bar.leave = True  # After a refusal it is cleared.
     yield from report
 
 
 def convert(options: Options) -> Iterator[str]:
-    if options["all"] == bool(options["npc"]):
+    name = options["npc"]
+    if options["all"] == bool(name):
         raise CommandError("Name one NPC, or give --all.")
     _require_stopped_game("Use `timmy/convert` in the game, or run `evennia stop` first.")
-    npcs = all_stock() if options["all"] else [find_stock(options["npc"])]
+    npcs = all_stock() if options["all"] else [_only(_named(name, is_stock), name, "stock LLMNPC")]
     if not npcs:
         yield "There is no stock LLMNPC in the game."
     failures = []
@@ -113,12 +110,11 @@ def import_files(options: Options) -> Iterator[str]:
 
 
 def lore(options: Options) -> Iterator[str]:
-    path, how = (
-        options["path"],
-        {"dry_run": options["dry_run"], "game_is_running": game_is_running()},
-    )
+    path = options["path"]
+    how = {"dry_run": options["dry_run"], "game_is_running": game_is_running()}
     if options["book"]:
-        book = book_named(options["npc"])
+        with blaming("--book"):
+            book = book_name(options["npc"])
         yield str(import_lore(book, path, source=options["source"], **how))
         yield f'An NPC reads this book if its db.lore_books holds "{book}".'
     elif path.name == "LORE.md" and not options["source"]:  # It may be an exported one.
@@ -199,17 +195,6 @@ def find_memory(name: str) -> Memory:
     if not found and (keyed := Memory.objects.filter(key=name).first()):
         return keyed
     return memory_of(_only(found, name, "Timmy"))
-
-
-def book_named(name: str) -> str:
-    try:
-        return book_name(name)
-    except ValueError as error:
-        raise CommandError(str(error)) from error
-
-
-def find_stock(name: str) -> Any:
-    return _only(_named(name, is_stock), name, "stock LLMNPC")
 
 
 def all_stock() -> list[Any]:

@@ -213,7 +213,7 @@ def test_a_long_lorebook_entry_loses_no_word():
     ],
 )
 def test_macros(text, plain):
-    assert lorebook.resolved(text, unknown := set()) == plain and not unknown
+    assert lorebook.expand_macros(text, unknown := set()) == plain and not unknown
 
 
 @pytest.mark.parametrize(

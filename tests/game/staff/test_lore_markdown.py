@@ -174,7 +174,7 @@ def test_a_long_entry_is_cut_between_sentences_or_rows(between):
 @pytest.mark.parametrize("reader", [markdown.read, fact_markdown.read])
 @pytest.mark.parametrize("opening", ["[!", "[", "!["])
 def test_open_brackets_are_not_searched_again_and_again(reader, opening):
-    text = f"A {opening * 500}[a link](a.md)]"
+    text = f"A {opening * 500} [a link](a.md)]"
     with mock.patch.object(
         ParserInline, "skipToken", autospec=True, side_effect=ParserInline.skipToken
     ) as step:
