@@ -11,13 +11,12 @@ from itertools import product
 from typing import Any
 from unicodedata import normalize
 
-import yaml
 from evennia.locks.lockhandler import get_all_lockfuncs
 
 from ..agent.lore import LoreEntry
 from ..text.text import one_line
 from ..validation import nearest
-from .textfiles import LineProblem, at_line
+from .textfiles import LineProblem, at_line, yaml_values
 
 _FIELDS = {
     **dict.fromkeys(("keywords", "keyword", "aliases", "alias"), "keywords"),
@@ -237,18 +236,8 @@ def remark_on(label: str) -> str:
     return f"{label!r:.60} seems to limit who is told, so nobody is. Put a lock in its place."
 
 
-class PlainLoader(yaml.BaseLoader):
-    """It makes nothing but text, lists and mappings, so "no" stays a word."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # A few of them can stand for billions of values.
-            mark = self.peek_event().start_mark
-            raise yaml.MarkedYAMLError(problem="a value cannot begin with *", problem_mark=mark)
-        return super().compose_node(parent, index)
-
-
 @dataclass
-class Note:
+class MarkedText:
     title: str = ""
     marks: Marks = field(default_factory=Marks)  # for the whole file
     rows: list[str] = field(default_factory=list)
@@ -265,9 +254,9 @@ class Note:
         return given
 
 
-def uncover(text: str) -> Note:
+def separate_marks(text: str) -> MarkedText:
     """Raises `LineProblem`."""
-    note, line = Note(), 1
+    note, line = MarkedText(), 1
     if front := _FRONT_MATTER.match(text):
         _read_front_matter(note, front[1], line=text.count("\n", 0, front.start(1)) + 1)
         text, line = text[front.end() :], front[0].count("\n") + 1
@@ -314,7 +303,7 @@ def _marks_in(comment: re.Match[str]) -> Marks | None:
     return None
 
 
-def _attach(note: Note, found: list[tuple[int, Marks]]) -> None:
+def _attach(note: MarkedText, found: list[tuple[int, Marks]]) -> None:
     """Comments that stood just above the last row belong to the rows that they touch."""
     last = len(note.rows) - 1
     rows = [row for row in (last - 1, last) if row >= 0 and note.rows[row].strip()]
@@ -325,21 +314,13 @@ def _attach(note: Note, found: list[tuple[int, Marks]]) -> None:
         note.row_marks[row] += [given for _, given in found]
 
 
-def _read_front_matter(note: Note, text: str, *, line: int) -> None:
+def _read_front_matter(note: MarkedText, text: str, *, line: int) -> None:
     if len(text) > MAX_FRONT_MATTER_CHARACTERS:
         raise LineProblem(
             line, f"front matter holds at most {MAX_FRONT_MATTER_CHARACTERS:,} characters."
         )
-    try:
-        loaded = yaml.load(text.expandtabs(2), PlainLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "")
-        raise LineProblem(
-            line + (mark.line if mark else 0),
-            f"the front matter is not valid YAML ({cause or 'it cannot be read'}). "
-            "A value with a colon or braces in it needs quotation marks.",
-        ) from error
-    if not isinstance(loaded, dict):
+    loaded, *others = yaml_values(text, what="the front matter", line=line) or [None]
+    if others or not isinstance(loaded, dict):
         raise LineProblem(line, "each line of front matter needs a name, a colon and a space.")
     given = {key.strip(): value for key, value in loaded.items() if value}
     with at_line(line):
