@@ -213,7 +213,7 @@ def test_a_long_lorebook_entry_loses_no_word():
     ],
 )
 def test_macros(text, plain):
-    assert lorebook.resolved(text, unknown := set()) == plain and not unknown
+    assert lorebook.expand_macros(text, unknown := set()) == plain and not unknown
 
 
 @pytest.mark.parametrize(
@@ -257,6 +257,10 @@ def test_a_file_of_the_wrong_kind_is_refused_by_name(npc, shell, write):
     path = write("SOUL.md", FILES["a lorebook"][1])
     assert "`evennia timmy lore`" in shell.refusal("import-files", "Timmy", path, "--apply")
     assert not (stored() or npc.db.persona)
+
+
+def test_an_empty_lorebook_is_called_empty(npc, shell, write):
+    assert "is empty" in shell.refusal("lore", "Timmy", write("book.json", ""))
 
 
 @pytest.fixture
