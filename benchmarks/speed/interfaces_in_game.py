@@ -39,7 +39,7 @@ PAGES = {
     "exporting an NPC": "memory/{memory}/export/",
     "exporting a player": "speaker/{speaker}/export/",
 }
-FORMS = {
+FORMS: dict[str, tuple[str, dict[str, Any]]] = {
     "saving an NPC": (PAGES["an NPC"], {"own_persona": "A smith."}),
     "saving an entry": (PAGES["an entry"], {"text": "Player0 keeps goats."}),
     "adding lore": ("memory/{memory}/change/?lore=new", {"text": "The well is dry."}),
@@ -92,7 +92,7 @@ def load_pages(ids: dict[str, int]) -> list[str]:
 def visit(name: str, ids: dict[str, int]) -> None:
     """On a worker, as Evennia's web server would. A failure leaves a traceback in the log."""
     client, reply = _client(), SavedPrompt.objects.filter(conversation=ids["talk"]).last().reply
-    address, changes = FORMS.get(name) or (PAGES[name], None)
+    address, changes = FORMS.get(name) or (PAGES[name], {})
     address = ADMIN + address.format(**ids, reply=reply.number)
 
     def load() -> None:

@@ -52,7 +52,7 @@ class MemoryAdmin(TimmyAdmin):
         """An NPC's page is the way to its facts and lore. It shows each part by its own right."""
         return any(may(request, each) for each in ("view_memory", "view_fact", "add_fact"))
 
-    def get_list_display(self, request: HttpRequest) -> tuple[str, ...]:
+    def get_list_display(self, request: HttpRequest) -> tuple[Any, ...]:
         return self.list_display if may(request, "view_memory") else ("npc_name",)
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:

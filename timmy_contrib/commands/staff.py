@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from functools import partial
 
 from ..files.conversion import is_stock
 from ..memory.context import is_timmy
@@ -32,7 +31,7 @@ _ACTIONS: dict[frozenset[str], Callable[[StaffRequest], None]] = {
         "consolidate": staff_facts.consolidate,
         "profile": staff_actions.profile,
         "mute": staff_actions.mute,
-        "unmute": partial(staff_actions.mute, muted=False),
+        "unmute": lambda request: staff_actions.mute(request, muted=False),
         "regard": staff_players.standing,
         "pardon": staff_players.pardon,
         "forget": staff_players.forget,

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ..agent.lore import MAX_ENTRIES, LoreEntry
+from ..memory.lore import has_lock, looks_like_lock
 from ..text.text import one_line, printable
-from .marks import SHUT, has_lock, looks_like_lock, remark_on, restriction_in
+from .marks import SHUT, remark_on, restriction_in
 from .report import FoundLore, split_to_fit, subject_of
 from .textfiles import blaming, fields_of
 

@@ -20,9 +20,9 @@ from ..agent import lore
 from ..agent.facts import Audience, Kind, Outcome
 from ..agent.lines import Role
 from ..agent.summary.sections import SECTIONS
-from ..memory.lore import book_name
+from ..memory.lore import book_name, looks_like_lock
 from ..text.text import printable
-from .marks import SHUT, looks_like_lock
+from .marks import SHUT
 
 FORMAT = "timmy-memory"
 VERSION = 3
