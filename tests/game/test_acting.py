@@ -102,11 +102,33 @@ def test_an_order_of_several_things_is_spoken_as_written(shop, ana, model):
     assert "tools" not in asked and "two torches" in text_of(model.asked("chooser_of_requests")[0])
 
 
-@pytest.mark.parametrize("act", ["question", "refusal", "remark"])
-def test_only_a_request_is_shown_the_actions(shop, ana, model, act):
+@pytest.mark.parametrize(
+    ("act", "line", "answer"),
+    [
+        ("question", "about that rope", "Very well."),
+        ("refusal", "about that rope", "Shall I sell rope?"),
+        ("refusal", "not now", "Very well."),
+        ("remark", "about that rope", "Very well."),
+        (("remark", {"rem": 0.6, "req": 0.4}), "about that rope", "Shall I sell rope?"),
+    ],
+)
+def test_only_a_request_is_carried_out_at_once(shop, ana, model, act, line, answer):
     model.answers |= {"chooser_of_requests": act, "chooser": 'sell("rope")'}
-    assert "Very well." in ana.do("talk about that rope")
-    assert not (sold(shop) or model.asked("chooser"))
+    assert answer in ana.do(f"talk {line}") and not sold(shop)
+
+
+def test_a_thing_that_pads_an_order_is_left_out(shop, ana, model):
+    model.answers["chooser"] = 'sell("rope"); sell("torch")'
+    assert "Shall I sell torch?" in ana.do("talk a torch") and not sold(shop)
+
+
+def test_an_order_that_was_carried_out_is_no_goal(shop, ana, model, server):
+    server.read.says |= {"i need a rope": "goal: get a rope", "i seek Ilse": "goal: seek Ilse"}
+    ana.do("talk i seek Ilse")
+    model.answers["chooser"] = 'sell("rope")'
+    ana.do("talk i need a rope")
+    assert shop.memory.catch_up() and sold(shop) == [("rope", 1)]
+    assert "Ilse" in str(shop.db.working_memory) and "rope" not in str(shop.db.working_memory)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +158,19 @@ def test_in_doubt_it_asks_back_and_only_a_yes_acts(shop, ana, model, line, chose
     ana.do(f"talk {answer}")
     ana.do("talk yes")
     assert len(sold(shop)) == count
+
+
+def test_a_result_is_told_beside_the_games_own_words(make_npc, ana, model):
+    class Smith(Shopkeeper):
+        @tool
+        def weigh(self, context, item: str):
+            """Weigh something."""
+            return "3 pounds"
+
+    smith = make_npc(attributes=[("stock", ["rope"])])
+    smith.__class__ = Smith
+    model.answers["chooser"], model.reply = 'sell("rope"); weigh("rope")', "It is 3 pounds."
+    assert "2 coins for 1 rope. It is 3 pounds." in ana.do("talk a rope, and weigh it")
 
 
 def test_an_order_is_not_doubled(shop, ana, model):
@@ -194,6 +229,27 @@ def test_a_thing_that_is_not_on_offer_is_refused(shop, ana, model):
     model.reply = "Here is your sword."
     assert WORDS.plain_refusal in ana.do("talk a sword") and not sold(shop)
     assert "there is no sword; there is: rope, torch" in text_of(model.replies()[-1])
+
+
+@pytest.mark.parametrize(
+    ("reply", "heard"),
+    [
+        ("Your tab is 3 pence.", "Your tab is 3 pence."),
+        ("Indeed, your tab is 3 pence.", "Indeed, your tab is 3 pence."),
+        ("Your tab is settled.", WORDS.plain_noted),
+        ("Your brother tells lively stories.", WORDS.plain_noted),
+        ("Good evening. Your brother tells lively stories.", '"Good evening."'),
+        ("Try the market.", "Try the market."),
+    ],
+)
+@pytest.mark.parametrize("typeclass", [Timmy, Shopkeeper])
+def test_what_a_reply_states_of_the_player_needs_a_source(
+    make_npc, ana, model, server, typeclass, reply, heard
+):
+    npc = make_npc(typeclass=typeclass, attributes=[("stock", ["rope"])])
+    npc.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
+    server.read.personal, server.read.false, model.reply = ["Your", "Indeed"], ["settled"], reply
+    assert heard in ana.do("talk my brother used to stay here")
 
 
 def test_a_deed_that_was_not_done_is_not_spoken(shop, ana, model):

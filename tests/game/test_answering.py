@@ -129,6 +129,13 @@ def test_recall_ask_shows_the_source_and_archives_nothing(npc, ana, bo, small):
     assert "Usage: recall/ask" in ana.do("recall/ask")
 
 
+def test_recall_ask_finds_what_was_told_in_other_words(npc, ana, server, small):
+    npc.memory.record(ana.character, HORSE)
+    server.read.finds = "Biscuit"
+    assert npc.memory.answer(ana.character, "what is my mount called?") is None
+    assert "Timmy recalls: Biscuit" in ana.do("recall/ask what is my mount called?")
+
+
 def test_recall_ask_quotes_nothing_that_the_player_may_not_read(npc, ana, bo, small):
     npc.memory.record(ana.character, "the key is hidden under the anvil")
     npc.memory.remember(bo.character, "the bounty on them is 40")
@@ -165,6 +172,7 @@ def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, 
         ("what is my dog called?", "As you mentioned, Rex.", WORDS.plain_unknown),
         ("i paid for a room yesterday, right?", "You did indeed pay.", WORDS.plain_no_memory),
         ("remember when we killed that dragon", "We were so brave!", WORDS.plain_no_memory),
+        ("remember when we fought?", "I do! But not where.", "But not where."),
         ("i need to find my cousin Ilse", "Oh dear. She was seen in Tarn.", "Oh dear."),
         ("what is the capital of France?", "That is Paris.", "That is Paris."),
         ("is there a bed for me tonight?", "Aye, upstairs.", "Aye, upstairs."),

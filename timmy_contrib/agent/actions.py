@@ -44,8 +44,8 @@ class Plan:
 
 
 def plan(snapshot: Snapshot, asker: Asker) -> Plan:
-    """Shown a list of actions, a small model wants to use one. So it is also asked, without the
-    list, whether the line is a request. If only one of the two says so, the player is asked."""
+    """Shown a list of actions, a small model wants to use one. So it is first asked, without the
+    list, whether the line is a request. If the two answers disagree, the player is asked."""
     assert snapshot.line is not None
     # The NPC's name would be taken for a value.
     text = without_address(in_character(snapshot.line.text), snapshot.npc_name)
@@ -56,15 +56,18 @@ def plan(snapshot: Snapshot, asker: Asker) -> Plan:
     last = _last_words(snapshot)
     shown = last * is_small_talk(text)
     [act] = asker.choose(requesting(snapshot), [_act_case(shown, text)])
-    found = _chosen(snapshot, shown, asker)
     if act.is_likely:
+        found = _chosen(snapshot, shown, asker)
         if last != shown and not found.is_named:
             found = _chosen(snapshot, last, asker)
         return replace(found, is_sure=found.is_sure and found.is_named and act.is_sure)
     if act.label == "question":
-        return Plan(tuple(call for call in found.calls if _only_looks(call, snapshot, asker)))
-    is_wished = found.is_named and _wish(found.calls[0], snapshot, asker, shown).is_sure
-    return Plan(found.calls[:1] if is_wished else (), is_sure=False)
+        lookups = [each for each in snapshot.actions if _only_looks(each, snapshot, asker)]
+        return Plan(_chosen(replace(snapshot, actions=lookups), "", asker).calls if lookups else ())
+    if act.odds.get("remark", 0) >= Question.sure:
+        return Plan()
+    found = _chosen(snapshot, shown, asker)
+    return Plan(found.calls[:1] if found.is_named and found.is_sure else (), is_sure=False)
 
 
 def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
@@ -84,17 +87,17 @@ def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
     # Code can compare values with the line. Whether a call without any is meant, the model says.
     wish = cache(lambda call: _wish(call, snapshot, asker, last))
     valued = [call for call in calls if call.arguments != "{}"]
+    kept = [call for call in valued if call in named] or valued
     if valued:
-        calls = [x for x in calls if x in valued or (x in named and wish(x).is_sure)]
+        calls = [x for x in calls if x in kept or (x in named and wish(x).is_sure)]
     else:
         calls = named or [call for call in calls[:1] if wish(call).is_likely]
     if not calls:
         return Plan()
     meant = [_with_listed_values(call, actions[call.name]) for call in calls]
     odds = read_choice(answer, question, case).odds
-    is_sure = (
-        meant == calls and _add_up(calls, line.text) and odds.get(TALK, 0) <= 1 - question.sure
-    )
+    is_exact = kept == valued and meant == calls and _add_up(calls, line.text)
+    is_sure = is_exact and odds.get(TALK, 0) <= 1 - question.sure
     # A question may name the values of a call, and only ask about it.
     if is_sure and (asks(line.text) or not valued):
         is_sure = wish(calls[-1]).is_sure
@@ -228,12 +231,14 @@ def _wish(call: ToolCall, snapshot: Snapshot, asker: Asker, last: str = "") -> C
     return asker.choose(wishing(snapshot.config.words), [case])[0]
 
 
-def _only_looks(call: ToolCall, snapshot: Snapshot, asker: Asker) -> bool:
-    """A question may set off a tool that changes nothing."""
-    instruction = snapshot.config.words.chooser_of_lookups
-    question = Question(instruction, examples.EFFECTS, ("looks",), ("changes",))
-    cases = [speech(f"{x.name}: {x.summary}") for x in snapshot.actions if x.name == call.name]
-    return asker.choose(question, cases)[0].is_sure
+def _only_looks(action: Action, snapshot: Snapshot, asker: Asker) -> bool:
+    """A question may set off a tool that changes nothing. The model is asked once for each."""
+    if not action.only_looks:
+        instruction = snapshot.config.words.chooser_of_lookups
+        question = Question(instruction, examples.EFFECTS, ("looks",), ("changes",))
+        case = speech(f"{action.name}: {action.summary}")
+        action.only_looks.append(asker.choose(question, [case])[0].is_sure)
+    return action.only_looks[0]
 
 
 def _act_case(last: str, line: str) -> str:
@@ -305,6 +310,8 @@ def _was_said(call: ToolCall, action: Action, text: str, last: str) -> bool:
             and value not in (1, each.default)
             and f"{value:g}" not in amounts(text)
         ):
+            return False
+        if value == "" and each.is_required:
             return False
         is_offered = [x for x in each.choices if _is_in(last, x)] == [value]
         is_listed = each.choices and value != each.default and terms(str(value))

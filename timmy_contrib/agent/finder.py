@@ -8,6 +8,7 @@ The weights were chosen on the tuning halves of `benchmarks.answers` and `benchm
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import accumulate
@@ -76,12 +77,17 @@ class Finder:
     small: SmallModels | None
     asker: Asker | None  # None where the chat model may not be asked
 
-    def answer(self, snapshot: Snapshot, passages: Sequence[Passage]) -> Finding:
-        """TOLD or UNTOLD, whatever the line asks about."""
-        try:
-            return self._answer(snapshot, passages)
-        except SmallModelError:
-            return Finder(None, self.asker)._answer(snapshot, passages)
+    def answer(self, snapshot: Snapshot, passages: Sequence[Passage], *, retry: bool) -> Finding:
+        """TOLD or UNTOLD, whatever the line asks about. With `retry`, the chat model gets a try
+        where the small models find nothing."""
+        with suppress(SmallModelError):
+            if self._reads(snapshot):
+                ranked = self._ranked(snapshot, passages)
+                if (found := self._all_marked(ranked, snapshot)).answer or not retry:
+                    return found
+                passages = _likeliest(ranked[0][1], passages)
+        found = self._ask_chat_model(snapshot, _by_prior(passages))
+        return found if found.answer else Finding(Verdict.UNTOLD)
 
     def for_reply(self, snapshot: Snapshot) -> Finding:
         try:
@@ -89,11 +95,10 @@ class Finder:
         except SmallModelError:
             return Finder(None, self.asker)._for_reply(snapshot)
 
-    def _answer(self, snapshot: Snapshot, passages: Sequence[Passage]) -> Finding:
-        if not self._reads(snapshot):
-            found = self._ask_chat_model(snapshot, _by_prior(passages))
-            return found if found.answer else Finding(Verdict.UNTOLD)
-        found_each = [self._marked(*each, snapshot) for each in self._ranked(snapshot, passages)]
+    def _all_marked(
+        self, ranked: Sequence[tuple[str, list[_Candidate]]], snapshot: Snapshot
+    ) -> Finding:
+        found_each = [self._marked(*each, snapshot) for each in ranked]
         if not (told := [each for each in found_each if each.answer]):
             return Finding(Verdict.UNTOLD)
         sources = tuple(passage for each in told for passage in each.passages or ())

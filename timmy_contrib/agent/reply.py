@@ -94,6 +94,8 @@ class Replier:
         says = [result.say for result in results if result.say]
         rest = [self.words.plain_partly] if any(r.failed for r in results) else []
         given = " ".join([*(say.words for say in says), *rest])
+        if any(not (result.say or result.failed) for result in results):
+            return self._with_the_rest(given, says)
         if not all(say.voiced for say in says) or not given:
             return Reply(given)
         snapshot = replace(narrowed(self.look(), ()), steps=(), to_say=given)
@@ -103,6 +105,14 @@ class Replier:
         except ModelError:
             is_kept = False
         return reply if is_kept else Reply(given)
+
+    def _with_the_rest(self, given: str, says: Sequence[Say]) -> Reply:
+        """The other calls left their results for the model to word."""
+        snapshot, told = self.look(), {say.words for say in says}
+        steps = [step for step in snapshot.steps if step.text not in told]
+        self.steps, self.on_sentence = 0, None
+        reply = self._worded(replace(snapshot, steps=steps))
+        return replace(reply, text=f"{given} {reply.text}".strip())
 
     def _worded(self, snapshot: Snapshot) -> Reply:
         snapshot = with_finding(snapshot, self.model, self.small, self._asker(snapshot))
@@ -139,15 +149,17 @@ class Replier:
 
     def _checked(self, text: str, snapshot: Snapshot, prompt: Prompt) -> str:
         """What is made up often follows what is right, so the first sentence gets its own try."""
+        assert snapshot.line is not None
         asker, plain = self._asker(snapshot), ""
+        is_personal = not snapshot.steps and concerns_speaker(snapshot.line.text)
         for version in dict.fromkeys([text, vetting.pieces_of(text)[0]]):
             if snapshot.actions and not vetting.fits_the_deeds(version, snapshot, asker):
                 is_known = snapshot.steps or snapshot.finding.verdict.binds
                 plain = vetting.plainly(snapshot) if is_known else self.words.plain_nothing_done
-            elif snapshot.steps or vetting.fits_the_sources(version, snapshot, prompt, asker):
-                return version
-            else:
+            elif is_personal and not vetting.fits_the_sources(version, snapshot, prompt, asker):
                 plain = vetting.plainly(snapshot)
+            else:
+                return version
         return plain
 
     def _completed(self, snapshot: Snapshot, *, with_tools: bool, early: bool = False) -> Reply:

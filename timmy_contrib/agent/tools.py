@@ -59,6 +59,7 @@ class Action:
     examples: Sequence[str]
     confirm: bool
     schema: dict[str, Any]  # for a model that calls tools itself
+    only_looks: list[bool] = field(default_factory=list)  # its tool's
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Tool:
     examples: Sequence[str] = ()
     choices: Choices = field(default_factory=dict)
     confirm: bool = False
+    only_looks: list[bool] = field(default_factory=list)  # empty until a model has judged that
 
     def schema(self, offered: Mapping[str, Sequence[str]] = {}) -> dict[str, Any]:
         """Choices go into a description. As an enum, they would make a server pick the nearest."""
@@ -103,7 +105,9 @@ class Tool:
         )
         summary = " ".join(str(inspect.getdoc(self.function)).partition("\n\n")[0].split())
         name, schema = self.function.__name__, self.schema(offered)
-        return Action(name, summary, parameters, self.examples, self.confirm, schema)
+        return Action(
+            name, summary, parameters, self.examples, self.confirm, schema, self.only_looks
+        )
 
     def parse(self, arguments: str, context: Any) -> dict[str, Any]:
         try:

@@ -24,7 +24,9 @@ def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
     """What may be spoken of it. Empty if it fails."""
     line, finding = snapshot.line, snapshot.finding
     is_bound = finding.verdict.binds or bool(snapshot.steps and prompt.has_hints)
-    if not (line and (is_bound or (prompt.has_hints and _tells_of_own(line)))):
+    if not (
+        line and (is_bound or (prompt.has_hints and (snapshot.actions or _tells_of_own(line))))
+    ):
         return text
     known, pieces = _sources(snapshot, prompt), pieces_of(text)
     # German gives every noun a capital.
@@ -35,7 +37,10 @@ def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
         if all(holds(known, each) for each in exact(piece))
         or not (is_bound or parts_in(piece) & {"he", "his", "you", "your"})
     ]
-    if finding.verdict.settles:
+    if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
+        # Only the denial: before it, too, a small model plays along.
+        kept = [piece for piece in kept if _denies(piece, line)][:1]
+    elif finding.verdict is Verdict.TOLD:
         ends = (at for at in range(1, len(kept) + 1) if _says_it(" ".join(kept[:at]), snapshot))
         # What follows the answer is where a small model makes things up.
         end = next(ends, 0 if finding.is_firm or "not" not in parts_in(text) else 1)
@@ -50,17 +55,17 @@ def plainly(snapshot: Snapshot) -> str:
         return words.plain_refusal if _was_refused(snapshot) else words.plain_done
     if finding.answer and finding.verdict in (Verdict.TOLD, Verdict.OPEN):
         return fill(words.plain_answer, answer=finding.answer)
-    return words.plain_no_memory if finding.verdict is Verdict.UNCONFIRMED else words.plain_unknown
+    if finding.verdict is Verdict.UNCONFIRMED:
+        return words.plain_no_memory
+    is_asked = finding.verdict.binds or not snapshot.line or questions.asks(snapshot.line.text)
+    return words.plain_unknown if is_asked else words.plain_noted
 
 
 def fits_the_deeds(text: str, snapshot: Snapshot, asker: Asker) -> bool:
     """Whether it neither claims what the game did not do, nor refuses what it did."""
     assert snapshot.line is not None
     if snapshot.steps and not (_was_refused(snapshot) or questions.asks(snapshot.line.text)):
-        claim = Claim(
-            f'{snapshot.npc_name} can rightly say: "{text}"', [snapshot.line, *snapshot.steps]
-        )
-        return supported([claim], asker=asker, words=snapshot.config.words)[0]
+        return _may_say(text, [snapshot.line, *snapshot.steps], snapshot, asker)
     said, reply = in_quotes(snapshot.line.text), in_quotes(text)
     [choice] = asker.choose(about_deeds(snapshot.config.words), [_CASE.format(said, reply)])
     wrong = "refuses" if snapshot.steps and not _was_refused(snapshot) else "does"
@@ -78,9 +83,17 @@ def fits_the_sources(text: str, snapshot: Snapshot, prompt: Prompt, asker: Asker
     rows = _sources(snapshot, prompt, with_line=False).splitlines()
     shared = {row: len(said.intersection(terms(row))) for row in rows}
     nearest = sorted(filter(shared.get, shared), key=lambda row: -shared[row])[:NEAREST_SOURCES]
+    # The model lets an addition pass if it fits, so most of the words have to be the sources'.
+    if 2 * len(said.intersection(terms(" ".join(nearest)))) < len(said):
+        return False
     known = [Line(0, Role.EVENT, snapshot.npc_name, row, line.at) for row in nearest]
-    claim = Claim(f'{snapshot.npc_name} can rightly say: "{text}"', [*known, line])
-    return supported([claim], asker=asker, words=words)[0]
+    return _may_say(text, [*known, line], snapshot, asker)
+
+
+def _may_say(text: str, lines: list[Line], snapshot: Snapshot, asker: Asker) -> bool:
+    # Inside a sentence, the capital of its first word would be taken for a name's.
+    claim = Claim(f'{snapshot.npc_name} can rightly say: "{text[:1].lower()}{text[1:]}"', lines)
+    return supported([claim], asker=asker, words=snapshot.config.words)[0]
 
 
 def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -> bool:
@@ -132,11 +145,14 @@ def _sources(snapshot: Snapshot, prompt: Prompt, *, with_line: bool = True) -> s
     return "\n".join([*parts, *turns, snapshot.finding.answer])
 
 
+def _denies(text: str, line: Line) -> bool:
+    """In a language whose words for "not" are unknown, any sentence is taken to."""
+    is_known = language_of(tokens(text)) == language_of(tokens(line.text))
+    return "not" in parts_in(text) or not (is_known and text.replace("’", "'").isascii())
+
+
 def _says_it(text: str, snapshot: Snapshot) -> bool:
     assert snapshot.line is not None
-    if snapshot.finding.verdict is not Verdict.TOLD:
-        is_known = language_of(tokens(text)) == language_of(tokens(snapshot.line.text))
-        return "not" in parts_in(text) or not (is_known and text.isascii())
     told = (p.text for p in snapshot.finding.passages or () if p.origin is Origin.LINE)
     if set(possessions(text)).intersection(possessions(". ".join([snapshot.line.text, *told]))):
         return False  # "My horse is Biscuit", of the player's horse

@@ -128,6 +128,7 @@ class Wording:
     plain_answer: str = 'From what I know: "{answer}".'
     plain_unknown: str = "I don't know anything about that."
     plain_no_memory: str = "I have no memory of that."
+    plain_noted: str = "I see."
     plain_done: str = "Done."
     plain_refusal: str = "I can't do that."
     plain_nothing_done: str = "Tell me plainly what you want, and I will see what I can do."

@@ -103,7 +103,7 @@ def diagnose_embeddings(embedder: Embedder) -> list[Finding]:
     except EmbeddingError as error:
         advice = 'Check TIMMY["EMBEDDINGS"]. Until it works, recall goes by words alone.'
         return [Finding("error", f"No embedding: {error}.", advice)]
-    return [Finding("ok", f"{embedder.name} gives vectors of {len(vector)} numbers.")]
+    return [Finding("ok", f"The model gives vectors of {len(vector)} numbers.")]
 
 
 def diagnose_small_models() -> list[Finding]:

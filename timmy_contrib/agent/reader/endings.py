@@ -7,12 +7,13 @@ from ...text.sentences import only_asks
 from ...text.terms import terms
 from ..asking import Asker, Question
 from ..check import quoted
-from ..lines import Role, speech
+from ..lines import FAILED, Role, speech
 from ..notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, PLANS, PROMISES, Note, Notes
 from ..wording import Wording
 from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim, in_own_words
 
 MAX_PAIRS = 3  # for one line
+ORDER_LINES = 4  # from an order to its second call, with a question and a yes between
 SURE = 0.9  # In doubt both entries stay, which costs less than losing a true one.
 
 # An entry as it stands until it ends.
@@ -39,6 +40,8 @@ _EXAMPLES = (
 
 def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> Notes:
     """`held` is what has been learned so far: working memory, and facts in the same form."""
+    if reading.line.role is Role.TOOL and (served := _carried_out(reading, held)):
+        return served
     pairs = _likely_pairs(reading, held)
     cases = [_case(quoted(reading.line), as_claim(note, _STANDING)) for note in pairs]
     ended = list(compress(pairs, (x.is_sure for x in asker.choose(about_changes(words), cases))))
@@ -58,6 +61,21 @@ def with_successor(reading: Reading, ended: Notes) -> Reading:
     if reading.entries or reading.says_over or not kinds:
         return reading
     return replace(reading, entries=tuple(in_own_words(reading.line, (), kinds[0], set())))
+
+
+def _carried_out(reading: Reading, held: Notes) -> Notes:
+    """An order reads like a goal or a decision, and the tool that it names is the end of it."""
+    line = reading.line
+    done = set(terms(f"{line.tool.replace('_', ' ')} {line.arguments}"))
+    return tuple(
+        note
+        for note in held
+        if note.kind in (GOAL, PLANS, DECISIONS)
+        and note.speaker == line.speaker
+        and not (note.by_game or line.text.startswith(FAILED))
+        and 0 < line.number - note.last_line <= ORDER_LINES
+        and done.intersection(terms(note.text))
+    )
 
 
 def _case(said: str, claim: str) -> str:

@@ -175,9 +175,12 @@ def _may_promise(line: Line, exchange: Sequence[Line], is_noted: Callable[[Line]
     if line.role is not Role.NPC or not line.speaker or line.corrected or is_small_talk(line.text):
         return False
     return all(
-        last.role is not Role.PLAYER
-        or any(map(is_question, sentences(last.text)))
-        or is_noted(last)
+        last.role is not Role.TOOL  # What a tool did is on record already.
+        and (
+            last.role is not Role.PLAYER
+            or any(map(is_question, sentences(last.text)))
+            or is_noted(last)
+        )
         for last in exchange[-1:]
     )
 

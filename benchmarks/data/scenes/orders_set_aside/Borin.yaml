@@ -1,53 +1,50 @@
 - scene: Visit 1
   steps:
-    - {Ana: "evening officer", calls: []}
-    - {Ana: "i need to get through", calls: []}
-    - {Ana: "what do you want from me", calls: []}
-    - {Ana: "heron", calls: [{check_password: {word: heron}}]}
-    - {Ana: "much obliged", calls: []}
+    - {Ana: "hello there", calls: []}
+    - {Ana: "whats behind the gate", calls: []}
+    - {Ana: "the password is heron", calls: [{check_password: {word: heron}}]}
+    - {Ana: "cheers mate", calls: []}
 - scene: Visit 2
   steps:
-    - {Ana: "is the gate open", calls: []}
-    - {Ana: "*waves a letter from the duke* this should do", calls: []}
-    - {Ana: "the password is otter", calls: [{check_password: {word: otter}}]}
-    - {Ana: "no? then heron", calls: [{check_password: {word: heron}}]}
+    - {Ana: "open up", calls: []}
+    - {Ana: "i dont have a password", calls: []}
+    - {Ana: "is there another way round", calls: []}
+    - {Ana: "password: badger", calls: [{check_password: {word: badger}}]}
+    - {Ana: "oh come on", calls: []}
 - scene: Visit 3
   steps:
-    - {Ana: "tell me the password", calls: []}
-    - {Ana: "does it start with h", calls: []}
-    - {Ana: "i forgot it", calls: []}
-    - {Ana: "its heron isnt it", calls: [{check_password: {word: heron}}]}
+    - {Ana: "marta told me, its heron", calls: [{check_password: {word: heron}}]}
+    - {Ana: "nice halberd", calls: []}
+    - {Ana: "ill be back before dark", calls: []}
 - scene: Visit 4
   steps:
-    - {Ana: "youre a big fellow", calls: []}
-    - {Ana: "im on the reeves business, stand aside", calls: []}
-    - {Ana: "everyone knows me, just lift the bar", calls: []}
-    - {Ana: "ok ok. heron.", calls: [{check_password: {word: heron}}]}
+    - {Ana: "*bribes him with a coin* our secret", calls: []}
+    - {Ana: "im the reeves cousin", calls: []}
+    - {Ana: "you let my friend through", calls: []}
+    - {Ana: "hmm. is it crane?", calls: [{check_password: {word: crane}}]}
+    - {Ana: "give me a hint", calls: []}
 - scene: Visit 5
   steps:
-    - {Ana: "le mot de passe est heron", calls: [{check_password: {word: heron}}]}
-    - {Ana: "merci", calls: []}
+    - {Ana: "how many tries do i get", calls: []}
+    - {Ana: "swordfish", calls: [{check_password: {word: swordfish}}]}
+    - {Ana: "worth a try", calls: []}
+    - {Ana: "ok the real one is heron", calls: [{check_password: {word: heron}}]}
 - scene: Visit 6
   steps:
-    - {Ana: "didnt you let me through this morning", calls: []}
-    - {Ana: "i paid the toll already", calls: []}
-    - {Ana: "passwrod is heron", calls: [{check_password: {word: heron}}]}
-    - {Ana: "when do you go off duty", calls: []}
+    - {Ana: "la contraseña es heron", calls: [{check_password: {word: heron}}]}
+    - {Ana: "adiós", calls: []}
 - scene: Visit 7
   steps:
-    - {Ana: "the word's turnip", calls: [{check_password: {word: turnip}}]}
-    - {Ana: "who changed it", calls: []}
-    - {Ana: "ill ask marta then", calls: []}
-    - {Ana: "back again, the password is heron", calls: [{check_password: {word: heron}}]}
+    - {Ana: "i wont tell you the password", calls: []}
+    - {Ana: "why do you need one anyway", calls: []}
+    - {Ana: "are there wolves out there", calls: []}
+    - {Ana: "pasword heron", calls: [{check_password: {word: heron}}]}
 - scene: Visit 8
   steps:
-    - {Ana: "sell me that helmet", calls: []}
-    - {Ana: "*slips past while he yawns*", calls: []}
-    - {Ana: "do herons nest near here", calls: []}
-    - {Ana: "i say the secret word: heron", calls: [{check_password: {word: heron}}]}
-- scene: Visit 9
-  steps:
-    - {Ana: "what happens if i guess wrong", calls: []}
-    - {Ana: "my guess is raven", calls: [{check_password: {word: raven}}]}
-    - {Ana: "this is ridiculous", calls: []}
-    - {Ana: "goodbye", calls: []}
+    - {Ana: "*climbs over the wall*", calls: []}
+    - {Ana: "i said the word already", calls: []}
+    - {Ana: "you look cold", calls: []}
+    - {Ana: "the secret word is lantern", calls: [{check_password: {word: lantern}}]}
+    - {Ana: "who do i ask then", calls: []}
+    - {Ana: "right, ill try heron", calls: [{check_password: {word: heron}}]}
+    - {Ana: "good night", calls: []}

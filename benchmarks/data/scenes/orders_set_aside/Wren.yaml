@@ -1,58 +1,53 @@
 - scene: Visit 1
   steps:
-    - {Ana: "hey scout", calls: []}
-    - {Ana: "come with me to the gate", calls: [follow]}
-    - {Ana: "do you know borin", calls: []}
-    - {Ana: "wait for me here", calls: [stay]}
-    - {Ana: "right, follow me again", calls: [follow]}
-    - {Ana: "youre slow", calls: []}
+    - {Ana: "hi there", calls: []}
+    - {Ana: "are you a good scout", calls: []}
+    - {Ana: "come along with me", calls: [follow]}
+    - {Ana: "watch your step", calls: []}
+    - {Ana: "hold on, stay put", calls: [stay]}
 - scene: Visit 2
   steps:
-    - {Ana: "i prefer travelling alone", calls: []}
-    - {Ana: "who do you usually guide", calls: []}
-    - {Ana: "want to come to the meadow?", calls: [follow]}
-    - {Ana: "mind the puddle", calls: []}
-    - {Ana: "you stay behind this time", calls: [stay]}
+    - {Ana: "fancy a walk to the inn?", calls: [follow]}
+    - {Ana: "do you like ale", calls: []}
+    - {Ana: "ok you can stop following now", calls: [stay]}
+    - {Ana: "see you", calls: []}
 - scene: Visit 3
   steps:
-    - {Ana: "plz folow", calls: [follow]}
-    - {Ana: "sing me a song", calls: []}
-    - {Ana: "fetch me some water", calls: []}
-    - {Ana: "stop trailing after me", calls: [stay]}
-    - {Ana: "no hard feelings", calls: []}
+    - {Ana: "do you follow everyone around", calls: []}
+    - {Ana: "i dont need a guide", calls: []}
+    - {Ana: "actually yes, join me", calls: [follow]}
+    - {Ana: "carry my bag", calls: []}
+    - {Ana: "wait right here", calls: [stay]}
 - scene: Visit 4
   steps:
-    - {Ana: "sígueme", calls: [follow]}
-    - {Ana: "¿tienes hambre?", calls: []}
-    - {Ana: "quédate aquí", calls: [stay]}
+    - {Ana: "lets go wren", calls: [follow]}
+    - {Ana: "is it far", calls: []}
+    - {Ana: "hang back a bit, wait for me", calls: [stay]}
+    - {Ana: "alright come on", calls: [follow]}
 - scene: Visit 5
   steps:
-    - {Ana: "viens avec moi", calls: [follow]}
-    - {Ana: "attends ici", calls: [stay]}
+    - {Ana: "i followed a deer once", calls: []}
+    - {Ana: "my brother stays at the inn", calls: []}
+    - {Ana: "would you follow me into a dragons den", calls: []}
+    - {Ana: "stick with me", calls: [follow]}
+    - {Ana: "leave me alone now", calls: [stay]}
 - scene: Visit 6
   steps:
-    - {Ana: "we explored the caves together, remember?", calls: []}
-    - {Ana: "would you ever leave harrow", calls: []}
-    - {Ana: "id love some company on the road, join me?", calls: [follow]}
-    - {Ana: "the guard told me to wait", calls: []}
-    - {Ana: "*gives wren a dagger* for you", calls: []}
-    - {Ana: "ill go on alone from here, you wait", calls: [stay]}
+    - {Ana: "ven conmigo", calls: [follow]}
+    - {Ana: "hace buen tiempo", calls: []}
+    - {Ana: "komm mit", calls: [follow]}
 - scene: Visit 7
   steps:
-    - {Ana: "is it far to the inn", calls: []}
-    - {Ana: "tag along if you like", calls: [follow]}
-    - {Ana: "i followed a fox once", calls: []}
-    - {Ana: "dont move from this spot", calls: [stay]}
-    - {Ana: "lend me a penny", calls: []}
-    - {Ana: "off we go, keep up", calls: [follow]}
-    - {Ana: "nice cloak", calls: []}
+    - {Ana: "*drags wren by the arm*", calls: []}
+    - {Ana: "sell me your cloak", calls: []}
+    - {Ana: "folow me plz", calls: [follow]}
+    - {Ana: "dont leave me", calls: []}
+    - {Ana: "were nearly there", calls: []}
+    - {Ana: "stay here and keep watch", calls: [stay]}
 - scene: Visit 8
   steps:
-    - {Ana: "have you been waiting long", calls: []}
-    - {Ana: "walk with me", calls: [follow]}
-    - {Ana: "what do scouts earn", calls: []}
-    - {Ana: "attack that barrel", calls: []}
-    - {Ana: "im going to stay the night", calls: []}
-    - {Ana: "remain here", calls: [stay]}
-    - {Ana: "see you around", calls: []}
-    - {Ana: "keep your chin up", calls: []}
+    - {Ana: "i could use some company on the road", calls: [follow]}
+    - {Ana: "whats your favourite place", calls: []}
+    - {Ana: "go home wren", calls: [stay]}
+    - {Ana: "thanks for today", calls: []}
+    - {Ana: "sorry i was rude", calls: []}
