@@ -1,5 +1,7 @@
 """What becomes of a model's answers: true ones, wrong ones and none."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -347,3 +349,35 @@ def test_a_line_that_names_nothing_ends_only_the_latest_entry():
     script = ScriptedReader(says, ends=[("dragon", "Scrap"), ("barge", "Scrap")])
     left = after(script, *(f"Ana: {text}" for text in says))
     assert (left["goal"], left["decisions"]) == ("slay the dragon", [])
+
+
+ORDER = Note("goal", "get a rope", ANA, "Ana", (1,))
+
+
+def ended_by_a_sale(*notes, chooses_actions=True):
+    model = FakeModel(ScriptedReader(ends=[("KeyError", "KeyError")]))
+    model.chooses_actions = chooses_actions
+    [line] = talk("TOOL: Sold, with no KeyError.", start=2)
+    line = replace(line, speaker=ANA, tool="sell", arguments='{"item": "rope", "count": 1}')
+    return ended_by(Reading(line, label="done"), notes, asker=options(model)["asker"], words=WORDS)
+
+
+def test_a_call_ends_its_order_and_the_error_that_it_shows_fixed():
+    error = Note("errors", "KeyError: 'x'", ANA, "Ana", (1,))
+    assert set(ended_by_a_sale(ORDER, error)) == {ORDER, error}
+
+
+@pytest.mark.parametrize(
+    "goal", [replace(ORDER, text="find the Count's lost item"), replace(ORDER, lines=())]
+)
+def test_a_call_ends_no_goal_by_its_parameters_names_nor_one_that_staff_wrote(goal):
+    assert ended_by_a_sale(goal) == ()
+
+
+def test_the_first_step_of_a_task_does_not_end_its_goal():
+    assert ended_by_a_sale(ORDER, chooses_actions=False) == ()
+
+
+def test_a_what_if_leaves_the_goal_to_the_real_quest():
+    held = after(ScriptedReader(SLAY), "Ana: what if i had to steal the crown", f"Ana: {QUEST}")
+    assert held["goal"] == "slay the dragon" and "crown" not in str(held)

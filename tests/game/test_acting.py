@@ -42,6 +42,13 @@ class Shopkeeper(Timmy):
         return Say("Come through.")
 
 
+class Smith(Shopkeeper):
+    @tool
+    def weigh(self, context, item: str):
+        """Weigh something."""
+        return "3 pounds"
+
+
 class Model:
     """`answers` maps the name of a question's wording to its answer, or to that with its odds."""
 
@@ -160,17 +167,26 @@ def test_in_doubt_it_asks_back_and_only_a_yes_acts(shop, ana, model, line, chose
     assert len(sold(shop)) == count
 
 
-def test_a_result_is_told_beside_the_games_own_words(make_npc, ana, model):
-    class Smith(Shopkeeper):
-        @tool
-        def weigh(self, context, item: str):
-            """Weigh something."""
-            return "3 pounds"
+@pytest.mark.parametrize(
+    ("reply", "heard"),
+    [("It is 3 pounds.", '1 rope. It is 3 pounds."'), ("Timmy:", '2 coins for 1 rope."')],
+)
+def test_the_games_own_words_are_spoken_with_a_result_or_without(
+    make_npc, ana, model, reply, heard
+):
+    make_npc(typeclass=Smith, attributes=[("stock", ["rope"])])
+    model.answers["chooser"], model.reply = 'sell("rope"); weigh("rope")', reply
+    assert heard in ana.do("talk a rope, and weigh it")
 
-    smith = make_npc(attributes=[("stock", ["rope"])])
-    smith.__class__ = Smith
-    model.answers["chooser"], model.reply = 'sell("rope"); weigh("rope")', "It is 3 pounds."
-    assert "2 coins for 1 rope. It is 3 pounds." in ana.do("talk a rope, and weigh it")
+
+def test_a_fact_that_came_with_an_order_outlasts_it(shop, ana, model, server):
+    line = "im a tanner and i need a rope"
+    server.read.says[line] = "goal: need a rope\nfact: Ana is a tanner (work)"
+    model.answers["chooser"] = 'sell("rope")'
+    ana.do(f"talk {line}")
+    assert shop.memory.catch_up() and "rope" not in str(shop.db.working_memory)
+    assert [fact["text"] for fact in shop.memory.facts(ana.character)] == ["Ana is a tanner"]
+    assert ArchivedLine.objects.get(text=line).outdated_by is None
 
 
 def test_an_order_is_not_doubled(shop, ana, model):
@@ -271,6 +287,27 @@ def test_voiced_words_keep_their_numbers_and_meaning(shop, ana, model, server, v
     server.read = lambda request: "no" if "or free" in text_of(request) else reader(request)
     expected = voiced if is_kept else "That is 2 coins for 1 rope."
     assert expected in ana.do("talk a rope")
+
+
+@pytest.mark.parametrize(
+    ("given", "voiced", "is_kept"),
+    [
+        ("Go up the stairs.", "Go down the stairs.", False),
+        ("You may rest, but may not enter.", "You may not rest, but may enter.", False),
+        ("I am shut, friend.", "I’m shut friend!", True),
+    ],
+)
+def test_only_the_same_words_need_no_check(npc, ana, server, given, voiced, is_kept):
+    npc.at_heard, server.respond = lambda *_, **__: Say(given, voiced=True), voiced
+    server.read.false = ["in any words"]
+    assert (voiced if is_kept else given) in ana.do("talk hello")
+
+
+def test_a_pose_hands_nothing_over(shop, ana, model):
+    model.answers["checker_of_deeds"], model.reply = "does", "Your pass is accepted."
+    shown = ana.do('pose hands Timmy a signed pass. "All in order?"')
+    assert WORDS.plain_nothing_done in shown and "accepted" not in shown
+    assert WORDS.only_mimed in text_of(model.replies()[-1])
 
 
 def test_a_hook_may_say_words(npc, ana, server):

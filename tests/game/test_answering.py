@@ -59,10 +59,22 @@ def test_another_players_horse_and_a_whisper_are_no_evidence(npc, ana, bo, small
     )
 
 
-def test_what_the_model_made_up_is_no_evidence(npc, ana, server, small):
-    server.respond = "I guess the horse is called thunder"
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("what is the horse called?", None),
+        ("what horse have i bought off you?", None),
+        ("what horse did i buy from you?", None),
+        ("what did you call the horse?", "thunder"),
+    ],
+)
+def test_what_the_model_made_up_is_evidence_only_of_what_it_said(
+    npc, ana, server, small, question, text
+):
+    server.respond = "I guess the horse you bought is called thunder"
     ana.do("talk fine day for a ride")
-    assert npc.memory.answer(ana.character, "what is the horse called?") is None
+    found = npc.memory.answer(ana.character, question)
+    assert (found and found["text"]) == text
 
 
 def test_an_outdated_line_is_no_evidence(npc, ana, server, small):
@@ -80,6 +92,20 @@ def test_two_questions_get_two_answers(npc, ana, small):
         npc.memory.record(ana.character, text)
     found = npc.memory.answer(ana.character, "whats my horse called and whats my boat called")
     assert found["text"] == "Biscuit; Gull"
+
+
+def test_a_reply_to_two_questions_is_shown_both_answers(npc, ana, server, small):
+    told = ("isolde is my cousin", "my job is tanning")
+    for text in told:
+        ana.do(f"talk {text}")
+    server.respond = "Isolde is your cousin. Your job is tanning."
+    assert server.respond in ana.do("talk whos isolde again and whats my job")
+    assert all(text in last_prompt(server) for text in told)
+
+
+def test_a_question_of_time_may_have_no_spaced_word(npc, ana, small):
+    npc.memory.record(ana.character, "铺子明天开门")
+    assert "Very well." in ana.do("talk 什么时候开门？")
 
 
 @pytest.mark.parametrize(
@@ -172,6 +198,7 @@ def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, 
         ("what is my dog called?", "As you mentioned, Rex.", WORDS.plain_unknown),
         ("i paid for a room yesterday, right?", "You did indeed pay.", WORDS.plain_no_memory),
         ("remember when we killed that dragon", "We were so brave!", WORDS.plain_no_memory),
+        ("remember when we killed that dragon", "Aye — we were brave…", WORDS.plain_no_memory),
         ("remember when we fought?", "I do! But not where.", "But not where."),
         ("i need to find my cousin Ilse", "Oh dear. She was seen in Tarn.", "Oh dear."),
         ("what is the capital of France?", "That is Paris.", "That is Paris."),
@@ -184,6 +211,17 @@ def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, 
 def test_nothing_is_made_up_about_a_player(npc, ana, server, line, written, spoken):
     server.respond = written
     assert ana.do(f"talk {line}").endswith(f'says, "{spoken}"')
+
+
+@pytest.mark.parametrize("by_game", [True, False])
+def test_a_failed_reply_still_confirms_what_the_game_recorded(npc, ana, server, by_game):
+    if by_game:
+        npc.memory.event("Ana paid for a room yesterday.", about=ana.character)
+    else:
+        npc.memory.record(ana.character, "i paid for a room yesterday")
+    server.read.finds, server.respond = "yes", "You paid 90 coins."
+    spoken = 'From what I know: "yes".' if by_game else WORDS.plain_unknown
+    assert spoken in ana.do("talk i paid for a room yesterday, right?")
 
 
 def test_a_large_model_gets_all_the_evidence_and_a_free_hand(npc, ana, server, small, configure):

@@ -121,3 +121,13 @@ def test_lore_is_found_by_meaning(npc, teach, prompt, server, configure, monkeyp
     runtime.lore_indexes.clear()
     monkeypatch.setattr(index.LoreIndex, "_store", None)
     assert "Sedge" in prompt("im bleeding") and len(stored) == 41
+
+
+def test_an_entry_is_shown_though_a_short_name_has_moved_its_passages(make_npc, ana):
+    npc = make_npc("Al")
+    text = "{{char}} sweeps the yard. " * 15 + "The well is poisoned."
+    lore.sync("town", [LoreEntry(text=text)], source="town.md")
+    npc.db.lore_books = ["town"]
+    assert "The well is poisoned." in text_of(
+        npc.memory.preview(ana.character, "is the well poisoned?")
+    )

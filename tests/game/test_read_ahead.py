@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
+from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
+from timmy_contrib.game.upkeep.read_ahead import at_start
 
 LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 OLLAMA = {"/api/ps": {"models": [{"name": "scripted", "context_length": 8192}]}}
@@ -30,7 +32,9 @@ def test_an_unchanged_prompt_is_sent_once(npc, ana, server):
     server.routes = LLAMA_CPP
     ana.do("talk hello")
     tick()
-    assert len(read_ahead(server)) == 1
+    sent = list(map(text_of, read_ahead(server)))
+    assert len(set(sent)) == len(sent)
+    assert sum(text.startswith("You are Timmy") for text in sent) == 1
 
 
 @pytest.mark.parametrize(
@@ -56,3 +60,14 @@ def test_recorded_lines_expect_no_next_one(npc, ana, server):
     chatter(npc, ana.character, 2)
     npc.memory.catch_up()
     assert not read_ahead(server)
+
+
+@pytest.mark.parametrize("billed", [False, True])
+def test_a_local_server_reads_the_questions_examples_at_the_start(server, configure, billed):
+    server.routes = LLAMA_CPP
+    configure(ENDPOINTS=[server.endpoint(billed=billed)])
+    for _ in range(2):
+        at_start()
+    fronts = [each["messages"][0]["content"] for each in (*server.requests, *server.readings)]
+    assert fronts.count(WORDS.reader) == fronts.count(WORDS.chooser) == (not billed)
+    assert bool(server.paths) != billed

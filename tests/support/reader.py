@@ -36,6 +36,8 @@ class ScriptedReader:
 
     def __call__(self, request):
         messages = request["messages"] if isinstance(request, dict) else request.messages
+        if messages[-1]["content"] == ".":  # The examples are only being read ahead.
+            return "."
         questions = {WORDS.reader_of_claims: self._check, WORDS.reader_of_changes: self._compare}
         if messages[0]["content"].startswith((WORDS.finder, WORDS.finder_of_claims)):
             return self.finds

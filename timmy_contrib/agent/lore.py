@@ -89,9 +89,11 @@ def write(chosen: Sequence[LoreHit], *, max_tokens: int, count: Counter) -> str:
 
 def _excerpt(entry: LoreEntry, found: Sequence[int]) -> str:
     parts = passages(entry.text)
+    # The passages were found before names were filled in, which can make them fewer.
+    found = [min(position, len(parts) - 1) for position in found]
     # A table's first row says what its columns are.
     wanted = {*(found or [0]), *([0] if "\n" in entry.text and len(parts[0]) < 100 else [])}
-    return f" {ELLIPSIS} ".join(parts[position] for position in sorted(wanted) if parts[position:])
+    return f" {ELLIPSIS} ".join(parts[position] for position in sorted(wanted) if parts)
 
 
 def _in_one_row(text: str) -> str:

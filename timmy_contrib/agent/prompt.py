@@ -35,7 +35,7 @@ from .lines import Line, Role, quote, speech
 from .placeholders import with_names
 from .recall import render
 from .repeats import without_repeats
-from .snapshot import Origin, Snapshot, Verdict, Writer
+from .snapshot import Snapshot, Verdict, Writer
 from .wording import fill
 
 SEPARATOR_TOKENS = 2
@@ -358,7 +358,6 @@ def _hints(snapshot: Snapshot) -> list[str]:
     words, finding, line = snapshot.config.words, snapshot.finding, snapshot.line
     if snapshot.steps:
         return [] if snapshot.calls_tools else [words.outcome_binds]
-    by_game = any(p.origin in (Origin.EVENT, Origin.GAME_NOTE) for p in finding.passages or ())
     by_verdict = {
         Verdict.OPEN: [
             words.fact_wanted,
@@ -367,7 +366,7 @@ def _hints(snapshot: Snapshot) -> list[str]:
         Verdict.MAYBE: [words.answer_maybe],
         Verdict.TOLD: [words.answer_found],
         Verdict.UNTOLD: [words.answer_unknown],
-        Verdict.CONFIRMED: [words.claim_confirmed if by_game else words.claim_reported],
+        Verdict.CONFIRMED: [words.claim_confirmed if finding.by_game else words.claim_reported],
         Verdict.UNCONFIRMED: [words.claim_unconfirmed],
     }
     if finding.verdict.binds:

@@ -5,10 +5,11 @@ These rules only pick the lines that the finder looks into. They never decide an
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..text import cues
-from ..text.grammar import parts_in, tokens
+from ..text.grammar import ENGLISH, parts_in, parts_of, tokens
 from ..text.sentences import is_question, only_asks, sentences
 from ..text.terms import is_small_talk, words
 from .lines import Role
@@ -50,7 +51,7 @@ def written_out(question: str) -> str:
 
 
 def asks_when(question: str) -> bool:
-    return bool(cues.ASKING_WHEN.match(question)) and words(question)[0] != "how"
+    return bool(cues.ASKING_WHEN.match(question)) and words(question)[:1] != ["how"]
 
 
 def asks_for_several(question: str) -> bool:
@@ -59,7 +60,11 @@ def asks_for_several(question: str) -> bool:
 
 def asks_about_npc(text: str) -> bool:
     """Whether it asks what the NPC has said, to which its own replies are the answer."""
-    return wants_a_fact(text) and tests_memory(text) and bool(cues.YOU.search(text))
+    if not (wants_a_fact(text) and tests_memory(text) and cues.YOU.search(text)):
+        return False
+    # "What did I buy from you?" asks what the speaker did.
+    parts = (parts_of(word, ENGLISH) for word in tokens(text))
+    return not any(verb & {"was", "have"} and "i" in subject for verb, subject in pairwise(parts))
 
 
 def asks_to_recall(text: str) -> bool:
@@ -120,17 +125,15 @@ def wants_a_fact(text: str) -> bool:
     return any(_questions_of_fact(text))
 
 
-def tests_memory(text: str, *, players: Iterable[str] = (), npc_name: str = "") -> bool:
+def tests_memory(text: str, *, players: Iterable[str] = ()) -> bool:
     """Whether it asks for a fact about a player, or about what the NPC has said or done."""
     names = {word for name in players for word in words(name)[:1]}
     for question in _questions_of_fact(text):
         said = [word.casefold() for word in tokens(question)]
         parts = parts_in(question)
-        # At either end, the NPC's name only calls it.
-        is_about_npc = "you" in parts or not set(words(npc_name)).isdisjoint(said[1:-1])
         # Other languages say "I" with the verb's ending, as in "cómo me llamo".
         is_own = parts & _FIRST_PERSON or parts >= {"me", "name"}
-        is_past = cues.REMEMBERING.search(question) or (is_about_npc and "was" in parts)
+        is_past = cues.REMEMBERING.search(question) or parts >= {"you", "was"}
         if is_own or is_past or names.intersection(said):
             return True
     return False

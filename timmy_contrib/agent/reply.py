@@ -111,7 +111,12 @@ class Replier:
         snapshot, told = self.look(), {say.words for say in says}
         steps = [step for step in snapshot.steps if step.text not in told]
         self.steps, self.on_sentence = 0, None
-        reply = self._worded(replace(snapshot, steps=steps))
+        try:
+            reply = self._worded(replace(snapshot, steps=steps))
+        except ModelError:
+            if not given:
+                raise
+            return Reply(given)  # Told to try again, the player would order it twice.
         return replace(reply, text=f"{given} {reply.text}".strip())
 
     def _worded(self, snapshot: Snapshot) -> Reply:

@@ -12,11 +12,11 @@ from .echoes import Source
 from .knowledge import Knowledge
 from .lines import Line
 from .lore import LoreHit
+from .notes import Notes
 from .recall.render import Found
 from .summary import sections
 from .summary.sections import SummaryEntry
 from .tools import Action
-from .working_memory import Notes
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,11 @@ class Finding:
     answer: str = ""
     passages: tuple[Passage, ...] | None = None  # the best first; None if nothing was ranked
     is_firm: bool = True  # False for a chat model's answer, which the reply may overrule
+
+    @property
+    def by_game(self) -> bool:
+        """Whether it rests on the game's word, and not only on someone's testimony."""
+        return any(p.origin in (Origin.EVENT, Origin.GAME_NOTE) for p in self.passages or ())
 
 
 @dataclass(frozen=True)

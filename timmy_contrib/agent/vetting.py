@@ -53,7 +53,8 @@ def plainly(snapshot: Snapshot) -> str:
     words, finding = snapshot.config.words, snapshot.finding
     if snapshot.steps:
         return words.plain_refusal if _was_refused(snapshot) else words.plain_done
-    if finding.answer and finding.verdict in (Verdict.TOLD, Verdict.OPEN):
+    is_recorded = finding.verdict is Verdict.CONFIRMED and finding.by_game
+    if finding.answer and (is_recorded or finding.verdict in (Verdict.TOLD, Verdict.OPEN)):
         return fill(words.plain_answer, answer=finding.answer)
     if finding.verdict is Verdict.UNCONFIRMED:
         return words.plain_no_memory
@@ -98,7 +99,7 @@ def _may_say(text: str, lines: list[Line], snapshot: Snapshot, asker: Asker) -> 
 
 def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -> bool:
     assert snapshot.line is not None
-    if terms(text) == terms(given) and parts_in(text) == parts_in(given):
+    if _spelled_out(text) == _spelled_out(given):
         return True
     allowed = f"{given} {snapshot.line.name} {snapshot.npc_name}"
     if not all(holds(text, each) for each in references(given)):
@@ -108,6 +109,11 @@ def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -
     spoken = Line(0, Role.NPC, snapshot.npc_name, text, snapshot.line.at)
     claim = Claim(f'{snapshot.npc_name} says, in any words: "{given}"', [spoken])
     return supported([claim], asker=asker, words=snapshot.config.words)[0]
+
+
+def _spelled_out(text: str) -> list[str]:
+    """Every word in order: "up" and "down" are both stop words, and a "not" can move."""
+    return [x.casefold() for x in tokens(text.replace("’", "'")) if any(map(str.isalnum, x))]
 
 
 def pieces_of(text: str) -> list[str]:
@@ -148,7 +154,8 @@ def _sources(snapshot: Snapshot, prompt: Prompt, *, with_line: bool = True) -> s
 def _denies(text: str, line: Line) -> bool:
     """In a language whose words for "not" are unknown, any sentence is taken to."""
     is_known = language_of(tokens(text)) == language_of(tokens(line.text))
-    return "not" in parts_in(text) or not (is_known and text.replace("’", "'").isascii())
+    is_plain = all(letter.isascii() for letter in text if letter.isalpha())
+    return "not" in parts_in(text) or not (is_known and is_plain)
 
 
 def _says_it(text: str, snapshot: Snapshot) -> bool:

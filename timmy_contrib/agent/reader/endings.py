@@ -1,5 +1,6 @@
 """Which earlier entries a line ends. Code picks the likely pairs, and the model judges each."""
 
+import re
 from dataclasses import replace
 from itertools import compress
 
@@ -7,7 +8,7 @@ from ...text.sentences import only_asks
 from ...text.terms import terms
 from ..asking import Asker, Question
 from ..check import quoted
-from ..lines import FAILED, Role, speech
+from ..lines import FAILED, Line, Role, speech
 from ..notes import DECISIONS, ERRORS, FILES, GOAL, INSTRUCTIONS, PLANS, PROMISES, Note, Notes
 from ..wording import Wording
 from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim, in_own_words
@@ -15,6 +16,8 @@ from .reading import SINGLE_TOPICS, TOPICS, Reading, as_claim, in_own_words
 MAX_PAIRS = 3  # for one line
 ORDER_LINES = 4  # from an order to its second call, with a question and a yes between
 SURE = 0.9  # In doubt both entries stay, which costs less than losing a true one.
+
+_PARAMETER = re.compile(r'"\w+":')  # in a call's JSON, which may be cut or broken
 
 # An entry as it stands until it ends.
 _STANDING = {
@@ -40,14 +43,15 @@ _EXAMPLES = (
 
 def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> Notes:
     """`held` is what has been learned so far: working memory, and facts in the same form."""
-    if reading.line.role is Role.TOOL and (served := _carried_out(reading, held)):
-        return served
+    # Where a model calls tools itself, a call may be only the first step toward the goal.
+    is_order = reading.line.role is Role.TOOL and asker.model.chooses_actions
+    served = _carried_out(reading.line, held) if is_order else ()
     pairs = _likely_pairs(reading, held)
     cases = [_case(quoted(reading.line), as_claim(note, _STANDING)) for note in pairs]
     ended = list(compress(pairs, (x.is_sure for x in asker.choose(about_changes(words), cases))))
     # "Scrap that" points at one thing: the latest. To end an older one too, a line has to name it.
     latest = max((note.last_line for note in ended), default=0)
-    return tuple(note for note in ended if note.last_line == latest or _shared(reading, note))
+    return (*served, *(x for x in ended if x.last_line == latest or _shared(reading, x)))
 
 
 def about_changes(words: Wording) -> Question:
@@ -63,16 +67,17 @@ def with_successor(reading: Reading, ended: Notes) -> Reading:
     return replace(reading, entries=tuple(in_own_words(reading.line, (), kinds[0], set())))
 
 
-def _carried_out(reading: Reading, held: Notes) -> Notes:
+def _carried_out(line: Line, held: Notes) -> Notes:
     """An order reads like a goal or a decision, and the tool that it names is the end of it."""
-    line = reading.line
-    done = set(terms(f"{line.tool.replace('_', ' ')} {line.arguments}"))
+    if line.text.startswith(FAILED):
+        return ()
+    done = set(terms(f"{line.tool.replace('_', ' ')} {_PARAMETER.sub('', line.arguments)}"))
     return tuple(
         note
         for note in held
         if note.kind in (GOAL, PLANS, DECISIONS)
         and note.speaker == line.speaker
-        and not (note.by_game or line.text.startswith(FAILED))
+        and not (note.by_game or note.by_staff)
         and 0 < line.number - note.last_line <= ORDER_LINES
         and done.intersection(terms(note.text))
     )

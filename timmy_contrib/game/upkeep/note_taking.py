@@ -202,6 +202,8 @@ def _judge(ctx: ConversationContext, reading: Reading, asker: Asker) -> _Judgeme
     verdicts = [(each, judge(each, list(standing.facts), author)) for each in found]
     # A line stays true for as long as anything else that it said does.
     still_true = {note.last_line for note in held if note not in ended}
+    if ended and line.role is not Role.PLAYER:  # It ends no fact, so none of those is held.
+        still_true |= {note.last_line for note in learning.peers(ctx.conversation, line).values()}
     outdated = frozenset(note.last_line for note in ended) - still_true - {0, line.number}
     return _Judgement(reading, author, ended, outdated, verdicts)
 
