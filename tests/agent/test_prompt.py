@@ -10,10 +10,10 @@ from tests.support.fake_model import count_tokens
 from timmy_contrib.agent.budget import plan_budget, request_tokens
 from timmy_contrib.agent.config import NpcConfig
 from timmy_contrib.agent.lines import Line, Role
+from timmy_contrib.agent.notes import Note
 from timmy_contrib.agent.prompt import build_prompt
 from timmy_contrib.agent.recall.render import Found
 from timmy_contrib.agent.snapshot import Snapshot
-from timmy_contrib.agent.working_memory import Note
 from timmy_contrib.llm.tokens import estimate
 
 AT = datetime(2026, 5, 1, tzinfo=UTC)

@@ -3,11 +3,8 @@ import pytest
 from tests.support.fake_model import count_tokens
 from tests.support.talk import ANA, BO, observed, talk
 from timmy_contrib.agent.edits import checked_notes
-from timmy_contrib.agent.working_memory import (
-    Note,
-    render,
-    to_plain,
-)
+from timmy_contrib.agent.notes import Note
+from timmy_contrib.agent.working_memory import render, to_plain
 
 NOTES = (
     Note("goal", "buy ale", BO, "Bo", (1,)),

@@ -42,7 +42,7 @@ class Shopkeeper(Timmy):
         return Say("Come through.")
 
 
-class Smith(Shopkeeper):
+class Chandler(Shopkeeper):
     @tool
     def weigh(self, context, item: str):
         """Weigh something."""
@@ -174,7 +174,7 @@ def test_in_doubt_it_asks_back_and_only_a_yes_acts(shop, ana, model, line, chose
 def test_the_games_own_words_are_spoken_with_a_result_or_without(
     make_npc, ana, model, reply, heard
 ):
-    make_npc(typeclass=Smith, attributes=[("stock", ["rope"])])
+    make_npc(typeclass=Chandler, attributes=[("stock", ["rope"])])
     model.answers["chooser"], model.reply = 'sell("rope"); weigh("rope")', reply
     assert heard in ana.do("talk a rope, and weigh it")
 

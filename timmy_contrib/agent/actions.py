@@ -40,7 +40,7 @@ _ANY_VALUE = r"[^;()\n]{1,200}"
 class Plan:
     calls: tuple[ToolCall, ...] = ()
     is_sure: bool = True
-    is_named: bool = False  # whether the player gave its values
+    is_named: bool = False  # whether the line has the words or the values of each call
 
 
 def plan(snapshot: Snapshot, asker: Asker) -> Plan:
@@ -54,7 +54,7 @@ def plan(snapshot: Snapshot, asker: Asker) -> Plan:
     snapshot = replace(snapshot, line=replace(snapshot.line, text=text))
     # The NPC's last reply sways the model, and is shown only for a line that cannot stand alone.
     last = _last_words(snapshot)
-    shown = last * is_small_talk(text)
+    shown = last if is_small_talk(text) else ""
     [act] = asker.choose(requesting(snapshot), [_act_case(shown, text)])
     if act.is_likely:
         found = _chosen(snapshot, shown, asker)
@@ -66,6 +66,7 @@ def plan(snapshot: Snapshot, asker: Asker) -> Plan:
         return Plan(_chosen(replace(snapshot, actions=lookups), "", asker).calls if lookups else ())
     if act.odds.get("remark", 0) >= Question.sure:
         return Plan()
+    # A refusal or a doubtful remark can still be an order, as "stop" is to a companion.
     found = _chosen(snapshot, shown, asker)
     return Plan(found.calls[:1] if found.is_named and found.is_sure else (), is_sure=False)
 

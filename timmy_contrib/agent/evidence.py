@@ -30,28 +30,16 @@ LORE_SHARPNESS = 5  # log odds for each point of a search's score
 
 def passages_of(snapshot: Snapshot) -> list[Passage]:
     """Without what is outdated, what only asks, and what the model made up."""
-    found = [*_lines(snapshot), *_entries(snapshot), *_lore(snapshot)]
-    rows = (
-        (Origin.HEARSAY, snapshot.relevant_hearsay, MATCHED_PRIOR),
-        (Origin.HEARSAY, snapshot.hearsay, HELD_PRIOR),
-        (Origin.GAME_NOTE, snapshot.game_notes, MATCHED_PRIOR),
-        (Origin.GAME_NOTE, snapshot.game_state, HELD_PRIOR),
-    )
-    for origin, text, prior in rows:
-        held = filter(str.strip, text.splitlines()[:MOST_OF_EACH])
-        speaker = None if text is snapshot.relevant_hearsay else snapshot.speaker
-        found += (
-            Passage(
-                origin,
-                row,
-                prior,
-                speaker=speaker,
-                shows=(row,),
-                is_current=text is snapshot.game_notes,
-            )
-            for row in held
-        )
-    return found
+    speaker = snapshot.speaker
+    return [
+        *_lines(snapshot),
+        *_entries(snapshot),
+        *_lore(snapshot),
+        *_rows(snapshot.relevant_hearsay, Origin.HEARSAY, MATCHED_PRIOR, None),
+        *_rows(snapshot.hearsay, Origin.HEARSAY, HELD_PRIOR, speaker),
+        *_rows(snapshot.game_notes, Origin.GAME_NOTE, MATCHED_PRIOR, speaker, is_current=True),
+        *_rows(snapshot.game_state, Origin.GAME_NOTE, HELD_PRIOR, speaker),
+    ]
 
 
 def background_of(snapshot: Snapshot) -> list[Passage]:
@@ -81,6 +69,13 @@ def narrowed(snapshot: Snapshot, kept: Collection[Passage]) -> Snapshot:
         knowledge=knowledge
         and replace(knowledge, matches=tuple(f for f in knowledge.searchable() if f in shown)),
     )
+
+
+def _rows(
+    text: str, origin: Origin, prior: float, speaker: int | None, *, is_current: bool = False
+) -> Iterator[Passage]:
+    for row in filter(str.strip, text.splitlines()[:MOST_OF_EACH]):
+        yield Passage(origin, row, prior, speaker=speaker, shows=(row,), is_current=is_current)
 
 
 def _lines(snapshot: Snapshot) -> Iterator[Passage]:

@@ -7,7 +7,7 @@ The weights were chosen on the tuning halves of `benchmarks.answers` and `benchm
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -185,9 +185,8 @@ class Finder:
         answer, margin = self.small.mark(question, passage.context, passage.text)
         sought = set(terms(question)) - NO_SUBJECT - set(terms(" ".join(snapshot.names.values())))
         shared = len(sought.intersection(terms(f"{passage.context} {passage.text}")))
-        if margin + SHARED_WORD_ODDS * shared < LEAST_ODDS or set(words(answer)) <= {
-            *words(f"{question} {passage.lead}")
-        }:
+        is_echo = set(words(answer)) <= set(words(f"{question} {passage.lead}"))
+        if is_echo or margin + SHARED_WORD_ODDS * shared < LEAST_ODDS:
             answer = ""
         weight = MARGIN_WEIGHT
         if questions.asks_when(question):
@@ -265,27 +264,15 @@ class Finder:
         if opening == ["unknown"]:
             return Finding(Verdict.UNTOLD, passages=())
         if opening in (["yes"], ["no"]):
-            sought = set(terms(snapshot.line.text)) - NO_SUBJECT
-            on_it = tuple(
-                p for p in rows if sought.intersection(terms(rows[p].partition(": ")[2] or rows[p]))
-            )
-            held = sought.intersection(terms(" ".join(map(rows.__getitem__, on_it))))
-            if not on_it or (opening == ["yes"] and 2 * len(held) <= len(sought)):
-                return Finding(Verdict.UNTOLD, passages=())
-            verdict = Verdict.CONFIRMED if opening == ["yes"] else Verdict.OPEN
-            return Finding(verdict, opening[0], on_it[:2])
+            return _yes_or_no(opening[0], snapshot.line.text, rows)
         new = set(terms(answer)) - set(terms(asked))
         sources = [p for p in rows if new.intersection(terms(rows[p]))][:MOST_OTHERWISE]
-        said = " ".join([asked, *map(rows.__getitem__, sources)])
-        if (
-            not sources
-            or new - set(terms(said))
-            or not all(holds(said, x) for x in references(answer))
-        ):
-            if sources:
-                return Finding(Verdict.OPEN, passages=tuple(sources))
+        if not sources:
             # Where the small models found nothing either, that settles it.
             return Finding(Verdict.UNTOLD, passages=()) if self._reads(snapshot) else Finding()
+        said = " ".join([asked, *map(rows.__getitem__, sources)])
+        if new - set(terms(said)) or not all(holds(said, x) for x in references(answer)):
+            return Finding(Verdict.OPEN, passages=tuple(sources))
         return Finding(Verdict.TOLD, answer, tuple(sources), is_firm=False)
 
 
@@ -308,6 +295,16 @@ def _row(passage: Passage) -> str:
     return speech(f"{passage.lead.replace(' said:', ':')} {passage.text}")
 
 
+def _yes_or_no(answer: str, question: str, rows: Mapping[Passage, str]) -> Finding:
+    """Either needs a passage on the matter, and a yes needs most of the question's words."""
+    sought = set(terms(question)) - NO_SUBJECT
+    on_it = [p for p in rows if sought.intersection(terms(rows[p].partition(": ")[2] or rows[p]))]
+    held = sought.intersection(terms(" ".join(rows[p] for p in on_it)))
+    if not on_it or (answer == "yes" and 2 * len(held) <= len(sought)):
+        return Finding(Verdict.UNTOLD, passages=())
+    return Finding(Verdict.CONFIRMED if answer == "yes" else Verdict.OPEN, answer, tuple(on_it[:2]))
+
+
 def _likeliest(ranked: Sequence[_Candidate], passages: Sequence[Passage]) -> list[Passage]:
     """For the chat model. If what is asked about was mentioned, other things are no answer. If it
     was not, it may have been told in other words, which only the embeddings can see."""
@@ -328,9 +325,9 @@ def _best_few(ranked: Sequence[_Candidate]) -> list[Passage]:
         return []
     best, again = ranked[0], set(terms(ranked[0].answer))
     rest = [each for each in ranked[1:] if not (again and again <= set(terms(each.passage.text)))]
-    chances = [math.exp(each.score - best.score) for each in ranked]
-    chances = [sum(chances) - sum(math.exp(each.score - best.score) for each in rest)]
-    chances += (math.exp(each.score - best.score) for each in rest)
+    whole = sum(math.exp(each.score - best.score) for each in ranked)
+    others = [math.exp(each.score - best.score) for each in rest]
+    chances = [whole - sum(others), *others]  # The best one gets the share of its repeats.
     before = accumulate(chances, initial=0.0)
     enough = COVERED * sum(chances)
     return [

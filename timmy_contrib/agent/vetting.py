@@ -24,9 +24,8 @@ def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
     """What may be spoken of it. Empty if it fails."""
     line, finding = snapshot.line, snapshot.finding
     is_bound = finding.verdict.binds or bool(snapshot.steps and prompt.has_hints)
-    if not (
-        line and (is_bound or (prompt.has_hints and (snapshot.actions or _tells_of_own(line))))
-    ):
+    may_invent = line and prompt.has_hints and (snapshot.actions or _tells_of_own(line))
+    if not (line and (is_bound or may_invent)):
         return text
     known, pieces = _sources(snapshot, prompt), pieces_of(text)
     # German gives every noun a capital.

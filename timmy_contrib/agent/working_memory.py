@@ -27,20 +27,8 @@ from .notes import (
     without,
 )
 from .reader.reading import Reading
-from .reader.rules import observe
+from .reader.rules import observe as observe
 from .wording import DEFAULT_WORDING, Wording, fill
-
-__all__ = [
-    "Note",
-    "Notes",
-    "apply",
-    "by_importance",
-    "observe",
-    "of_kinds",
-    "render",
-    "seen_by",
-    "to_plain",
-]
 
 _MAX_RANKED = 60  # more than any budget shows; each one tried costs a count of tokens
 _PERSONAL = (GOAL, PLANS, INSTRUCTIONS, PROMISES)

@@ -18,8 +18,8 @@ from ..engine.threads import on_reactor
 from ..memory.context import ConversationContext
 from ..models import Conversation
 from ..text.dates import Mention, mentions, shortened
+from . import hooks
 
-MIXIN = f"{__package__}.mixin"
 ABSENCE = timedelta(hours=1)
 REMINDED_LINES = 12  # for so many lines after an absence, the prompt tells of it
 
@@ -35,9 +35,9 @@ def age_label(ctx: ConversationContext, at: datetime) -> str:
 
 def labels(ctx: ConversationContext, dated: Iterable[Any], aged: Iterable[Any]) -> tuple[Any, Any]:
     """The date and the age of these moments. For a worker."""
-    dated, hooks = list(dated), ("get_date_label", "get_age_label")
+    dated = list(dated)
     # Only a game's own hooks have to run on its thread.
-    if dated and any(getattr(ctx.npc, hook).__module__ != MIXIN for hook in hooks if ctx.npc):
+    if dated and ctx.npc and hooks.overrides(ctx.npc, "get_date_label", "get_age_label"):
         return on_reactor(_labels, ctx, dated, aged)
     return _labels(ctx, dated, aged)
 

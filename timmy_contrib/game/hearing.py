@@ -10,7 +10,6 @@ from evennia.utils import logger
 from evennia.utils.ansi import strip_ansi
 
 from ..agent.lines import Role
-from ..agent.tools import Say
 from ..engine import markup, staff
 from ..engine.runtime import runtime
 from ..memory import archive
@@ -18,7 +17,7 @@ from ..memory.context import ConversationContext, context_for, is_timmy
 from ..text import poses
 from ..text.asides import in_character
 from ..text.text import one_line, printable
-from . import attention, limits, queue, script
+from . import attention, hooks, limits, queue, script
 
 _QUOTED = re.compile(r'["“„«「](?:\|n)?(.*?)(?:\|n)?["”“»」][^"”“»」]*$', re.DOTALL)
 # rpsystem wraps a whisper for an emote, which Evennia's whisper command then quotes again.
@@ -104,15 +103,8 @@ def hear(ctx: ConversationContext, character: Any, text: str) -> None:
     whisper = ctx.conversation.whispered
     if not whisper:
         attention.turn_to(ctx)
-    answer = staff.call_hook(ctx.npc, "at_heard", text, character, whisper=whisper)
-    queue.enqueue(ctx, row, answer=as_answer(answer))
-
-
-def as_answer(returned: Any) -> Say | None:
-    """What a hook returned: words to say, none for silence, or None to leave it to the model."""
-    if isinstance(returned, str) or returned is False:
-        return Say(returned or "")
-    return returned if isinstance(returned, Say) else None
+    answer = hooks.answer_of(ctx.npc, "at_heard", text, character, whisper=whisper)
+    queue.enqueue(ctx, row, answer=answer)
 
 
 def _another_npc_has_it(ctx: ConversationContext, character: Any, line: int) -> bool:

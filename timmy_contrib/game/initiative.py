@@ -11,13 +11,12 @@ from ..agent.lines import Role
 from ..agent.placeholders import fill_names
 from ..agent.tools import Say
 from ..agent.wording import fill
-from ..engine import staff
 from ..engine.objects import is_character
 from ..engine.runtime import runtime
 from ..engine.threads import reactor, soon, start_job
 from ..memory import archive, regard, visibility
 from ..memory.context import ConversationContext, context_for, is_timmy
-from . import attention, dating, hearing, limits, queue, script, sight, witnessing
+from . import attention, dating, hearing, hooks, limits, queue, script, sight, witnessing
 from .upkeep import read_ahead
 
 GREETED_AFTER = timedelta(minutes=30)  # since they last spoke with each other
@@ -84,7 +83,7 @@ def _read_ahead(ctx: ConversationContext) -> None:
 def _greet(ctx: ConversationContext, *, stranger: bool) -> None:
     assert ctx.speaker is not None
     words, name = ctx.config.words, ctx.speaker.name
-    greeting = _answer_of(ctx, "get_greeting", ctx.character, stranger=stranger)
+    greeting = hooks.answer_of(ctx.npc, "get_greeting", ctx.character, stranger=stranger)
     if greeting is None or greeting.words:
         event = fill(words.stranger_arrives if stranger else words.friend_arrives, name=name)
         if greeting:
@@ -118,14 +117,10 @@ def _receive(npc: Any, giver: Any) -> None:
     script.ensure_running()
     event = fill(ctx.config.words.gift, **names)
     row = archive.append(ctx, Role.EVENT, event, awaiting_reply=will_answer)
-    answer = _answer_of(ctx, "at_gift", gifts, giver)
+    answer = hooks.answer_of(ctx.npc, "at_gift", gifts, giver)
     if answer is None:  # or else the game has dealt with it, as a payment or a bribe
         regard.note(ctx, row, "gift")
     if will_answer:
         limits.count_line(giver)
         attention.turn_to(ctx)
         queue.enqueue(ctx, row, answer=answer)
-
-
-def _answer_of(ctx: ConversationContext, hook: str, *args: Any, **kwargs: Any) -> Say | None:
-    return hearing.as_answer(staff.call_hook(ctx.npc, hook, *args, **kwargs))

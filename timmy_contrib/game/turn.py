@@ -23,7 +23,7 @@ from ..memory import archive, attributes, concealing, saved_prompts
 from ..memory.context import ConversationContext
 from ..models import ArchivedLine, Conversation, Memory, reusable
 from ..text.text import one_line
-from . import attention, dating, snapshot, speaking, tool_calls
+from . import attention, hooks, snapshot, speaking, tool_calls
 from .metering import account_of, client_for, count_usage
 from .scene import Scene, capture
 
@@ -97,7 +97,7 @@ class Turn:
             assert self._scene
             self._small = snapshot.small_models_for(self._scene, self.model)
             # A hook that may change the reply has to see all of it first.
-            may_start = type(self.npc).at_pre_reply.__module__ == dating.MIXIN
+            may_start = not hooks.overrides(self.npc, "at_pre_reply")
             replier = Replier(
                 look=self._look,
                 act=self._act,
@@ -105,9 +105,7 @@ class Turn:
                 words=self.ctx.config.words,
                 steps=self._steps_left(),
                 small=self._small,
-                on_sentence=self._start_soon
-                if may_start and "at_pre_reply" not in vars(self.npc)
-                else None,
+                on_sentence=self._start_soon if may_start else None,
             )
             return replier.answer(offer=self._offer.calls if self._offer else (), say=self._say)
         except Exception as error:

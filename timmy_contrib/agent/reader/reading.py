@@ -174,15 +174,10 @@ def _may_promise(line: Line, exchange: Sequence[Line], is_noted: Callable[[Line]
     """An answer to mere talk is not read, which saves a call on most turns."""
     if line.role is not Role.NPC or not line.speaker or line.corrected or is_small_talk(line.text):
         return False
-    return all(
-        last.role is not Role.TOOL  # What a tool did is on record already.
-        and (
-            last.role is not Role.PLAYER
-            or any(map(is_question, sentences(last.text)))
-            or is_noted(last)
-        )
-        for last in exchange[-1:]
-    )
+    last = exchange[-1] if exchange else None
+    if last and last.role is Role.PLAYER:
+        return any(map(is_question, sentences(last.text))) or is_noted(last)
+    return not (last and last.role is Role.TOOL)  # What a tool did is on record already.
 
 
 def _case(*lines: Line) -> str:
