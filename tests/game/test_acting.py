@@ -268,6 +268,12 @@ def test_what_a_reply_states_of_the_player_needs_a_source(
     assert heard in ana.do("talk my brother used to stay here")
 
 
+def test_a_reply_cannot_overturn_a_game_note(shop, ana, model, server):
+    shop.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
+    server.read.ends, model.reply = [("3 pence", "settled")], "The tab is settled."
+    assert WORDS.plain_nothing_done in ana.do("talk good night")
+
+
 def test_a_deed_that_was_not_done_is_not_spoken(shop, ana, model):
     model.answers["checker_of_deeds"], model.reply = "does", "Sure, lead the way!"
     assert WORDS.plain_nothing_done in ana.do("talk wanna tag along?")

@@ -291,7 +291,10 @@ class _Draft:
         language = line and with_hints and foreign_language(tokens_of(line.text))
         hints += [wording.other_language] * bool(language)
         hints += [wording.repeated] * bool(snapshot.repeated)
-        values = {"name": line and line.name, "answer": snapshot.finding.answer}
+        values = {
+            "name": line.name if line else snapshot.names.get(snapshot.speaker),
+            "answer": snapshot.finding.answer,
+        }
         return speech(fill(" ".join(hints), language=language, **values)) or wording.new_line
 
     def _context_parts(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from .asking import Asker, Question
 from .check import Claim, supported
 from .lines import FAILED, Line, Role, in_quotes
 from .prompt import Prompt
+from .reader.endings import overturned
 from .recall.index import possessions
 from .snapshot import Origin, Snapshot, Verdict
 from .wording import Wording, fill
@@ -66,6 +67,8 @@ def fits_the_deeds(text: str, snapshot: Snapshot, asker: Asker) -> bool:
     assert snapshot.line is not None
     if snapshot.steps and not (_was_refused(snapshot) or questions.asks(snapshot.line.text)):
         return _may_say(text, [snapshot.line, *snapshot.steps], snapshot, asker)
+    if _overturns_the_game(text, snapshot, asker):
+        return False
     said, reply = in_quotes(snapshot.line.text), in_quotes(text)
     [choice] = asker.choose(about_deeds(snapshot.config.words), [_CASE.format(said, reply)])
     wrong = "refuses" if snapshot.steps and not _was_refused(snapshot) else "does"
@@ -79,10 +82,8 @@ def fits_the_sources(text: str, snapshot: Snapshot, prompt: Prompt, asker: Asker
     case = _NEWS.format(in_quotes(line.text), in_quotes(text.replace(f"{line.name}'s", "your")))
     if not asker.choose(about_news(words), [case])[0].is_likely:
         return True
-    said = set(terms(text)) - set(terms(f"{line.name} {snapshot.npc_name}"))
     rows = _sources(snapshot, prompt, with_line=False).splitlines()
-    shared = {row: len(said.intersection(terms(row))) for row in rows}
-    nearest = sorted(filter(shared.get, shared), key=lambda row: -shared[row])[:NEAREST_SOURCES]
+    said, nearest = _said_in(text, snapshot), _nearest(rows, text, snapshot)[:NEAREST_SOURCES]
     # The model lets an addition pass if it fits, so most of the words have to be the sources'.
     if 2 * len(said.intersection(terms(" ".join(nearest)))) < len(said):
         return False
@@ -131,6 +132,27 @@ def about_deeds(words: Wording) -> Question:
 def about_news(words: Wording) -> Question:
     shown = tuple((_NEWS.format(said, reply), answer) for said, reply, answer in examples.NEWS)
     return Question(words.checker_of_news, shown, ("yes",), ("no",))
+
+
+def _overturns_the_game(text: str, snapshot: Snapshot, asker: Asker) -> bool:
+    """As "your tab is settled" does."""
+    assert snapshot.line is not None
+    notes = [*snapshot.game_notes.splitlines(), *sentences(snapshot.game_state)]
+    spoken = Line(0, Role.NPC, snapshot.npc_name, text, snapshot.line.at)
+    nearest = _nearest(notes, text, snapshot)[:1]
+    return any(overturned(nearest, spoken, asker=asker, words=snapshot.config.words))
+
+
+def _nearest(rows: list[str], text: str, snapshot: Snapshot) -> list[str]:
+    """Those that share words with the text, the most first."""
+    said = _said_in(text, snapshot)
+    shared = {row: len(said.intersection(terms(row))) for row in rows}
+    return sorted(filter(shared.get, shared), key=lambda row: -shared[row])
+
+
+def _said_in(text: str, snapshot: Snapshot) -> set[str]:
+    assert snapshot.line is not None
+    return set(terms(text)) - set(terms(f"{snapshot.line.name} {snapshot.npc_name}"))
 
 
 def _was_refused(snapshot: Snapshot) -> bool:

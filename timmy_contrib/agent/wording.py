@@ -117,7 +117,8 @@ class Wording:
     claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
     only_mimed: str = "What is between asterisks is only acted out: nothing has changed hands."
     nothing_done: str = (
-        "Answer in one short sentence. You are not selling, giving, opening or going anywhere now."
+        "You are not selling, giving, opening or going anywhere now."
+        " Answer {name} in one short sentence."
     )
     outcome: str = "What you did about the next line, and what came of it:"
     outcome_binds: str = "Tell {name} just that, in one short sentence."

@@ -47,11 +47,16 @@ def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> 
     is_order = reading.line.role is Role.TOOL and asker.model.chooses_actions
     served = _carried_out(reading.line, held) if is_order else ()
     pairs = _likely_pairs(reading, held)
-    cases = [_case(quoted(reading.line), as_claim(note, _STANDING)) for note in pairs]
-    ended = list(compress(pairs, (x.is_sure for x in asker.choose(about_changes(words), cases))))
+    claims = [as_claim(note, _STANDING) for note in pairs]
+    ended = list(compress(pairs, overturned(claims, reading.line, asker=asker, words=words)))
     # "Scrap that" points at one thing: the latest. To end an older one too, a line has to name it.
     latest = max((note.last_line for note in ended), default=0)
     return (*served, *(x for x in ended if x.last_line == latest or _shared(reading, x)))
+
+
+def overturned(claims: Sequence[str], line: Line, *, asker: Asker, words: Wording) -> list[bool]:
+    answers = asker.choose(about_changes(words), [_case(quoted(line), each) for each in claims])
+    return [answer.is_sure for answer in answers]
 
 
 def about_changes(words: Wording) -> Question:
