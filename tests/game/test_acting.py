@@ -42,6 +42,13 @@ class Shopkeeper(Timmy):
         return Say("Come through.")
 
 
+class Chandler(Shopkeeper):
+    @tool
+    def weigh(self, context, item: str):
+        """Weigh something."""
+        return "3 pounds"
+
+
 class Model:
     """`answers` maps the name of a question's wording to its answer, or to that with its odds."""
 
@@ -102,11 +109,33 @@ def test_an_order_of_several_things_is_spoken_as_written(shop, ana, model):
     assert "tools" not in asked and "two torches" in text_of(model.asked("chooser_of_requests")[0])
 
 
-@pytest.mark.parametrize("act", ["question", "refusal", "remark"])
-def test_only_a_request_is_shown_the_actions(shop, ana, model, act):
+@pytest.mark.parametrize(
+    ("act", "line", "answer"),
+    [
+        ("question", "about that rope", "Very well."),
+        ("refusal", "about that rope", "Shall I sell rope?"),
+        ("refusal", "not now", "Very well."),
+        ("remark", "about that rope", "Very well."),
+        (("remark", {"rem": 0.6, "req": 0.4}), "about that rope", "Shall I sell rope?"),
+    ],
+)
+def test_only_a_request_is_carried_out_at_once(shop, ana, model, act, line, answer):
     model.answers |= {"chooser_of_requests": act, "chooser": 'sell("rope")'}
-    assert "Very well." in ana.do("talk about that rope")
-    assert not (sold(shop) or model.asked("chooser"))
+    assert answer in ana.do(f"talk {line}") and not sold(shop)
+
+
+def test_a_thing_that_pads_an_order_is_left_out(shop, ana, model):
+    model.answers["chooser"] = 'sell("rope"); sell("torch")'
+    assert "Shall I sell torch?" in ana.do("talk a torch") and not sold(shop)
+
+
+def test_an_order_that_was_carried_out_is_no_goal(shop, ana, model, server):
+    server.read.says |= {"i need a rope": "goal: get a rope", "i seek Ilse": "goal: seek Ilse"}
+    ana.do("talk i seek Ilse")
+    model.answers["chooser"] = 'sell("rope")'
+    ana.do("talk i need a rope")
+    assert shop.memory.catch_up() and sold(shop) == [("rope", 1)]
+    assert "Ilse" in str(shop.db.working_memory) and "rope" not in str(shop.db.working_memory)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +165,28 @@ def test_in_doubt_it_asks_back_and_only_a_yes_acts(shop, ana, model, line, chose
     ana.do(f"talk {answer}")
     ana.do("talk yes")
     assert len(sold(shop)) == count
+
+
+@pytest.mark.parametrize(
+    ("reply", "heard"),
+    [("It is 3 pounds.", '1 rope. It is 3 pounds."'), ("Timmy:", '2 coins for 1 rope."')],
+)
+def test_the_games_own_words_are_spoken_with_a_result_or_without(
+    make_npc, ana, model, reply, heard
+):
+    make_npc(typeclass=Chandler, attributes=[("stock", ["rope"])])
+    model.answers["chooser"], model.reply = 'sell("rope"); weigh("rope")', reply
+    assert heard in ana.do("talk a rope, and weigh it")
+
+
+def test_a_fact_that_came_with_an_order_outlasts_it(shop, ana, model, server):
+    line = "im a tanner and i need a rope"
+    server.read.says[line] = "goal: need a rope\nfact: Ana is a tanner (work)"
+    model.answers["chooser"] = 'sell("rope")'
+    ana.do(f"talk {line}")
+    assert shop.memory.catch_up() and "rope" not in str(shop.db.working_memory)
+    assert [fact["text"] for fact in shop.memory.facts(ana.character)] == ["Ana is a tanner"]
+    assert ArchivedLine.objects.get(text=line).outdated_by is None
 
 
 def test_an_order_is_not_doubled(shop, ana, model):
@@ -196,6 +247,33 @@ def test_a_thing_that_is_not_on_offer_is_refused(shop, ana, model):
     assert "there is no sword; there is: rope, torch" in text_of(model.replies()[-1])
 
 
+@pytest.mark.parametrize(
+    ("reply", "heard"),
+    [
+        ("Your tab is 3 pence.", "Your tab is 3 pence."),
+        ("Indeed, your tab is 3 pence.", "Indeed, your tab is 3 pence."),
+        ("Your tab is settled.", WORDS.plain_noted),
+        ("Your brother tells lively stories.", WORDS.plain_noted),
+        ("Good evening. Your brother tells lively stories.", '"Good evening."'),
+        ("Try the market.", "Try the market."),
+    ],
+)
+@pytest.mark.parametrize("typeclass", [Timmy, Shopkeeper])
+def test_what_a_reply_states_of_the_player_needs_a_source(
+    make_npc, ana, model, server, typeclass, reply, heard
+):
+    npc = make_npc(typeclass=typeclass, attributes=[("stock", ["rope"])])
+    npc.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
+    server.read.personal, server.read.false, model.reply = ["Your", "Indeed"], ["settled"], reply
+    assert heard in ana.do("talk my brother used to stay here")
+
+
+def test_a_reply_cannot_overturn_a_game_note(shop, ana, model, server):
+    shop.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
+    server.read.ends, model.reply = [("3 pence", "settled")], "The tab is settled."
+    assert WORDS.plain_nothing_done in ana.do("talk good night")
+
+
 def test_a_deed_that_was_not_done_is_not_spoken(shop, ana, model):
     model.answers["checker_of_deeds"], model.reply = "does", "Sure, lead the way!"
     assert WORDS.plain_nothing_done in ana.do("talk wanna tag along?")
@@ -215,6 +293,27 @@ def test_voiced_words_keep_their_numbers_and_meaning(shop, ana, model, server, v
     server.read = lambda request: "no" if "or free" in text_of(request) else reader(request)
     expected = voiced if is_kept else "That is 2 coins for 1 rope."
     assert expected in ana.do("talk a rope")
+
+
+@pytest.mark.parametrize(
+    ("given", "voiced", "is_kept"),
+    [
+        ("Go up the stairs.", "Go down the stairs.", False),
+        ("You may rest, but may not enter.", "You may not rest, but may enter.", False),
+        ("I am shut, friend.", "I’m shut friend!", True),
+    ],
+)
+def test_only_the_same_words_need_no_check(npc, ana, server, given, voiced, is_kept):
+    npc.at_heard, server.respond = lambda *_, **__: Say(given, voiced=True), voiced
+    server.read.false = ["in any words"]
+    assert (voiced if is_kept else given) in ana.do("talk hello")
+
+
+def test_a_pose_hands_nothing_over(shop, ana, model):
+    model.answers["checker_of_deeds"], model.reply = "does", "Your pass is accepted."
+    shown = ana.do('pose hands Timmy a signed pass. "All in order?"')
+    assert WORDS.plain_nothing_done in shown and "accepted" not in shown
+    assert WORDS.only_mimed in text_of(model.replies()[-1])
 
 
 def test_a_hook_may_say_words(npc, ana, server):

@@ -130,3 +130,13 @@ def test_a_lock_among_the_keywords_is_refused(npc, teach, keyword):
     with pytest.raises(ValueError, match="looks like a lock"):
         lore.sync("town", [LoreEntry(text=SECRET, keywords=(keyword,))], source="code")
     assert not (lore.stored("town").exists() or lore.stored(memory_of(npc)).exists())
+
+
+def test_an_entry_is_shown_though_a_short_name_has_moved_its_passages(make_npc, ana):
+    npc = make_npc("Al")
+    text = "{{char}} sweeps the yard. " * 15 + "The well is poisoned."
+    lore.sync("town", [LoreEntry(text=text)], source="town.md")
+    npc.db.lore_books = ["town"]
+    assert "The well is poisoned." in text_of(
+        npc.memory.preview(ana.character, "is the well poisoned?")
+    )
