@@ -1,6 +1,7 @@
 """Which earlier entries a line ends. Code picks the likely pairs, and the model judges each."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
