@@ -24,17 +24,23 @@ class _Partner(NamedTuple):
 
 def name_pattern(thing: Any, *lookers: Any) -> str:
     """With rpsystem, the name that someone sees may be the only one that they know."""
-    seen = (thing.get_display_name(looker) for looker in lookers)
-    known = set(map(strip_ansi, (thing.key, *seen, *thing.aliases.all()))) - {""}
-    names = "|".join(map(re.escape, sorted(known, key=len, reverse=True))) or "(?!)"
-    return f"(?i:(?<!{_WORD_CHAR})(?:{names})(?!{_WORD_CHAR}))"
+    return _any_name([thing], *lookers)
+
+
+def _any_name(things: list[Any], *lookers: Any) -> str:
+    seen = (thing.get_display_name(looker) for thing in things for looker in lookers)
+    given = (name for thing in things for name in (thing.key, *thing.aliases.all()))
+    known = set(map(strip_ansi, (*given, *seen))) - {""}
+    names = "|".join(map(re.escape, sorted(known, key=lambda name: (-len(name), name)))) or "(?!)"
+    # Each `_WORD_CHAR` takes a millisecond to compile, and several if case is ignored.
+    return f"(?<!{_WORD_CHAR})(?i:{names})(?!{_WORD_CHAR})"
 
 
 def is_said_to(npc: Any, character: Any, text: str, *, may_continue: bool) -> bool:
     """Calling someone else ends the conversation. Mentioning them does not."""
     text, others = strip_ansi(text), _others(npc, character)
     own = name_pattern(npc, character)
-    theirs = "|".join(name_pattern(each, character, npc) for each in others) or "(?!)"
+    theirs = _any_name(others, character, npc)
     if calling.calls(text, own, theirs):
         return True
     if others and calling.calls(text, f"(?:{theirs})", own):
@@ -51,9 +57,8 @@ def is_posed_to(npc: Any, character: Any, pose: str, *, may_continue: bool) -> b
     """A pose has no way to call someone, so it is for whomever it names."""
     if re.search(name_pattern(npc, character), pose):
         return True
-    named = (name_pattern(each, character, npc) for each in _others(npc, character))
     is_open = may_continue and partner_of(character) == npc
-    return is_open and not any(re.search(pattern, pose) for pattern in named)
+    return is_open and not re.search(_any_name(_others(npc, character), character, npc), pose)
 
 
 def partner_of(character: Any) -> Any:

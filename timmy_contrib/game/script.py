@@ -5,6 +5,7 @@ query on an index, however many there are.
 """
 
 import gc
+import sys
 from datetime import datetime, timedelta
 from functools import cache
 
@@ -50,12 +51,13 @@ class TimmyWatcher(DefaultScript):
             start_job(read_ahead.at_start)
 
     def revive(self) -> None:
-        _freeze_heap()
+        _freeze_heap(len(sys.modules))
         # After a crash the Script says that it is active, but its timer is gone.
         if self.time_until_next_repeat() is None:
             self.start(interval=1)
 
     def at_repeat(self) -> None:
+        _freeze_heap(len(sys.modules))
         if database.is_locked():
             return  # or the whole game would wait with it
         start_due_upkeep()
@@ -68,8 +70,11 @@ class TimmyWatcher(DefaultScript):
 
 
 @cache
-def _freeze_heap() -> None:
-    """Python's full collections stop the game, and spend most of that time on loaded code."""
+def _freeze_heap(_modules: int) -> None:
+    """Python's full collections stop the game, and spend most of that time on loaded code.
+
+    The model's client and the web pages are loaded late, so this runs again after each import.
+    """
     gc.freeze()
 
 
