@@ -185,7 +185,8 @@ class Finder:
         answer, margin = self.small.mark(question, passage.context, passage.text)
         sought = set(terms(question)) - NO_SUBJECT - set(terms(" ".join(snapshot.names.values())))
         shared = len(sought.intersection(terms(f"{passage.context} {passage.text}")))
-        is_echo = set(words(answer)) <= set(words(f"{question} {passage.lead}"))
+        stems = terms if terms(answer) else words
+        is_echo = set(stems(answer)) <= set(stems(f"{question} {passage.lead}"))
         if is_echo or margin + SHARED_WORD_ODDS * shared < LEAST_ODDS:
             answer = ""
         weight = MARGIN_WEIGHT

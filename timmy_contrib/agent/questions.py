@@ -114,10 +114,8 @@ def is_about_player(snapshot: "Snapshot") -> bool:
 
 def concerns_speaker(text: str) -> bool:
     """Whether its answer may have to be about the speaker, or about someone whom they named."""
-    is_own = cues.FIRST_PERSON.search(text) or cues.ME.search(text)
-    return bool(
-        cues.POSSESSED.search(text) or (asks(text) and (is_own or cues.POINTING_BACK.search(text)))
-    )
+    points_back = asks(text) and cues.POINTING_BACK.search(text)
+    return bool(points_back or cues.FIRST_PERSON.search(text) or cues.ME.search(text))
 
 
 def wants_a_fact(text: str) -> bool:

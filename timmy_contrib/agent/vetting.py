@@ -54,7 +54,9 @@ def plainly(snapshot: Snapshot) -> str:
     if snapshot.steps:
         return words.plain_refusal if _was_refused(snapshot) else words.plain_done
     is_recorded = finding.verdict is Verdict.CONFIRMED and finding.by_game
-    if finding.answer and (is_recorded or finding.verdict in (Verdict.TOLD, Verdict.OPEN)):
+    # The finder's "no" means only that the sources do not say yes.
+    is_found = finding.verdict in (Verdict.TOLD, Verdict.OPEN) and finding.answer != "no"
+    if finding.answer and (is_recorded or is_found):
         return fill(words.plain_answer, answer=finding.answer)
     if finding.verdict is Verdict.UNCONFIRMED:
         return words.plain_no_memory
