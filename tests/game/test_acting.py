@@ -252,8 +252,8 @@ def test_a_thing_that_is_not_on_offer_is_refused(shop, ana, model):
     [
         ("Your tab is 3 pence.", "Your tab is 3 pence."),
         ("Indeed, your tab is 3 pence.", "Indeed, your tab is 3 pence."),
-        ("Your tab is settled.", WORDS.plain_noted),
-        ("Your brother tells lively stories.", WORDS.plain_noted),
+        ("Your tab is settled.", WORDS.plain_unknown),
+        ("Your brother tells lively stories.", WORDS.plain_unknown),
         ("Good evening. Your brother tells lively stories.", '"Good evening."'),
         ("Try the market.", "Try the market."),
     ],
@@ -265,7 +265,7 @@ def test_what_a_reply_states_of_the_player_needs_a_source(
     npc = make_npc(typeclass=typeclass, attributes=[("stock", ["rope"])])
     npc.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
     server.read.personal, server.read.false, model.reply = ["Your", "Indeed"], ["settled"], reply
-    assert heard in ana.do("talk my brother used to stay here")
+    assert heard in ana.do("talk and how is he?")
 
 
 def test_a_reply_cannot_overturn_a_game_note(shop, ana, model, server):

@@ -157,6 +157,10 @@ def wishing(words: Wording) -> Question:
     return Question(words.chooser_check, shown, ("yes",), ("no",))
 
 
+def about_effects(words: Wording) -> Question:
+    return Question(words.chooser_of_lookups, examples.EFFECTS, ("looks",), ("changes",))
+
+
 def menu(snapshot: Snapshot) -> str:
     """All of the case that is known before the line is."""
     rows = ["You can:", *map(_listed, snapshot.actions), *filter(None, [snapshot.surroundings])]
@@ -235,8 +239,7 @@ def _wish(call: ToolCall, snapshot: Snapshot, asker: Asker, last: str = "") -> C
 def _only_looks(action: Action, snapshot: Snapshot, asker: Asker) -> bool:
     """A question may set off a tool that changes nothing. The model is asked once for each."""
     if not action.only_looks:
-        instruction = snapshot.config.words.chooser_of_lookups
-        question = Question(instruction, examples.EFFECTS, ("looks",), ("changes",))
+        question = about_effects(snapshot.config.words)
         case = speech(f"{action.name}: {action.summary}")
         action.only_looks.append(asker.choose(question, [case])[0].is_sure)
     return action.only_looks[0]

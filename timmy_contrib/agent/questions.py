@@ -113,9 +113,9 @@ def is_about_player(snapshot: "Snapshot") -> bool:
 
 
 def concerns_speaker(text: str) -> bool:
-    """Whether its answer may have to be about the speaker, or about someone whom they named."""
-    points_back = asks(text) and cues.POINTING_BACK.search(text)
-    return bool(points_back or cues.FIRST_PERSON.search(text) or cues.ME.search(text))
+    """Whether it asks what may have to be answered of the speaker, or of someone just named."""
+    own = (cues.FIRST_PERSON, cues.ME, cues.POINTING_BACK)
+    return asks(text) and any(cue.search(text) for cue in own)
 
 
 def wants_a_fact(text: str) -> bool:

@@ -38,8 +38,8 @@ def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
         or not (is_bound or parts_in(piece) & {"he", "his", "you", "your"})
     ]
     if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
-        # Only the denial: before it, too, a small model plays along.
-        kept = [piece for piece in kept if _denies(piece, line)][:1]
+        # A reply that does not open with the denial has played along.
+        kept = [piece for piece in pieces[:1] if piece in kept and _denies(piece, line)]
     elif finding.verdict is Verdict.TOLD:
         ends = (at for at in range(1, len(kept) + 1) if _says_it(" ".join(kept[:at]), snapshot))
         # What follows the answer is where a small model makes things up.

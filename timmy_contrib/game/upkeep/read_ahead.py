@@ -98,7 +98,7 @@ def _questions(config: NpcConfig) -> list[Question]:
     return [
         *(vetting.about_news(words), finder.about_time(words), finder.about_answer(words)),
         *(about_claims(words), labelling(config), about_changes(words)),
-        *(vetting.about_deeds(words), actions.wishing(words)),
+        *(vetting.about_deeds(words), actions.wishing(words), actions.about_effects(words)),
     ]
 
 
