@@ -162,6 +162,18 @@ def test_recall_ask_finds_what_was_told_in_other_words(npc, ana, server, small):
     assert "Timmy recalls: Biscuit" in ana.do("recall/ask what is my mount called?")
 
 
+@pytest.mark.parametrize(
+    ("before", "is_unknown"), [("my son is coming", True), ("the abbot looks cross", False)]
+)
+def test_a_follow_up_about_the_players_own_people_is_a_question_of_memory(
+    npc, ana, server, before, is_unknown
+):
+    ana.do(f"talk {before}")
+    server.read.finds, server.respond = "unknown", "He is tall."
+    for line in ("has he been by?", "how tall is he?"):
+        assert (WORDS.plain_unknown if is_unknown else "He is tall.") in ana.do(f"talk {line}")
+
+
 def test_recall_ask_quotes_nothing_that_the_player_may_not_read(npc, ana, bo, small):
     npc.memory.record(ana.character, "the key is hidden under the anvil")
     npc.memory.remember(bo.character, "the bounty on them is 40")

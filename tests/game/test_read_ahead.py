@@ -22,7 +22,7 @@ def test_only_the_new_line_is_left_to_read(npc, ana, server, configure, routes):
     npc.memory.remember(ana.character, "owes 8 coppers", key="tab")
     ana.do("talk I am a baker.")
     tick()
-    known = text_of(read_ahead(server)[-1])
+    known = [x for x in map(text_of, read_ahead(server)) if x.startswith("You are Timmy")][-1]
     assert "Ana is a baker" in known and "owes 8 coppers" in known
     ana.do("talk Fine weather.")
     assert text_of(server.requests[-1]) == f"{known}Ana: Fine weather."

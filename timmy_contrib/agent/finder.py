@@ -224,7 +224,7 @@ class Finder:
             case = _TIME.format(in_quotes(text))
             if self.asker.choose(about_time(snapshot.config.words), [case])[0].is_sure:
                 return Topic.CLAIM
-        if questions.is_about_player(snapshot):
+        if questions.is_about_player(snapshot) or questions.follows_up_own(snapshot):
             return Topic.PLAYER
         return Topic.PLAYER_OR_ADVICE if questions.asks_of_self(text) else Topic.OTHER
 

@@ -376,6 +376,7 @@ def _hints(snapshot: Snapshot) -> list[str]:
         return by_verdict[finding.verdict]
     applies = {
         words.nothing_done: snapshot.actions and not snapshot.calls_tools,
+        words.news_to_you: line and questions.tells_of_own(line.text),
         words.only_mimed: line and any(beat.is_action for beat in poses.beats(line.text)),
     }
     # What holds for any line comes first, where a server can read it ahead.

@@ -112,6 +112,24 @@ def is_about_player(snapshot: "Snapshot") -> bool:
     return is_own and only_asks(text) and not (parts & {"you", "what"} or _ADVICE.search(text))
 
 
+def tells_of_own(text: str) -> bool:
+    return bool(cues.POSSESSED.search(text)) and not asks(text)
+
+
+def follows_up_own(snapshot: "Snapshot") -> bool:
+    """As "how old is he?" does, after "my son is coming"."""
+    assert snapshot.line is not None
+    text = snapshot.line.text
+    if not asks(text) or any(cue.search(text) for cue in (_ADVICE, cues.OPINION, cues.YOU)):
+        return False
+    own = (x for x in snapshot.turns if x.role is Role.PLAYER and x.speaker == snapshot.speaker)
+    said = (text, *(line.text for line in reversed(list(own))))
+    subject = next(
+        (x for x in said if cues.POSSESSED.search(x) or not cues.POINTING_BACK.search(x)), ""
+    )
+    return subject is not text and bool(cues.POSSESSED.search(subject))
+
+
 def concerns_speaker(text: str) -> bool:
     """Whether it asks what may have to be answered of the speaker, or of someone just named."""
     own = (cues.FIRST_PERSON, cues.ME, cues.POINTING_BACK)

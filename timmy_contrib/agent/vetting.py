@@ -1,6 +1,6 @@
 """Holding a worded reply to what was found and what was done, before it is spoken."""
 
-from ..text import cues, poses
+from ..text import poses
 from ..text.grammar import foreign_language, language_of, parts_in, tokens
 from ..text.references import amounts, holds, names, references
 from ..text.sentences import sentences
@@ -25,7 +25,9 @@ def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
     """What may be spoken of it. Empty if it fails."""
     line, finding = snapshot.line, snapshot.finding
     is_bound = finding.verdict.binds or bool(snapshot.steps and prompt.has_hints)
-    may_invent = line and prompt.has_hints and (snapshot.actions or _tells_of_own(line))
+    may_invent = (
+        line and prompt.has_hints and (snapshot.actions or questions.tells_of_own(line.text))
+    )
     if not (line and (is_bound or may_invent)):
         return text
     known, pieces = _sources(snapshot, prompt), pieces_of(text)
@@ -159,11 +161,6 @@ def _said_in(text: str, snapshot: Snapshot) -> set[str]:
 
 def _was_refused(snapshot: Snapshot) -> bool:
     return all(step.text.startswith(FAILED) for step in snapshot.steps)
-
-
-def _tells_of_own(line: Line) -> bool:
-    is_own = line.role is Role.PLAYER and bool(cues.POSSESSED.search(line.text))
-    return is_own and not questions.asks(line.text)
 
 
 def _sources(snapshot: Snapshot, prompt: Prompt, *, with_line: bool = True) -> str:

@@ -115,6 +115,10 @@ class Wording:
     claim_reported: str = "{name} has told you so before. You have only their word for it."
     claim_confirmed: str = "The records above bear this out. Say so."
     claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
+    news_to_you: str = (
+        "You have never met or heard of what {name} tells you about, so say nothing more of it."
+        " Answer {name} in one short sentence."
+    )
     only_mimed: str = "What is between asterisks is only acted out: nothing has changed hands."
     nothing_done: str = (
         "You are not selling, giving, opening or going anywhere now."

@@ -23,7 +23,7 @@ class Runtime:
 
         # Background work
         self.script: Any = None
-        self.reading_ahead: set[int] = set()  # NPCs, for a player who has come in
+        self.reading_ahead: dict[int, Any] = {}  # by NPC: whom to read for next
         self.upkeep_running: set[int] = set()  # conversations
         self.upkeep_deferred: dict[int, int] = {}  # by conversation: for how many ticks
         self.retries: dict[int, dict[str, Any]] = {}  # by conversation and chore

@@ -13,7 +13,7 @@ from ..agent.tools import Say
 from ..agent.wording import fill
 from ..engine.objects import is_character
 from ..engine.runtime import runtime
-from ..engine.threads import reactor, soon, start_job
+from ..engine.threads import soon
 from ..memory import archive, regard, visibility
 from ..memory.context import ConversationContext, context_for, is_timmy
 from . import attention, dating, hearing, hooks, limits, queue, script, sight, witnessing
@@ -58,26 +58,12 @@ def _greet_all(character: Any, room: Any) -> None:
         ctx = context_for(npc, character, create=False)
         if npc.pk in runtime.companions.get(character.pk, ()):
             continue
-        if reactor.running and character.has_account:
-            _read_ahead(ctx)
+        if character.has_account:
+            read_ahead.start(ctx)
         if ctx.config.greet_arrivals and npc.filter_visible([character], npc):
             met = dating.recent_times(ctx.speaker_id, visibility.conversations_for_prompt(ctx))[:1]
             if (not met or timezone.now() - met[0] >= GREETED_AFTER) and _may_speak_up(ctx):
                 _greet(context_for(npc, character), stranger=not met)
-
-
-def _read_ahead(ctx: ConversationContext) -> None:
-    """One job at a time for each NPC, however many come and go."""
-
-    def job() -> None:
-        try:
-            read_ahead.for_arrival(ctx)
-        finally:
-            runtime.reading_ahead.discard(npc_id)
-
-    if (npc_id := ctx.npc.pk) not in runtime.reading_ahead:
-        runtime.reading_ahead.add(npc_id)
-        start_job(job)
 
 
 def _greet(ctx: ConversationContext, *, stranger: bool) -> None:

@@ -15,6 +15,7 @@ from ..memory import archive
 from ..memory.context import ConversationContext, context_in, npcs_of
 from ..models import ArchivedLine
 from .turn import Turn
+from .upkeep import read_ahead
 
 # After a restart, an answer to anything older would come out of the blue.
 RESUME_WITHIN = timedelta(minutes=5)
@@ -69,10 +70,14 @@ def _answer_all(npc_id: int, turn: Turn | None) -> None:
 
 def _next(npc_id: int, *, is_done: bool) -> Turn | None:
     queue = runtime.queues[npc_id]
+    turn: Turn = queue[0]
     if is_done:
         queue.popleft().keep_records()
     if not queue:
         del runtime.queues[npc_id]
+        # Not left to upkeep, which may be in the middle of other work until the next line comes.
+        if turn.model and turn.model.keeps_several_prompts and turn.npc.pk:
+            read_ahead.start(turn.ctx)
         return None
     following: Turn = queue[0]
     following.begin(has_waited=True)

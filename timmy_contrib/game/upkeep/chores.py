@@ -20,10 +20,8 @@ from ...models import Conversation, SavedPrompt
 from ...search import semantic
 from ..metering import budget_spent, client_for, count_usage
 from ..scene import Scene, capture
-from . import compression, note_taking, pressure
-from .read_ahead import ReadAhead
+from . import compression, note_taking, pressure, read_ahead
 
-LAG_LINES = 4  # two exchanges
 FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(minutes=10)
 
@@ -82,14 +80,10 @@ class _Upkeep:
         if not self.may_spend:
             self.wanted.append(timezone.now() + LONGEST_RETRY)
             return
-        read_ahead = ReadAhead(self.id, self.talker)
-        # It can fill every pause in the talk, so a reader that has fallen behind goes first.
-        if self.talker.keeps_several_prompts and self.ctx.conversation.unread <= LAG_LINES:
-            self._try("Reading ahead", read_ahead)
         self._try("Taking notes", self._take_notes)
         self._try("Compression", lambda: self._compress(prompt))
         if not self.wanted or min(self.wanted) > timezone.now():  # nothing more to do at once
-            self._try("Reading ahead", read_ahead)
+            self._try("Reading ahead", lambda: read_ahead.after_upkeep(self.id, self.talker))
         if conf.get("EMBEDDINGS"):
             self._try("Embedding", self._embed)
         if self.ctx.config.long_term_memory:

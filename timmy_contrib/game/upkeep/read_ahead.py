@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.utils import timezone
+from evennia.utils import logger
 
 from ... import conf
 from ...agent import actions, finder, vetting
@@ -15,12 +16,13 @@ from ...agent.reader.endings import about_changes
 from ...agent.reader.reading import labelling
 from ...agent.reply import prompt_of
 from ...agent.snapshot import Snapshot
-from ...engine.threads import on_reactor
+from ...engine.runtime import runtime
+from ...engine.threads import on_reactor, reactor, start_job
 from ...llm import FallbackClient
 from ...memory.context import ConversationContext, context_in
 from ...models import ArchivedLine
 from ...search import reranking
-from .. import queue, snapshot
+from .. import snapshot
 from ..metering import client_for
 from ..scene import Scene, capture
 
@@ -28,29 +30,46 @@ from ..scene import Scene, capture
 TALK_ENDS_AFTER = timedelta(minutes=5)
 
 
-class ReadAhead:
-    """For a worker thread. Call it again after other work: it sends only a changed prompt."""
-
-    def __init__(self, conversation_id: int, model: FallbackClient) -> None:
-        self._conversation_id, self._model = conversation_id, model
-        self._sent: list[list[Message]] = []
-
-    def __call__(self) -> None:
-        if self._model.reads_ahead and (scene := on_reactor(self._likely_next)):
-            _read(scene, self._model, sent=self._sent)
-
-    def _likely_next(self) -> Scene | None:
-        """The scene for whoever was just answered, unless another line is waiting already."""
-        lines = ArchivedLine.objects.filter(conversation_id=self._conversation_id)
-        last = lines.select_related("speaker").order_by("-number").first()
-        if last is None or not (last.answers or (last.role == Role.EVENT and last.speaker)):
-            return None
-        ctx = context_in(self._conversation_id, speaker=last.speaker)
-        return None if timezone.now() - last.at > TALK_ENDS_AFTER else _scene_unless_busy(ctx)
+def after_upkeep(conversation_id: int, model: FallbackClient) -> None:
+    """New notes or a new summary change the prompt. For a worker."""
+    if model.reads_ahead and (scene := on_reactor(_likely_next, conversation_id)):
+        _read(scene, model)
 
 
-def for_arrival(ctx: ConversationContext) -> None:
-    """A player has come in, and may be about to speak. For a worker."""
+def _likely_next(conversation_id: int) -> Scene | None:
+    """The scene for whoever was just answered, unless another line is waiting already."""
+    lines = ArchivedLine.objects.filter(conversation_id=conversation_id)
+    last = lines.select_related("speaker").order_by("-number").first()
+    if last is None or not (last.answers or (last.role == Role.EVENT and last.speaker)):
+        return None
+    ctx = context_in(conversation_id, speaker=last.speaker)
+    return None if timezone.now() - last.at > TALK_ENDS_AFTER else _scene_unless_busy(ctx)
+
+
+def start(ctx: ConversationContext) -> None:
+    """This player may be about to speak. One job for each NPC, however many come and go."""
+    if reactor.running:
+        is_running = ctx.npc.pk in runtime.reading_ahead
+        runtime.reading_ahead[ctx.npc.pk] = ctx
+        if not is_running:
+            start_job(_read_all, ctx.npc.pk)
+
+
+def _read_all(npc_id: int) -> None:
+    while ctx := on_reactor(_take_latest, npc_id):
+        try:
+            _read_for(ctx)
+        except Exception:
+            logger.log_trace("Timmy: reading ahead failed.")
+
+
+def _take_latest(npc_id: int) -> ConversationContext | None:
+    if ctx := runtime.reading_ahead.pop(npc_id, None):
+        runtime.reading_ahead[npc_id] = None
+    return ctx
+
+
+def _read_for(ctx: ConversationContext) -> None:
     try:
         model = client_for(ctx)
     except ModelError:
@@ -62,11 +81,11 @@ def for_arrival(ctx: ConversationContext) -> None:
         and model.keeps_several_prompts
         and (scene := on_reactor(_scene_unless_busy, ctx))
     ):
-        _read(scene, model, sent=[])
+        _read(scene, model)
 
 
 def _scene_unless_busy(ctx: ConversationContext) -> Scene | None:
-    is_free = ctx.npc and ctx.npc.pk and ctx.npc.pk not in queue.busy_npcs()
+    is_free = ctx.npc and ctx.npc.pk and ctx.npc.pk not in runtime.queues
     return capture(ctx, ahead=True) if is_free else None
 
 
@@ -79,16 +98,14 @@ def at_start() -> None:
     _warm(model, [*_questions(config), actions.requesting(anyone), actions.ordering(anyone)])
 
 
-def _read(scene: Scene, model: FallbackClient, *, sent: list[list[Message]]) -> None:
+def _read(scene: Scene, model: FallbackClient) -> None:
     seen = snapshot.read(scene, window=model.window)
     prompt = prompt_of(seen, model)
     chooses = seen.actions and model.chooses_actions and model.keeps_several_prompts
     orders = [(_request(*each), ()) for each in (actions.fronts(seen) if chooses else ())]
     for messages, tools in [*orders, (prompt.messages, prompt.tools)]:
-        if messages not in sent:
-            sent.append(messages)
-            if not model.read_ahead(messages, tools):
-                return
+        if not model.read_ahead(messages, tools):
+            return
     _warm(model, _questions(seen.config))
 
 
