@@ -9,6 +9,7 @@ from timmy_contrib.agent.finder import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.memory import lore
+from timmy_contrib.models import ArchivedLine
 from timmy_contrib.search import reranking
 from timmy_contrib.text.terms import terms
 
@@ -255,6 +256,9 @@ def test_a_stranger_is_known_for_one(npc, ana, bo, server):
     ana.do("talk good evening")
     assert "Ana is a stranger" in last_prompt(server)
     ana.do("talk cold out")
+    assert "Ana is a stranger" in last_prompt(server)
+    ArchivedLine.objects.update(at=MAY_DAY)
+    ana.do("talk me again")
     assert "stranger" not in last_prompt(server)
 
 

@@ -65,7 +65,7 @@ class Wording:
     span_before: str = "the {span} before {date}"
     span_after: str = "the {span} after {date}"
     no_later_than: str = "by {date}"
-    never_met: str = "{name} is a stranger. You have never met before."
+    never_met: str = "{name} is a stranger. You had never met before this visit."
     roughly: str = "about {date}"
 
     # Gossip.

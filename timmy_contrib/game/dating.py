@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..agent.facts import StoredFact
@@ -16,7 +17,7 @@ from ..agent.wording import Wording, fill
 from ..engine import staff
 from ..engine.threads import on_reactor
 from ..memory.context import ConversationContext
-from ..models import Conversation
+from ..models import ArchivedLine, Conversation, reusable
 from ..text.dates import Mention, mentions, shortened
 from . import hooks
 
@@ -54,6 +55,18 @@ def recent_times(speaker_id: int, conversations: Sequence[Conversation]) -> list
         lines = conversation.lines.filter(speaker=speaker_id, awaiting_reply=False)
         times += lines.order_by("-number").values_list("at", flat=True)[:REMINDED_LINES]
     return sorted(times, reverse=True)[:REMINDED_LINES]
+
+
+def is_first_visit(speaker_id: int, conversations: Sequence[Conversation]) -> bool:
+    """Told only on the first line, a model welcomes them back on the third."""
+    first = (at for each in conversations for at in _said_at(each.pk or 0, speaker_id)[:1])
+    return bool(speaker_id) and all(timezone.now() - at < ABSENCE for at in first)
+
+
+@reusable
+def _said_at(conversation_id: int, speaker_id: int) -> QuerySet:
+    lines = ArchivedLine.objects.filter(conversation=conversation_id, speaker=speaker_id)
+    return lines.order_by("number").values_list("at", flat=True)
 
 
 def today(ctx: ConversationContext) -> str:

@@ -104,7 +104,8 @@ class _Reading:
             steps=self._with_found_lines("tool steps", steps),
             questions=wordings,
             found=self._recalled(parts) if self.budget.recall else (),
-            is_stranger=not remembered["game_notes"] and self._is_stranger(turns),
+            is_stranger=not remembered["game_notes"]
+            and dating.is_first_visit(self.speaker, self.conversations),
             regard=regard.for_prompt(ctx, self.speaker, name=name),
             sources=self.sources,
             names=self.names,
@@ -230,11 +231,6 @@ class _Reading:
         """A question such as "who runs it?" comes with what it follows up."""
         is_follow_up = not wordings[1:] and len(wordings[0]) > len(query.text)
         return Asked.of(wordings[0] if is_follow_up else query.text, npc_names=self.scene.npc_names)
-
-    def _is_stranger(self, turns: Sequence[Line]) -> bool:
-        if not self.ctx.speaker or any(turn.speaker == self.speaker for turn in turns):
-            return False
-        return not dating.recent_times(self.speaker, self.conversations)
 
     def _recalled(self, parts: Sequence[Query]) -> list[Found]:
         sizes = {each.pk: each.last_number for each in self.conversations}
