@@ -255,6 +255,7 @@ def test_a_thing_that_is_not_on_offer_is_refused(shop, ana, model):
         ("Your tab is settled.", WORDS.plain_unknown),
         ("Your brother tells lively stories.", WORDS.plain_unknown),
         ("Good evening. Your brother tells lively stories.", '"Good evening."'),
+        ("*nods* Your brother tells lively stories.", WORDS.plain_unknown),
         ("Try the market.", "Try the market."),
     ],
 )

@@ -208,6 +208,7 @@ def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, 
     ("line", "written", "spoken"),
     [
         ("what is my dog called?", "I do not know. Is it a hound?", "I do not know."),
+        ("what is my dog called?", "*shrugs* I do not know.", "I do not know."),
         ("what is my dog called?", "As you mentioned, Rex.", WORDS.plain_unknown),
         ("i paid for a room yesterday, right?", "You did indeed pay.", WORDS.plain_no_memory),
         ("remember when we killed that dragon", "We were so brave!", WORDS.plain_no_memory),

@@ -237,7 +237,12 @@ class Finder:
         if passages and not self._is_cheap and self._reads(snapshot):
             return None
         found = self._ask_chat_model(snapshot, passages)
-        if found.verdict is Verdict.UNTOLD and topic is Topic.CLAIM:
+        # A line that asks nothing can be borne out, but has no answer to be told.
+        is_asked = snapshot.line and questions.asks(snapshot.line.text)
+        is_unfounded = found.verdict is Verdict.UNTOLD or (
+            found.verdict is Verdict.TOLD and not is_asked
+        )
+        if is_unfounded and topic is Topic.CLAIM:
             return Finding(Verdict.UNCONFIRMED, passages=())
         # Whether to tell what is in the game's notes is the persona's affair.
         is_kept_back = any(p.origin is Origin.GAME_NOTE for p in found.passages or ())

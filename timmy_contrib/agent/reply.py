@@ -157,7 +157,7 @@ class Replier:
         assert snapshot.line is not None
         asker, plain = self._asker(snapshot), ""
         is_personal = not snapshot.steps and concerns_speaker(snapshot.line.text)
-        for version in dict.fromkeys([text, vetting.pieces_of(text)[0]]):
+        for version in dict.fromkeys([text, vetting.first_sentence(text) or text]):
             if snapshot.actions and not vetting.fits_the_deeds(version, snapshot, asker):
                 is_known = snapshot.steps or snapshot.finding.verdict.binds
                 plain = vetting.plainly(snapshot) if is_known else self.words.plain_nothing_done

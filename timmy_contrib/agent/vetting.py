@@ -41,7 +41,8 @@ def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
     ]
     if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
         # A reply that does not open with the denial has played along.
-        kept = [piece for piece in pieces[:1] if piece in kept and _denies(piece, line)]
+        first = first_sentence(text)
+        kept = [first] if first in kept and _denies(first, line) else []
     elif finding.verdict is Verdict.TOLD:
         ends = (at for at in range(1, len(kept) + 1) if _says_it(" ".join(kept[:at]), snapshot))
         # What follows the answer is where a small model makes things up.
@@ -118,6 +119,12 @@ def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -
 def _spelled_out(text: str) -> list[str]:
     """Every word in order: "up" and "down" are both stop words, and a "not" can move."""
     return [x.casefold() for x in tokens(text.replace("’", "'")) if any(map(str.isalnum, x))]
+
+
+def first_sentence(text: str) -> str:
+    """That is spoken, since an action alone answers nothing. Empty if there is none."""
+    spoken = (beat.text for beat in poses.beats(text) if not beat.is_action)
+    return next((each for part in spoken for each in sentences(part, exact=True)), "")
 
 
 def pieces_of(text: str) -> list[str]:
