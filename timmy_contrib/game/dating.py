@@ -57,10 +57,10 @@ def recent_times(speaker_id: int, conversations: Sequence[Conversation]) -> list
     return sorted(times, reverse=True)[:REMINDED_LINES]
 
 
-def is_first_visit(speaker_id: int, conversations: Sequence[Conversation]) -> bool:
+def is_first_visit(ctx: ConversationContext, conversations: Sequence[Conversation]) -> bool:
     """Told only on the first line, a model welcomes them back on the third."""
-    first = (at for each in conversations for at in _said_at(each.pk or 0, speaker_id)[:1])
-    return bool(speaker_id) and all(timezone.now() - at < ABSENCE for at in first)
+    first = (at for each in conversations for at in _said_at(each.pk or 0, ctx.speaker_id)[:1])
+    return bool(ctx.speaker) and all(timezone.now() - at < ABSENCE for at in first)
 
 
 @reusable

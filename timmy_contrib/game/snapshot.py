@@ -105,7 +105,7 @@ class _Reading:
             questions=wordings,
             found=self._recalled(parts) if self.budget.recall else (),
             is_stranger=not remembered["game_notes"]
-            and dating.is_first_visit(self.speaker, self.conversations),
+            and dating.is_first_visit(ctx, self.conversations),
             regard=regard.for_prompt(ctx, self.speaker, name=name),
             sources=self.sources,
             names=self.names,
