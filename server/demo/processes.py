@@ -16,7 +16,6 @@ import psutil
 
 from server.conf.demo import Demo, DemoError
 from timmy_contrib.llm import small_models
-from timmy_contrib.llm.embeddings import LOCAL_REPOSITORY
 
 LOGS = Path("server/logs")
 MODEL_PID_FILE = Path("server/model.pid")
@@ -48,7 +47,7 @@ def fetch_model(demo: Demo) -> None:
 def fetch_small_models() -> str:
     """So that the first player does not wait for them. Returns what went wrong, if anything."""
     try:
-        for repository in (LOCAL_REPOSITORY, small_models.RERANKER, small_models.EXTRACTOR):
+        for repository in (small_models.EMBEDDER, small_models.RERANKER, small_models.EXTRACTOR):
             with small_models.running(repository):
                 pass
     except small_models.SmallModelError as error:

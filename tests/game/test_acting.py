@@ -9,6 +9,8 @@ from tests.support.model_server import Reply
 from tests.support.talk import text_of
 from tests.support.traces import dump
 from timmy_contrib import Say, Timmy, ToolError, tool
+from timmy_contrib.agent import actions
+from timmy_contrib.agent.sorter import Intent
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.models import ArchivedLine
 
@@ -54,9 +56,8 @@ class Model:
 
     def __init__(self, server):
         self.server, server.routes, server.respond = server, LLAMA_CPP, self
-        self.reply = "Very well."
+        self.reply, self.intent = "Very well.", {Intent.REQUEST: 1.0}
         self.answers = {
-            "chooser_of_requests": "request",
             "chooser": "talk",
             "chooser_check": "no",
             "chooser_of_lookups": "changes",
@@ -85,8 +86,10 @@ class Model:
 
 
 @pytest.fixture
-def model(server):
-    return Model(server)
+def model(server, monkeypatch):
+    model = Model(server)
+    monkeypatch.setattr(actions, "intents", lambda *_: model.intent)
+    return model
 
 
 @pytest.fixture
@@ -106,22 +109,35 @@ def test_an_order_of_several_things_is_spoken_as_written(shop, ana, model):
     assert sold(shop) == [("rope", 1), ("torch", 2)] and not model.replies()
     [asked] = model.asked("chooser")
     assert '"sell("' in asked["grammar"] and "item: rope, torch" in text_of(asked)
-    assert "tools" not in asked and "two torches" in text_of(model.asked("chooser_of_requests")[0])
+    assert "tools" not in asked and len(model.server.requests) == 1
 
 
 @pytest.mark.parametrize(
-    ("act", "line", "answer"),
+    ("intent", "odds", "wish", "answer"),
     [
-        ("question", "about that rope", "Very well."),
-        ("refusal", "about that rope", "Shall I sell rope?"),
-        ("refusal", "not now", "Very well."),
-        ("remark", "about that rope", "Very well."),
-        (("remark", {"rem": 0.6, "req": 0.4}), "about that rope", "Shall I sell rope?"),
+        (Intent.QUESTION, 0.9, "yes", "Very well."),
+        (Intent.REMARK, 0.9, "yes", "Very well."),
+        (Intent.REFUSAL, 0.6, "no", "Very well."),
+        (Intent.REMARK, 0.6, "yes", "Shall I sell rope?"),
+        (Intent.REQUEST, 0.4, "no", "Shall I sell rope?"),
     ],
 )
-def test_only_a_request_is_carried_out_at_once(shop, ana, model, act, line, answer):
-    model.answers |= {"chooser_of_requests": act, "chooser": 'sell("rope")'}
-    assert answer in ana.do(f"talk {line}") and not sold(shop)
+def test_only_a_request_is_carried_out_at_once(shop, ana, model, intent, odds, wish, answer):
+    model.intent = {intent: odds}
+    model.answers |= {"chooser": 'sell("rope")', "chooser_check": wish}
+    assert answer in ana.do("talk about that rope") and not sold(shop)
+
+
+def test_words_that_a_tool_takes_are_asked_about_though_they_request_nothing(shop, ana, model):
+    model.intent, model.answers["chooser"] = {Intent.TELLING: 0.4}, 'unlock("quillon")'
+    assert "Shall I unlock quillon?" in ana.do("talk she says it is quillon")
+
+
+def test_of_a_list_that_runs_on_only_the_first_call_counts(shop, ana, model, configure):
+    configure(MAX_STEPS=2)
+    model.answers["chooser"] = 'unlock("open"); unlock("door")'
+    ana.do("talk open the door")
+    assert ArchivedLine.objects.filter(role="tool").count() == 1
 
 
 def test_a_thing_that_pads_an_order_is_left_out(shop, ana, model):
@@ -198,9 +214,9 @@ def test_an_order_is_not_doubled(shop, ana, model):
 
 
 def test_it_orders_what_was_offered_but_not_what_was_just_sold(shop, ana, model):
-    model.answers["chooser_of_requests"], model.reply = "question", "The rope is 4."
+    model.intent, model.reply = {Intent.QUESTION: 1.0}, "Rope is cheap."
     ana.do("talk how much is teh rope")
-    model.answers |= {"chooser_of_requests": "request", "chooser": 'sell("rope")'}
+    model.intent, model.answers["chooser"] = {Intent.REQUEST: 1.0}, 'sell("rope")'
     ana.do("talk ok deal, ill have it")
     assert "Shall I" in ana.do("talk make it quick") and sold(shop) == [("rope", 1)]
 
@@ -213,7 +229,7 @@ def test_a_question_reaches_a_tool_that_only_looks(make_npc, ana, model):
             return Say(f"The {item} is 4.")
 
     make_npc().__class__ = Clerk
-    model.answers |= {"chooser_of_requests": "question", "chooser_of_lookups": "looks"}
+    model.intent, model.answers["chooser_of_lookups"] = {Intent.QUESTION: 1.0}, "looks"
     model.answers["chooser"] = 'price("rope")'
     assert all("The rope is 4." in ana.do("talk how much is the rope?") for _ in range(2))
     assert len(model.asked("chooser_of_lookups")) == 1
@@ -252,7 +268,7 @@ def test_a_thing_that_is_not_on_offer_is_refused(shop, ana, model):
     [
         ("Your tab is 3 pence.", "Your tab is 3 pence."),
         ("Indeed, your tab is 3 pence.", "Indeed, your tab is 3 pence."),
-        ("Your tab is settled.", WORDS.plain_unknown),
+        ("Your tab is large.", WORDS.plain_unknown),
         ("Your brother tells lively stories.", WORDS.plain_unknown),
         ("Good evening. Your brother tells lively stories.", '"Good evening."'),
         ("*nods* Your brother tells lively stories.", WORDS.plain_unknown),
@@ -265,13 +281,13 @@ def test_what_a_reply_states_of_the_player_needs_a_source(
 ):
     npc = make_npc(typeclass=typeclass, attributes=[("stock", ["rope"])])
     npc.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
-    server.read.personal, server.read.false, model.reply = ["Your", "Indeed"], ["settled"], reply
-    assert heard in ana.do("talk and how is he?")
+    server.read.false, model.reply = ["large"], reply
+    assert heard in ana.do("talk how are things?")
 
 
 def test_a_reply_cannot_overturn_a_game_note(shop, ana, model, server):
     shop.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
-    server.read.ends, model.reply = [("3 pence", "settled")], "The tab is settled."
+    server.read.false, model.reply = ["settled"], "The tab is settled."
     assert WORDS.plain_nothing_done in ana.do("talk good night")
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.talk import text_of
-from timmy_contrib.agent.finder import SmallModelError
+from timmy_contrib.agent.chat import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.memory import lore
@@ -19,6 +19,8 @@ MAY_DAY = datetime(2025, 5, 8, 12, tzinfo=UTC)
 
 class LastWord:
     """Small models for which a passage fits by its shared words, and its last word answers."""
+
+    vector = staticmethod(lambda text: ())
 
     def relevance(self, question, passages):
         return [4.0 * len(set(terms(question)) & set(terms(text))) - 8 for text in passages]
@@ -213,6 +215,9 @@ def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, 
         ("i paid for a room yesterday, right?", "You did indeed pay.", WORDS.plain_no_memory),
         ("remember when we killed that dragon", "We were so brave!", WORDS.plain_no_memory),
         ("remember when we killed that dragon", "Aye — we were brave…", WORDS.plain_no_memory),
+        ("u still owe me for the eggs", "So I do.", WORDS.plain_no_memory),
+        ("good evening", "Welcome back! Sit down.", "Sit down."),
+        ("my key is lost", "Try the word 'sesame'.", WORDS.plain_noted),
         ("remember when we fought?", "I do! But not where.", WORDS.plain_no_memory),
         ("i need to find my cousin Ilse", "Oh dear. She was seen in Tarn.", "Oh dear."),
         ("what is the capital of France?", "That is Paris.", "That is Paris."),

@@ -5,7 +5,7 @@ import re
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 
 _PAIR = re.compile(r"(?s)(.*)\nIs it (?:still )?true that (.*)\?")
-_ASIDE = ("reader", "finder", "checker_of_news")
+_ASIDE = ("reader", "finder")
 _LABELS = {"fact": "biography", "goal": "quest", "decision": "choice", "over": "done"}
 _LABELS |= {"place": "landmark"}
 
@@ -31,7 +31,6 @@ class ScriptedReader:
     def __init__(self, says=(), ends=(), false=()):
         self.says, self.ends, self.false = dict(says), list(ends), list(false)
         self.finds = "Hmm."  # which settles nothing, so the reply gets all the evidence
-        self.personal = []  # words that make a reply a statement about the player
         self.lines, self.pairs, self.claims = [], [], []
 
     def __call__(self, request):
@@ -41,8 +40,6 @@ class ScriptedReader:
         questions = {WORDS.reader_of_claims: self._check, WORDS.reader_of_changes: self._compare}
         if messages[0]["content"].startswith((WORDS.finder, WORDS.finder_of_claims)):
             return self.finds
-        if messages[0]["content"] == WORDS.checker_of_news:
-            return "yes" if any(x in messages[-1]["content"] for x in self.personal) else "no"
         answer = questions.get(messages[0]["content"], self._read)
         _, *batch = re.split(r"(?m)^(#\d+\n)", asked := messages[-1]["content"])
         if not batch:

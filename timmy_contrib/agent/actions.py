@@ -10,15 +10,16 @@ from functools import cache
 
 from ..text.asides import in_character
 from ..text.grammar import language_of, parts_of
-from ..text.references import amounts
+from ..text.references import amounts, holds
 from ..text.terms import is_small_talk, terms, words
 from . import examples
 from .asking import Asker, Choice, Question, literal, read_choice
-from .chat import ToolCall
-from .lines import Line, Role, in_quotes, speech
+from .chat import SmallModels, ToolCall
+from .lines import Line, Role, speech
 from .questions import asks
 from .recall.query import without_address
 from .snapshot import Snapshot
+from .sorter import LIKELY, SURE, Intent, intents
 from .tools import Action, Parameter
 from .wording import Wording, fill
 
@@ -43,9 +44,9 @@ class Plan:
     is_named: bool = False  # whether the line has the words or the values of each call
 
 
-def plan(snapshot: Snapshot, asker: Asker) -> Plan:
-    """Shown a list of actions, a small model wants to use one. So it is first asked, without the
-    list, whether the line is a request. If the two answers disagree, the player is asked."""
+def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
+    """Shown a list of actions, a small model wants to use one. So the sorter, which does not see
+    the list, has to agree that the line is a request. Otherwise the player is asked."""
     assert snapshot.line is not None
     # The NPC's name would be taken for a value.
     text = without_address(in_character(snapshot.line.text), snapshot.npc_name)
@@ -55,20 +56,28 @@ def plan(snapshot: Snapshot, asker: Asker) -> Plan:
     # The NPC's last reply sways the model, and is shown only for a line that cannot stand alone.
     last = _last_words(snapshot)
     shown = last if is_small_talk(text) else ""
-    [act] = asker.choose(requesting(snapshot), [_act_case(shown, text)])
-    if act.is_likely:
+    intent, odds = next(iter(intents(text, small).items()))
+    if intent is Intent.REQUEST:
         found = _chosen(snapshot, shown, asker)
         if last != shown and not found.is_named:
             found = _chosen(snapshot, last, asker)
-        return replace(found, is_sure=found.is_sure and found.is_named and act.is_sure)
-    if act.label == "question":
+        is_sure = found.is_sure and found.is_named
+        if is_sure and odds < LIKELY:
+            is_sure = _wish(found.calls[-1], snapshot, asker).is_sure
+        return replace(found, is_sure=is_sure)
+    if intent in (Intent.QUESTION, Intent.OWN):
         lookups = [each for each in snapshot.actions if _only_looks(each, snapshot, asker)]
-        return Plan(_chosen(replace(snapshot, actions=lookups), "", asker).calls if lookups else ())
-    if act.odds.get("remark", 0) >= Question.sure:
+        if lookups and (calls := _chosen(replace(snapshot, actions=lookups), "", asker).calls):
+            return Plan(calls)
+    if odds >= SURE:
         return Plan()
-    # A refusal or a doubtful remark can still be an order, as "stop" is to a companion.
-    found = _chosen(snapshot, shown, asker)
-    return Plan(found.calls[:1] if found.is_named and found.is_sure else (), is_sure=False)
+    # What is a request depends on the NPC: to a guard, "she says it is heron" is one.
+    found = _chosen(replace(snapshot, config=replace(snapshot.config, max_steps=1)), shown, asker)
+    is_meant = found.calls and (
+        (found.is_sure and _quotes_the_line(found.calls[0], snapshot))
+        or _wish(found.calls[0], snapshot, asker, shown).is_likely
+    )
+    return Plan(found.calls[:1] if is_meant else (), is_sure=False)
 
 
 def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
@@ -80,7 +89,10 @@ def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
     written = answer.text.rpartition(";")[0] if answer.cut_short else answer.text
     # A small model pads its list, and where it has to give a value, it makes one up.
     known = f"{last} {line.text} {snapshot.surroundings} {line.name} me"
-    given = {_gist(x, actions[x.name]): x for x in _parsed(written, actions, speaker=line.name)}
+    listed = _parsed(written, actions, speaker=line.name)
+    if answer.cut_short or len(listed) >= snapshot.config.max_steps:  # It was running on.
+        listed = listed[:1]
+    given = {_gist(x, actions[x.name]): x for x in listed}
     calls = [call for call in given.values() if _has_known_words(call, actions[call.name], known)]
     # What has just been sold is not on offer: "make it quick" does not order another.
     offer = "" if any(x.role is Role.TOOL for x in _own_turns(snapshot)[-2:]) else last
@@ -140,13 +152,6 @@ def described(call: ToolCall) -> str:
     return speech(" ".join([call.name.replace("_", " "), *map(str, values)]))
 
 
-def requesting(snapshot: Snapshot) -> Question:
-    own = (("", line, "request") for action in snapshot.actions for line in action.examples)
-    shown = tuple((_act_case(last, line), act) for last, line, act in (*examples.ACTS, *own))
-    instruction = snapshot.config.words.chooser_of_requests
-    return Question(instruction, shown, ("request",), ("question", "refusal", "remark"))
-
-
 def ordering(snapshot: Snapshot) -> Question:
     names = tuple(action.name for action in snapshot.actions)
     return Question(snapshot.config.words.chooser, examples.ORDERS, names, (TALK,))
@@ -177,9 +182,9 @@ def _last_words(snapshot: Snapshot) -> str:
     return "".join(line.text[-EXCHANGE_CHARS:] for line in own if line.role is Role.NPC)
 
 
-def fronts(snapshot: Snapshot) -> list[tuple[Question, str]]:
-    """Each question, with as much of its next case as is known before the line is."""
-    return [(requesting(snapshot), "Guest:"), (ordering(snapshot), f"{menu(snapshot)}Guest:")]
+def front(snapshot: Snapshot) -> tuple[Question, str]:
+    """With as much of its next case as is known before the line is."""
+    return ordering(snapshot), f"{menu(snapshot)}Guest:"
 
 
 def _exchange(last: str, text: str) -> str:
@@ -245,13 +250,6 @@ def _only_looks(action: Action, snapshot: Snapshot, asker: Asker) -> bool:
     return action.only_looks[0]
 
 
-def _act_case(last: str, line: str) -> str:
-    rows = [f"You: {speech(last)}"] * bool(last)
-    return "\n".join(
-        [*rows, f'Guest: "{in_quotes(line)}"', "Request, question, refusal or remark?"]
-    )
-
-
 def _gist(call: ToolCall, action: Action) -> tuple[object, ...]:
     """The same for calls that differ only in spelling, or in giving a default."""
     values = json.loads(call.arguments)
@@ -286,9 +284,21 @@ def _with_listed_values(call: ToolCall, action: Action) -> ToolCall:
 
 def _has_known_words(call: ToolCall, action: Action, known: str) -> bool:
     """Whether each free text is made of words of the exchange or of the room."""
+    return all(_is_in(known, word) for text in _free_texts(call, action) for word in terms(text))
+
+
+def _quotes_the_line(call: ToolCall, snapshot: Snapshot) -> bool:
+    """Whether it has free text, and all of that is in the player's words."""
+    assert snapshot.line is not None
+    [action] = (each for each in snapshot.actions if each.name == call.name)
+    free = _free_texts(call, action)
+    return bool(free) and all(terms(text) and holds(snapshot.line.text, text) for text in free)
+
+
+def _free_texts(call: ToolCall, action: Action) -> list[str]:
     values = json.loads(call.arguments)
     free = (values.get(p.name) for p in action.parameters if p.type == "string" and not p.choices)
-    return all(_is_in(known, word) for text in filter(None, free) for word in terms(str(text)))
+    return [str(text) for text in free if text]
 
 
 def _is_in(text: str, words: str) -> bool:

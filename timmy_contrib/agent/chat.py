@@ -1,4 +1,4 @@
-"""What the core needs from a chat model, whichever server is behind it."""
+"""What the core needs from a chat model and the small models, whatever runs them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -35,6 +35,10 @@ class RateLimited(ModelError):
     """The server wants fewer requests. Nothing was wrong with this one."""
 
 
+class SmallModelError(Exception):
+    """The text is for staff, and holds no key or address."""
+
+
 @dataclass(frozen=True)
 class ToolCall:
     id: str
@@ -54,6 +58,16 @@ class Completion:
     odds: Mapping[str, float] = field(default_factory=dict)
     endpoint: str = ""
     seconds: float = 0.0
+
+
+class SmallModels(Protocol):
+    """Each may raise `SmallModelError`."""
+
+    def vector(self, text: str) -> Sequence[float]: ...
+
+    def relevance(self, question: str, passages: Sequence[str]) -> list[float]: ...
+
+    def mark(self, question: str, lead: str, text: str) -> tuple[str, float]: ...
 
 
 class ChatModel(Protocol):

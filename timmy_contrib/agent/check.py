@@ -33,13 +33,16 @@ _EXAMPLES = (
 class Claim(NamedTuple):
     text: str  # a sentence in the third person
     lines: Sequence[Line]
+    names: Sequence[str] = ()  # that it may have, though the lines do not
 
 
 def supported(claims: Sequence[Claim], *, asker: Asker, words: Wording) -> list[bool]:
     cases = {
         at: _case("\n".join(map(quoted, lines)), text)
-        for at, (text, lines) in enumerate(claims)
-        if lines and len(text) <= MAX_CLAIM_CHARS and not invented(text, lines)
+        for at, (text, lines, names) in enumerate(claims)
+        if lines
+        and len(text) <= MAX_CLAIM_CHARS
+        and invented(text, lines) <= {*" ".join(names).split()}
     }
     # The end of a line can take back its start, so a case that would be cut is not asked.
     cases = {at: case for at, case in cases.items() if asker.fits_whole(case)}

@@ -216,7 +216,7 @@ def _claim(sentence: str, lines: Sequence[Line]) -> Claim:
 
 def _fault(claim: Claim, earlier: str) -> str:
     """What code alone can find wrong with it."""
-    text, lines = claim
+    text, lines = claim.text, claim.lines
     if ": " in text:  # It could pass for a label that code wrote.
         return f"it is not a plain sentence: {text}"
     if made_up := invented(text, lines):

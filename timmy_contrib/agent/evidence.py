@@ -1,6 +1,7 @@
 """All that a snapshot holds that could answer a line, as passages of one kind."""
 
 import math
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -17,7 +18,7 @@ from .reader.reading import as_claim
 from .recall.bursts import runs_on
 from .recall.query import NO_SUBJECT
 from .recall.render import Found
-from .snapshot import Origin, Passage, Snapshot
+from .snapshot import Origin, Passage, Snapshot, Topic
 
 MOST_LINES = 32
 RECENT_TURNS = 6
@@ -54,6 +55,21 @@ def background_of(snapshot: Snapshot) -> list[Passage]:
     return [
         Passage(Origin.GAME_NOTE, row, HELD_PRIOR, nearness=1) for row in bearing[:MOST_OF_EACH]
     ]
+
+
+def sources_of(snapshot: Snapshot) -> list[Line]:
+    """What may bear out a statement about the player."""
+    line = snapshot.line
+    assert line is not None
+    told = [line] if snapshot.topic in (Topic.NEWS, Topic.OTHER) else []
+    said = (*told, *snapshot.steps, *reversed(snapshot.turns), *(x.line for x in snapshot.found))
+    lines = [x for x in said if _is_evidence(Found(x, 0, said=x.text), about_npc=False)]
+    passages = (*_entries(snapshot), *_lore(snapshot), *background_of(snapshot))
+    notes = (snapshot.game_notes, snapshot.game_state, snapshot.hearsay, snapshot.relevant_hearsay)
+    rows = [*"\n".join(notes).splitlines(), *(each.text for each in passages)]
+    # These speak to the NPC.
+    rows = [re.sub(r"(?i)\byou\b", lambda _: snapshot.npc_name, row) for row in rows]
+    return [*lines, *(Line(0, Role.EVENT, snapshot.npc_name, row, line.at) for row in rows)]
 
 
 def narrowed(snapshot: Snapshot, kept: Collection[Passage]) -> Snapshot:

@@ -35,24 +35,6 @@ FINDINGS: Examples = (
     ),
 )
 
-# What the NPC said last, the player's line, and what that does.
-ACTS = (
-    ("", "3 oars", "request"),
-    ("", "how much is a net?", "question"),
-    ("A net is 3 coins.", "ok fine, gimme one", "request"),
-    ("", "dont sing, i beg you", "refusal"),
-    ("", "could i get a lift to the abbey?", "request"),
-    ("", "you charged me for a net that i never had", "remark"),
-    ("", "do you stock bait", "question"),
-    ("", "i bought a rod here last year, remember?", "remark"),
-    ("", "cántame algo", "request"),
-    ("Shall I row you over?", "nah not today", "refusal"),
-    ("", "fancy a game of dice?", "request"),
-    ("", "what did i order last time", "question"),
-    ("", "maybe ill get a boat some day", "remark"),
-    ("", "i need a new oar", "request"),
-)
-
 # Of two other NPCs. The real one's actions follow, so that all NPCs share this front.
 ORDERS: Examples = (
     (
@@ -107,21 +89,6 @@ WISHES = (
     ("Guest: row me to the mill", "sing", "no"),
     ("You: Shall I sell 2 oar?\nGuest: yeah but make it five", "sell 2 oar", "no"),
     ("Guest: cántame algo", "sing", "yes"),
-)
-
-# The player's line, the reply, and whether that states something new about the player.
-NEWS = (
-    ("what tools do i carry", "You carry a saw and an awl.", "yes"),
-    ("how much is a net?", "A net is 3 coins. Do you want one?", "no"),
-    ("where did my aunt sail", "She sailed to the Spice Isles.", "yes"),
-    ("what do i feed my goat", "You could try hay and oats.", "no"),
-    ("hello", "Back again! You still owe me 2 coins.", "yes"),
-    ("im a tanner from dunby", "A tanner! Welcome, I hope you like it here.", "no"),
-    ("im after my mule", "I saw it by the mill this morning.", "yes"),
-    ("who runs the abbey", "Father Ulm does. He is strict.", "no"),
-    ("do you like my hat", "It looks good on you.", "no"),
-    ("can i read", "Yes, you read well.", "yes"),
-    ("wheres my uncle", "I do not know where he is.", "no"),
 )
 
 DEEDS: Examples = (

@@ -10,9 +10,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from itertools import accumulate
-from typing import Protocol
 
 from ..text import cues, dates
 from ..text.grammar import foreign_language, tokens
@@ -21,10 +19,11 @@ from ..text.sentences import sentences
 from ..text.terms import terms, words
 from . import examples, questions
 from .asking import ANSWER_TOKENS, Asker, Question
+from .chat import SmallModelError, SmallModels
 from .evidence import background_of, passages_of
-from .lines import Role, in_quotes, speech
+from .lines import speech
 from .recall.query import NO_SUBJECT
-from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
+from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
 from .wording import Wording, fill
 
 PRIOR_WEIGHT, RELEVANCE_WEIGHT, MARGIN_WEIGHT = 0.8, 0.2, 0.2
@@ -38,29 +37,12 @@ MOST_FOR_MEMORY, MOST_OTHERWISE = 8, 4
 MOST_FOR_CHAT_MODEL = 6  # once ranked
 
 
-class Topic(Enum):
-    CLAIM = auto()  # "We did that, right?"
-    PLAYER = auto()  # "What is my horse called?"
-    PLAYER_OR_ADVICE = auto()  # "What weapon do I use?" A small model cannot tell which.
-    OTHER = auto()
-
-
 _UNSETTLED = {
     Topic.CLAIM: Verdict.OPEN,
     Topic.PLAYER: Verdict.OPEN,
     Topic.PLAYER_OR_ADVICE: Verdict.MAYBE,
     Topic.OTHER: Verdict.NONE,
 }
-
-
-class SmallModelError(Exception):
-    """The text is for staff, and holds no key or address."""
-
-
-class SmallModels(Protocol):
-    def relevance(self, question: str, passages: Sequence[str]) -> list[float]: ...
-
-    def mark(self, question: str, lead: str, text: str) -> tuple[str, float]: ...
 
 
 @dataclass(frozen=True)
@@ -107,7 +89,7 @@ class Finder:
     def _for_reply(self, snapshot: Snapshot) -> Finding:
         line, passages = snapshot.line, passages_of(snapshot)
         assert line is not None
-        topic = self._topic(snapshot) if line.role is Role.PLAYER else Topic.OTHER
+        topic = Topic.OTHER if snapshot.topic is Topic.NEWS else snapshot.topic
         if topic is Topic.OTHER:  # What every prompt holds needs no finding.
             passages = [p for p in passages if _was_brought_up(p, snapshot)]
         else:
@@ -133,7 +115,8 @@ class Finder:
             ):
                 return replace(marked, passages=best)
         # A mark in a line that lacks some of the question may answer another one.
-        is_doubted = cues.OWN.search(line.text) and not (candidates and candidates[0].has_all)
+        is_own = cues.FIRST_PERSON.search(line.text)
+        is_doubted = is_own and not (candidates and candidates[0].has_all)
         if (not marked.answer or is_doubted) and (
             found := self._from_memory(snapshot, _likeliest(candidates, passages), topic)
         ):
@@ -215,19 +198,6 @@ class Finder:
         listed = [answer for key, answer in items.items() if not any(key < k for k in items)]
         return Finding(Verdict.TOLD, ", ".join(reversed(listed)), tuple(c.passage for c in close))
 
-    def _topic(self, snapshot: Snapshot) -> Topic:
-        assert snapshot.line is not None
-        text = snapshot.line.text
-        if questions.asks_to_recall(text):
-            return Topic.CLAIM
-        if self.asker and self._is_cheap and questions.may_be_claim(text):
-            case = _TIME.format(in_quotes(text))
-            if self.asker.choose(about_time(snapshot.config.words), [case])[0].is_sure:
-                return Topic.CLAIM
-        if questions.is_about_player(snapshot) or questions.follows_up_own(snapshot):
-            return Topic.PLAYER
-        return Topic.PLAYER_OR_ADVICE if questions.asks_of_self(text) else Topic.OTHER
-
     def _from_memory(
         self, snapshot: Snapshot, passages: Sequence[Passage], topic: Topic
     ) -> Finding | None:
@@ -282,13 +252,7 @@ class Finder:
         return Finding(Verdict.TOLD, answer, tuple(sources), is_firm=False)
 
 
-_TIME = '"{}"\nPast or present?'
 _ONE_ROW = r"root ::= [^\n]+"
-
-
-def about_time(words: Wording) -> Question:
-    shown = tuple((_TIME.format(line), answer) for line, answer in examples.TIMES)
-    return Question(words.finder_of_claims, shown, ("past",), ("present",))
 
 
 def about_answer(words: Wording) -> Question:

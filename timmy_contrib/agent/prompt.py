@@ -35,7 +35,7 @@ from .lines import Line, Role, quote, speech
 from .placeholders import with_names
 from .recall import render
 from .repeats import without_repeats
-from .snapshot import Snapshot, Verdict, Writer
+from .snapshot import Snapshot, Topic, Verdict, Writer
 from .wording import fill
 
 SEPARATOR_TOKENS = 2
@@ -376,11 +376,12 @@ def _hints(snapshot: Snapshot) -> list[str]:
         return by_verdict[finding.verdict]
     applies = {
         words.nothing_done: snapshot.actions and not snapshot.calls_tools,
-        words.news_to_you: line and questions.tells_of_own(line.text),
+        words.news_to_you: snapshot.topic is Topic.NEWS,
         words.only_mimed: line and any(beat.is_action for beat in poses.beats(line.text)),
     }
     # What holds for any line comes first, where a server can read it ahead.
-    return [hint for hint, holds in applies.items() if holds] + by_verdict.get(finding.verdict, [])
+    hints = [hint for hint, holds in applies.items() if holds]
+    return hints + by_verdict.get(finding.verdict, [])
 
 
 def _outcome(step: Line) -> str:

@@ -1,21 +1,16 @@
 """What a line asks of the NPC's memory, as against advice, lore or chat.
 
-These rules only pick the lines that the finder looks into. They never decide an answer.
+These rules steer the search, and pick the form of an answer. They never decide one.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from ..text import cues
 from ..text.grammar import ENGLISH, parts_in, parts_of, tokens
-from ..text.sentences import is_question, only_asks, sentences
+from ..text.sentences import is_question, sentences
 from ..text.terms import is_small_talk, words
-from .lines import Role
-
-if TYPE_CHECKING:
-    from .snapshot import Snapshot
 
 MOST_QUESTIONS = 3  # in one line
 
@@ -87,72 +82,27 @@ def may_be_claim(text: str) -> bool:
     return "you" in parts and (has_speaker or "you" in opening)
 
 
-def asks_of_self(text: str) -> bool:
-    """Whether it asks what, who or where with an "I" or a "my", for a fact or for advice."""
-    asked = map(parts_in, filter(is_question, sentences(text)))
-    return any(
-        "what" in each and each & _FIRST_PERSON for each in asked
-    ) and not cues.OPINION.search(text)
-
-
-def is_about_player(snapshot: "Snapshot") -> bool:
-    """Whether the line asks for a fact that only the NPC's memory of a player could give."""
-    if snapshot.line is None:
-        return False
-    known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
-    players = {each.name for each in known if each.role is Role.PLAYER}
-    text = snapshot.line.text
-    parts = parts_in(text)
-    if cues.OPINION.search(text) or (asks_about_npc(text) and not parts & {*_FIRST_PERSON, "me"}):
-        return False
-    is_own = bool(cues.OWN.search(text) or cues.REMEMBERING.search(text))
-    if tests_memory(text, players=players):
-        return is_own or "i" not in words(text)  # "Where do I find a bed?" must not be denied.
-    # As in "do I have a scar?".
-    return is_own and only_asks(text) and not (parts & {"you", "what"} or _ADVICE.search(text))
-
-
-def tells_of_own(text: str) -> bool:
-    return bool(cues.POSSESSED.search(text)) and not asks(text)
-
-
-def follows_up_own(snapshot: "Snapshot") -> bool:
-    """As "how old is he?" does, after "my son is coming"."""
-    assert snapshot.line is not None
-    text = snapshot.line.text
-    if not asks(text) or any(cue.search(text) for cue in (_ADVICE, cues.OPINION, cues.YOU)):
-        return False
-    own = (x for x in snapshot.turns if x.role is Role.PLAYER and x.speaker == snapshot.speaker)
-    said = (text, *(line.text for line in reversed(list(own))))
-    subject = next(
-        (x for x in said if cues.POSSESSED.search(x) or not cues.POINTING_BACK.search(x)), ""
-    )
-    return subject is not text and bool(cues.POSSESSED.search(subject))
-
-
-def concerns_speaker(text: str) -> bool:
-    """Whether it asks what may have to be answered of the speaker, or of someone just named."""
-    own = (cues.FIRST_PERSON, cues.ME, cues.POINTING_BACK)
-    return asks(text) and any(cue.search(text) for cue in own)
-
-
 def wants_a_fact(text: str) -> bool:
     """Whether it asks what, who, where, when or how, and not for advice."""
     return any(_questions_of_fact(text))
 
 
-def tests_memory(text: str, *, players: Iterable[str] = ()) -> bool:
-    """Whether it asks for a fact about a player, or about what the NPC has said or done."""
-    names = {word for name in players for word in words(name)[:1]}
+def tests_memory(text: str) -> bool:
+    """Whether it asks for a fact about the speaker, or about what the NPC has said or done."""
     for question in _questions_of_fact(text):
-        said = [word.casefold() for word in tokens(question)]
         parts = parts_in(question)
         # Other languages say "I" with the verb's ending, as in "cómo me llamo".
         is_own = parts & _FIRST_PERSON or parts >= {"me", "name"}
-        is_past = cues.REMEMBERING.search(question) or parts >= {"you", "was"}
-        if is_own or is_past or names.intersection(said):
+        if is_own or cues.REMEMBERING.search(question) or parts >= {"you", "was"}:
             return True
     return False
+
+
+def asks_about(text: str, people: Iterable[str]) -> bool:
+    """Whether it asks for a fact, and names one of them."""
+    names = {word for name in people for word in words(name)[:1]}
+    said = (word.casefold() for each in _questions_of_fact(text) for word in tokens(each))
+    return not names.isdisjoint(said)
 
 
 def _questions_of_fact(text: str) -> Iterator[str]:

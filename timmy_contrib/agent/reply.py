@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 from . import actions, vetting
 from .asking import Asker
 from .budget import Budget, plan_budget
-from .chat import ChatModel, Completion, ModelError, ToolCall, WindowShrank
+from .chat import ChatModel, Completion, ModelError, SmallModels, ToolCall, WindowShrank
 from .evidence import narrowed
-from .finder import Finder, SmallModels
+from .finder import Finder
 from .lines import FAILED, Line, Role
 from .placeholders import with_names
 from .prompt import Prompt, build_prompt
-from .questions import concerns_speaker, is_about_player
 from .repeats import is_repeat, opens_a_recent_reply
-from .snapshot import Snapshot
+from .snapshot import Snapshot, Topic
 from .tidying import finished_part, tidy
 from .tools import Say
+from .topics import topic_of
 from .wording import Wording
 
 TOOL_CALL_TOKENS = 400
@@ -72,7 +72,7 @@ class Replier:
             if offer and actions.agrees(snapshot, offer, self._asker(snapshot)):
                 return self._carry_out(offer)
             if self.model.chooses_actions:
-                plan = actions.plan(snapshot, self._asker(snapshot))
+                plan = actions.plan(snapshot, self.small, self._asker(snapshot))
         if not plan.calls:
             return self._worded(snapshot)
         if not plan.is_sure or actions.needs_a_yes(plan.calls, snapshot):
@@ -122,10 +122,9 @@ class Replier:
     def _worded(self, snapshot: Snapshot) -> Reply:
         snapshot = with_finding(snapshot, self.model, self.small, self._asker(snapshot))
         chooses = bool(snapshot.actions) and self.model.chooses_actions
-        is_checked = self._is_checked(snapshot, chooses=chooses)
         while True:
             may_call = self.steps > 0 and not (chooses or _is_stuck(snapshot.steps))
-            reply = self._completed(snapshot, with_tools=may_call, early=not is_checked)
+            reply = self._completed(snapshot, with_tools=may_call, early=True)
             assert reply.prompt and reply.completion
             if calls := reply.completion.tool_calls if reply.prompt.tools else ():
                 if actions.needs_a_yes(calls, snapshot):
@@ -135,37 +134,11 @@ class Replier:
                 if any(result.say for result in results):
                     return self._said(results)
                 snapshot = self.look()
-            elif _should_vary(reply.text, snapshot):
+            elif _should_vary(reply.text, snapshot, self.small):
                 snapshot, self.steps = replace(snapshot, repeated=reply.text), 0
             else:
                 break
-        text = vetting.vetted(reply.text, snapshot, reply.prompt)
-        if text and is_checked:
-            text = self._checked(text, snapshot, reply.prompt)
-        return replace(reply, text=text or vetting.plainly(snapshot))
-
-    def _is_checked(self, snapshot: Snapshot, *, chooses: bool) -> bool:
-        """Whether the model is asked about the reply, so that none of it can be spoken early."""
-        line, model = snapshot.line, self.model
-        if not (line and line.role is Role.PLAYER) or snapshot.finding.verdict.settles:
-            return False
-        is_cheap = model.hints and model.keeps_several_prompts and not snapshot.actions
-        return chooses or (is_cheap and concerns_speaker(line.text))
-
-    def _checked(self, text: str, snapshot: Snapshot, prompt: Prompt) -> str:
-        """What is made up often follows what is right, so the first sentence gets its own try."""
-        assert snapshot.line is not None
-        asker, plain = self._asker(snapshot), ""
-        is_personal = not snapshot.steps and concerns_speaker(snapshot.line.text)
-        for version in dict.fromkeys([text, vetting.first_sentence(text) or text]):
-            if snapshot.actions and not vetting.fits_the_deeds(version, snapshot, asker):
-                is_known = snapshot.steps or snapshot.finding.verdict.binds
-                plain = vetting.plainly(snapshot) if is_known else self.words.plain_nothing_done
-            elif is_personal and not vetting.fits_the_sources(version, snapshot, prompt, asker):
-                plain = vetting.plainly(snapshot)
-            else:
-                return version
-        return plain
+        return replace(reply, text=self._vetting(snapshot, reply.prompt).spoken(reply.text))
 
     def _completed(self, snapshot: Snapshot, *, with_tools: bool, early: bool = False) -> Reply:
         model = self.model
@@ -177,7 +150,7 @@ class Replier:
             start = self.on_sentence and finished_part(text, snapshot, **sizes)
             if not (self.on_sentence and start) or opens_a_recent_reply(start, snapshot.turns):
                 return
-            if start := vetting.vetted(start, snapshot, prompt):
+            if start := self._vetting(snapshot, prompt).sure_start(start):
                 tell, self.on_sentence = self.on_sentence, None
                 tell(start)
 
@@ -193,6 +166,11 @@ class Replier:
         text = "" if is_call else tidy(completion, snapshot, **sizes)
         return Reply(text, prompt, completion, snapshot)
 
+    def _vetting(self, snapshot: Snapshot, prompt: Prompt) -> vetting.Vetting:
+        is_cheap = self.model.keeps_several_prompts or self.model.chooses_actions
+        asker = self._asker(snapshot) if is_cheap else None
+        return vetting.Vetting(snapshot, prompt, self.small, asker)
+
     def _asker(self, snapshot: Snapshot) -> Asker:
         return Asker(self.model, plan_budget(snapshot.config, window=self.model.window))
 
@@ -205,6 +183,8 @@ def finds_first(snapshot: Snapshot, model: ChatModel) -> bool:
 def with_finding(
     snapshot: Snapshot, model: ChatModel, small: SmallModels | None, asker: Asker | None
 ) -> Snapshot:
+    if model.hints and not snapshot.steps:
+        snapshot = replace(snapshot, topic=topic_of(snapshot, small, asker))
     if not finds_first(snapshot, model):
         return snapshot
     if snapshot.steps:
@@ -227,12 +207,13 @@ def prompt_of(snapshot: Snapshot, model: ChatModel, *, with_tools: bool = True) 
     )
 
 
-def _should_vary(text: str, snapshot: Snapshot) -> bool:
+def _should_vary(text: str, snapshot: Snapshot, small: SmallModels | None) -> bool:
     """Asked to answer a question of memory in other words, a model would make something up."""
     is_bound = snapshot.steps or snapshot.finding.verdict.binds
-    if snapshot.line is None or snapshot.repeated or is_bound or is_about_player(snapshot):
+    if snapshot.line is None or snapshot.repeated or is_bound:
         return False
-    return is_repeat(text, to=snapshot.line, turns=snapshot.turns)
+    is_same = is_repeat(text, to=snapshot.line, turns=snapshot.turns)
+    return is_same and topic_of(snapshot, small, None) not in (Topic.PLAYER, Topic.CLAIM)
 
 
 def _is_stuck(steps: Sequence[Line]) -> bool:

@@ -75,6 +75,16 @@ class Passage:
         return f'"{self.before}" {self.lead}' if self.before else self.lead
 
 
+class Topic(Enum):
+    """What a line has to do with the NPC's memory of a player."""
+
+    CLAIM = auto()  # "We did that, right?"
+    PLAYER = auto()  # "What is my horse called?"
+    PLAYER_OR_ADVICE = auto()  # "What weapon do I use?"
+    NEWS = auto()  # "My horse is lame."
+    OTHER = auto()
+
+
 class Verdict(Enum):
     NONE = auto()  # The line does not test the NPC's memory.
     MAYBE = auto()  # It may, or may ask for advice.
@@ -87,11 +97,6 @@ class Verdict(Enum):
     @property
     def binds(self) -> bool:
         return self not in (Verdict.NONE, Verdict.MAYBE)
-
-    @property
-    def settles(self) -> bool:
-        """Whether the reply has one thing to say, which code can hold it to."""
-        return self in (Verdict.TOLD, Verdict.UNTOLD, Verdict.UNCONFIRMED)
 
 
 @dataclass(frozen=True)
@@ -137,6 +142,7 @@ class Snapshot:
     pinned_lore: Writer | None = None
     # For this line.
     questions: Sequence[str] = ()  # those of the line, each after what it follows up
+    topic: Topic = Topic.OTHER
     finding: Finding = field(default_factory=Finding)
     to_say: str = ""  # the game's words, for the model to put in character
     lore: Sequence[LoreHit] = ()

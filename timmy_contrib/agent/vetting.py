@@ -1,105 +1,228 @@
 """Holding a worded reply to what was found and what was done, before it is spoken."""
 
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
 from ..text import poses
 from ..text.grammar import foreign_language, language_of, parts_in, tokens
-from ..text.references import amounts, holds, names, references
+from ..text.references import amounts, holds, names, quotations, references
 from ..text.sentences import sentences
 from ..text.terms import terms
 from . import examples, questions
 from .asking import Asker, Question
+from .chat import SmallModels
 from .check import Claim, supported
+from .evidence import sources_of
 from .lines import FAILED, Line, Role, in_quotes
 from .prompt import Prompt
-from .reader.endings import overturned
 from .recall.index import possessions
-from .snapshot import Origin, Snapshot, Verdict
+from .recall.query import without_address
+from .snapshot import Origin, Snapshot, Topic, Verdict
+from .sorter import LIKELY, POSSIBLE, Act, acts
 from .wording import Wording, fill
 
 NEAREST_SOURCES = 2
 
 _CASE = 'Guest: "{}"\nReply: "{}"'
-_NEWS = f"{_CASE}\nA new fact about the guest?"
+_HARMLESS = (Act.TALKS, Act.DENIES, Act.REFUSES)
+_PERSONS = {
+    "you": "{you}",
+    "your": "{you}'s",
+    "you're": "{you} is",
+    "you've": "{you} has",
+    "i": "{me}",
+    "me": "{me}",
+    "my": "{me}'s",
+    "i'm": "{me} is",
+    "i've": "{me} has",
+    "we": "{me} and {you}",
+    "us": "{me} and {you}",
+    "our": "{me} and {you}'s",
+}
 
 
-def vetted(text: str, snapshot: Snapshot, prompt: Prompt) -> str:
-    """What may be spoken of it. Empty if it fails."""
-    line, finding = snapshot.line, snapshot.finding
-    is_bound = finding.verdict.binds or bool(snapshot.steps and prompt.has_hints)
-    may_invent = (
-        line and prompt.has_hints and (snapshot.actions or questions.tells_of_own(line.text))
-    )
-    if not (line and (is_bound or may_invent)):
-        return text
-    known, pieces = _sources(snapshot, prompt), pieces_of(text)
-    # German gives every noun a capital.
-    exact = amounts if foreign_language(tokens(line.text)) else lambda x: names(x) | amounts(x)
-    kept = [
-        piece
-        for piece in pieces
-        if all(holds(known, each) for each in exact(piece))
-        or not (is_bound or parts_in(piece) & {"he", "his", "you", "your"})
-    ]
-    if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
-        # A reply that does not open with the denial has played along.
-        first = first_sentence(text)
-        kept = [first] if first in kept and _denies(first, line) else []
-    elif finding.verdict is Verdict.TOLD:
-        ends = (at for at in range(1, len(kept) + 1) if _says_it(" ".join(kept[:at]), snapshot))
-        # What follows the answer is where a small model makes things up.
-        end = next(ends, 0 if finding.is_firm or "not" not in parts_in(text) else 1)
-        kept = kept[:end]
-    return text if kept == pieces else " ".join(kept)
+@dataclass(frozen=True)
+class Vetting:
+    snapshot: Snapshot
+    prompt: Prompt
+    small: SmallModels | None
+    asker: Asker | None  # None where a question to the chat model would be dear
+
+    def spoken(self, text: str) -> str:
+        """The reply, or as much of it as holds, or else plain words."""
+        return self._kept(text) or self._plainly(text)
+
+    def sure_start(self, text: str) -> str:
+        """What may be spoken while the model is still writing, and so cannot be asked."""
+        pieces = pieces_of(text) if self.asker and self.prompt.has_hints else ()
+        is_doubted = any(
+            self._needs_a_source(x, text) or self._odds_of_belying(x) >= POSSIBLE for x in pieces
+        )
+        return "" if is_doubted else self._kept(text)
+
+    def _kept(self, text: str) -> str:
+        if not (self.snapshot.line and self.prompt.has_hints):
+            return text
+        pieces = pieces_of(text)
+        kept: list[str] = []
+        for at, piece in enumerate(self._to_the_point(pieces)):
+            # A statement may lean on the one before, so none is kept after one that is dropped.
+            is_loose = len(kept) < at and self._odds(piece, *_HARMLESS) < LIKELY
+            if not is_loose and self._may_say(piece, text):
+                kept.append(piece)
+        if kept == pieces:
+            return text
+        rest = " ".join(kept)
+        return rest if first_sentence(rest) and self._to_the_point(kept) == kept else ""
+
+    def _to_the_point(self, pieces: list[str]) -> list[str]:
+        """If there is one thing to say, a small model makes things up after it."""
+        line, finding, text = self._line, self.snapshot.finding, " ".join(pieces)
+        if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
+            # A reply that does not open with the denial has played along.
+            first = first_sentence(text)
+            return [first] if first and _denies(first, line) else []
+        if finding.verdict is Verdict.TOLD:
+            ends = range(1, len(pieces) + 1)
+            holding = (at for at in ends if _says_it(" ".join(pieces[:at]), self.snapshot))
+            return pieces[: next(holding, int(not finding.is_firm and "not" in parts_in(text)))]
+        return pieces
+
+    def _may_say(self, piece: str, text: str) -> bool:
+        snapshot = self.snapshot
+        if snapshot.is_stranger and self._odds(piece, Act.KNOWS) >= LIKELY:
+            return False
+        if self._belies_the_game(piece):
+            return False
+        is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
+        if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
+            # German gives every noun a capital.
+            exact = amounts(piece) | (
+                set() if self._is_foreign else names(piece) | quotations(piece)
+            )
+            if not all(holds(self._known, each) for each in exact):
+                return False
+        return not (self.asker and self._needs_a_source(piece, text)) or self._is_supported(piece)
+
+    def _belies_the_game(self, piece: str) -> bool:
+        """Whether it claims what the game did not do, or refuses what it did."""
+        odds = self._odds_of_belying(piece)
+        if odds >= LIKELY or odds < POSSIBLE or not self.asker:
+            return odds >= LIKELY
+        case = _CASE.format(in_quotes(self._line.text), in_quotes(piece))
+        [choice] = self.asker.choose(about_deeds(self.snapshot.config.words), [case])
+        wrong = self._wrong_act
+        return choice.label == wrong or 1 - choice.odds.get(wrong, 0) < Question.sure
+
+    def _odds_of_belying(self, piece: str) -> float:
+        return self._odds(piece, self._wrong_act) if self.snapshot.actions else 0
+
+    @property
+    def _wrong_act(self) -> Act:
+        return Act.REFUSES if self._has_acted else Act.DOES
+
+    def _needs_a_source(self, piece: str, text: str) -> bool:
+        """Whether it states something of the player, or of the people and things in their line."""
+        snapshot, finding = self.snapshot, self.snapshot.finding
+        is_found = finding.answer and (
+            finding.by_game or (finding.verdict is Verdict.TOLD and finding.is_firm)
+        )
+        if piece.startswith("*") or self._is_foreign:
+            return False
+        if is_found and _says_it(piece, snapshot):
+            return self._names_the_listener(piece)
+        if snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS):
+            return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
+        odds = acts(piece, self.small)
+        is_on_record = not self._said_in(piece).isdisjoint(terms(snapshot.game_notes))
+        if is_on_record and self._odds(piece, Act.YOURS, Act.DOES) >= POSSIBLE:
+            return True
+        if piece == first_sentence(text):  # Without it there may be no reply.
+            return next(iter(odds)) is Act.YOURS
+        return odds[Act.YOURS] >= POSSIBLE
+
+    def _is_supported(self, piece: str) -> bool:
+        assert self.asker is not None
+        if self._names_the_listener(piece):
+            return False
+        you, me = self._line.name, self.snapshot.npc_name
+        stated = without_address(piece, you).strip(" ,.!?")
+        said = self._said_in(piece)
+        shared = {x: len(said.intersection(terms(x.text))) for x in sources_of(self.snapshot)}
+        nearest = sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
+        # The model judges a plain statement well, and a quoted reply no better than a coin.
+        claim = Claim(_in_third_person(stated, you=you, me=me), nearest, names=(you, me))
+        return supported([claim], asker=self.asker, words=self.snapshot.config.words)[0]
+
+    def _said_in(self, piece: str) -> set[str]:
+        return set(terms(piece)) - set(terms(f"{self._line.name} {self.snapshot.npc_name}"))
+
+    def _names_the_listener(self, piece: str) -> bool:
+        """As "Ana owes you 3 pence" does, which copies a note and turns its meaning round."""
+        name = self._line.name
+        is_answer = holds(self.snapshot.finding.answer, name)
+        return holds(without_address(piece, name), name) and not is_answer
+
+    def _plainly(self, text: str) -> str:
+        snapshot, words, finding = self.snapshot, self.snapshot.config.words, self.snapshot.finding
+        if snapshot.steps:
+            return words.plain_done if self._has_acted else words.plain_refusal
+        is_recorded = finding.verdict is Verdict.CONFIRMED and finding.by_game
+        # The finder's "no" means only that the sources do not say yes.
+        is_found = finding.verdict in (Verdict.TOLD, Verdict.OPEN) and finding.answer != "no"
+        if finding.answer and (is_recorded or is_found):
+            is_sure = finding.verdict is Verdict.TOLD and finding.is_firm
+            own = (
+                p.text
+                for p in finding.passages or ()
+                if p.origin is Origin.LINE
+                and p.speaker == snapshot.speaker
+                and finding.answer.casefold() in p.text.casefold()
+            )
+            if not is_sure and (told := next(own, "")):
+                return fill(words.plain_quote, words=told)
+            return fill(words.plain_answer, answer=finding.answer)
+        if finding.verdict is Verdict.UNCONFIRMED:
+            return words.plain_no_memory
+        if not finding.verdict.binds and any(
+            self._odds_of_belying(x) >= POSSIBLE for x in pieces_of(text)
+        ):
+            return words.plain_nothing_done
+        is_asked = finding.verdict.binds or questions.asks(self._line.text)
+        return words.plain_unknown if is_asked else words.plain_noted
+
+    def _odds(self, piece: str, *of: Act) -> float:
+        return sum(map(acts(piece, self.small).__getitem__, of))
+
+    @property
+    def _line(self) -> Line:
+        assert self.snapshot.line is not None
+        return self.snapshot.line
+
+    @cached_property
+    def _is_foreign(self) -> bool:
+        return bool(foreign_language(tokens(self._line.text)))
+
+    @cached_property
+    def _has_acted(self) -> bool:
+        """A tool may also refuse in its result."""
+        results = (step.text for step in self.snapshot.steps if not step.text.startswith(FAILED))
+        return any(self._odds(result, Act.REFUSES) < LIKELY for result in results)
+
+    @cached_property
+    def _known(self) -> str:
+        """The prompt, without the model's own earlier replies."""
+        parts = (part.text for part in self.prompt.parts if part.name != "turns")
+        turns = (f"{x.name}: {x.text}" for x in self.prompt.turns if x.prompt_tokens is None)
+        return "\n".join([*parts, *turns, self.snapshot.finding.answer])
 
 
-def plainly(snapshot: Snapshot) -> str:
-    """For when the model's words have failed."""
-    words, finding = snapshot.config.words, snapshot.finding
-    if snapshot.steps:
-        return words.plain_refusal if _was_refused(snapshot) else words.plain_done
-    is_recorded = finding.verdict is Verdict.CONFIRMED and finding.by_game
-    # The finder's "no" means only that the sources do not say yes.
-    is_found = finding.verdict in (Verdict.TOLD, Verdict.OPEN) and finding.answer != "no"
-    if finding.answer and (is_recorded or is_found):
-        return fill(words.plain_answer, answer=finding.answer)
-    if finding.verdict is Verdict.UNCONFIRMED:
-        return words.plain_no_memory
-    is_asked = finding.verdict.binds or not snapshot.line or questions.asks(snapshot.line.text)
-    return words.plain_unknown if is_asked else words.plain_noted
+def _in_third_person(text: str, **people: str) -> str:
+    def named(word: re.Match[str]) -> str:
+        return fill(_PERSONS.get(word[0].lower().replace("’", "'"), word[0]), **people)
 
-
-def fits_the_deeds(text: str, snapshot: Snapshot, asker: Asker) -> bool:
-    """Whether it neither claims what the game did not do, nor refuses what it did."""
-    assert snapshot.line is not None
-    if snapshot.steps and not (_was_refused(snapshot) or questions.asks(snapshot.line.text)):
-        return _may_say(text, [snapshot.line, *snapshot.steps], snapshot, asker)
-    if _overturns_the_game(text, snapshot, asker):
-        return False
-    said, reply = in_quotes(snapshot.line.text), in_quotes(text)
-    [choice] = asker.choose(about_deeds(snapshot.config.words), [_CASE.format(said, reply)])
-    wrong = "refuses" if snapshot.steps and not _was_refused(snapshot) else "does"
-    return choice.label != wrong and 1 - choice.odds.get(wrong, 0) >= Question.sure
-
-
-def fits_the_sources(text: str, snapshot: Snapshot, prompt: Prompt, asker: Asker) -> bool:
-    """Whether it states nothing new about the player, or the nearest sources bear it out."""
-    assert snapshot.line is not None
-    line, words = snapshot.line, snapshot.config.words
-    case = _NEWS.format(in_quotes(line.text), in_quotes(text.replace(f"{line.name}'s", "your")))
-    if not asker.choose(about_news(words), [case])[0].is_likely:
-        return True
-    rows = _sources(snapshot, prompt, with_line=False).splitlines()
-    said, nearest = _said_in(text, snapshot), _nearest(rows, text, snapshot)[:NEAREST_SOURCES]
-    # The model lets an addition pass if it fits, so most of the words have to be the sources'.
-    if 2 * len(said.intersection(terms(" ".join(nearest)))) < len(said):
-        return False
-    known = [Line(0, Role.EVENT, snapshot.npc_name, row, line.at) for row in nearest]
-    return _may_say(text, [*known, line], snapshot, asker)
-
-
-def _may_say(text: str, lines: list[Line], snapshot: Snapshot, asker: Asker) -> bool:
-    # Inside a sentence, the capital of its first word would be taken for a name's.
-    claim = Claim(f'{snapshot.npc_name} can rightly say: "{text[:1].lower()}{text[1:]}"', lines)
-    return supported([claim], asker=asker, words=snapshot.config.words)[0]
+    return re.sub(r"[\w'’]+", named, text[:1].lower() + text[1:])
 
 
 def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -> bool:
@@ -138,44 +261,6 @@ def pieces_of(text: str) -> list[str]:
 
 def about_deeds(words: Wording) -> Question:
     return Question(words.checker_of_deeds, examples.DEEDS, ("does", "refuses"), ("talks",))
-
-
-def about_news(words: Wording) -> Question:
-    shown = tuple((_NEWS.format(said, reply), answer) for said, reply, answer in examples.NEWS)
-    return Question(words.checker_of_news, shown, ("yes",), ("no",))
-
-
-def _overturns_the_game(text: str, snapshot: Snapshot, asker: Asker) -> bool:
-    """As "your tab is settled" does."""
-    assert snapshot.line is not None
-    notes = [*snapshot.game_notes.splitlines(), *sentences(snapshot.game_state)]
-    spoken = Line(0, Role.NPC, snapshot.npc_name, text, snapshot.line.at)
-    nearest = _nearest(notes, text, snapshot)[:1]
-    return any(overturned(nearest, spoken, asker=asker, words=snapshot.config.words))
-
-
-def _nearest(rows: list[str], text: str, snapshot: Snapshot) -> list[str]:
-    """Those that share words with the text, the most first."""
-    said = _said_in(text, snapshot)
-    shared = {row: len(said.intersection(terms(row))) for row in rows}
-    return sorted(filter(shared.get, shared), key=lambda row: -shared[row])
-
-
-def _said_in(text: str, snapshot: Snapshot) -> set[str]:
-    assert snapshot.line is not None
-    return set(terms(text)) - set(terms(f"{snapshot.line.name} {snapshot.npc_name}"))
-
-
-def _was_refused(snapshot: Snapshot) -> bool:
-    return all(step.text.startswith(FAILED) for step in snapshot.steps)
-
-
-def _sources(snapshot: Snapshot, prompt: Prompt, *, with_line: bool = True) -> str:
-    """The prompt, without the model's own earlier replies."""
-    left_out = ("turns",) if with_line else ("turns", "new line")
-    parts = (part.text for part in prompt.parts if part.name not in left_out)
-    turns = (f"{x.name}: {x.text}" for x in prompt.turns if x.prompt_tokens is None)
-    return "\n".join([*parts, *turns, snapshot.finding.answer])
 
 
 def _denies(text: str, line: Line) -> bool:

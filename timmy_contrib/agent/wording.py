@@ -131,6 +131,7 @@ class Wording:
 
     # What the NPC says in place of words that failed their check, and when it asks back.
     plain_answer: str = 'From what I know: "{answer}".'
+    plain_quote: str = 'All I have is what you told me: "{words}"'
     plain_unknown: str = "I don't know anything about that."
     plain_no_memory: str = "I have no memory of that."
     plain_noted: str = "I see."
@@ -149,10 +150,6 @@ class Wording:
         "Answer past if the guest expects you to remember something that has already happened, and"
         " otherwise present."
     )
-    chooser_of_requests: str = (
-        "A request orders, accepts or proposes something for now, even in the form of a question."
-        " A question only asks for information. A refusal says no. All else is a remark."
-    )
     chooser: str = (
         "You serve a guest. Say what you do about their last line. Act only on what they order or"
         " accept right now, with every step that it needs and nothing more. For a question, a"
@@ -162,10 +159,6 @@ class Wording:
         "Answer looks if the action only gives information, and changes if it does anything else."
     )
     chooser_check: str = "Answer yes or no."
-    checker_of_news: str = (
-        "Answer yes if the reply states a new fact about the guest, or about their people, things,"
-        " debts or past. Advice, wishes, offers and facts about anything else are no."
-    )
     checker_of_deeds: str = (
         "Say what the reply does.\n"
         "does: it hands over, sells, opens, accepts, takes payment or agrees to go, now or"

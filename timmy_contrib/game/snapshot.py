@@ -10,10 +10,9 @@ from django.db.models import QuerySet
 from .. import search
 from ..agent import questions, working_memory
 from ..agent.budget import MESSAGE_TOKENS, Budget, plan_budget
-from ..agent.chat import ChatModel
+from ..agent.chat import ChatModel, SmallModels
 from ..agent.echoes import Source
 from ..agent.facts import StoredFact
-from ..agent.finder import SmallModels
 from ..agent.knowledge import Knowledge
 from ..agent.lines import Line, Role, quote
 from ..agent.prompt import BACKGROUND_PARTS, Prompt
@@ -253,7 +252,8 @@ class _Reading:
 
     def _dealings(self, found: Sequence[Found]) -> list[Found]:
         """What the game recorded is seldom in a player's words: "sell" for "what have I bought"."""
-        if not (self.line and questions.tests_memory(self.line.text) and self.speaker):
+        text = self.line.text if self.line and self.speaker else ""
+        if not (questions.tests_memory(text) or questions.may_be_claim(text)):
             return []
         rows = ArchivedLine.objects.filter(
             speaker=self.speaker,

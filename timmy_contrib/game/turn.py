@@ -9,8 +9,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from evennia.utils import logger
 
-from ..agent.chat import ContentRefused, ModelError, ToolCall
-from ..agent.finder import SmallModels
+from ..agent.chat import ContentRefused, ModelError, SmallModels, ToolCall
 from ..agent.lines import Role
 from ..agent.reply import Replier, Reply, Result
 from ..agent.snapshot import Snapshot

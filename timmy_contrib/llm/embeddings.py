@@ -8,12 +8,10 @@ from typing import Any, Protocol
 from .client import Client
 from .endpoint import Endpoint
 from .errors import Failure
-from .small_models import SmallModelError, running
+from .small_models import SmallModelError, vector
 from .state import GUESS_SECONDS
 
-LOCAL_REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
 LOCAL_NAME = "Xenova/all-MiniLM-L6-v2"  # Stored vectors are filed under this name of the model.
-LOCAL_MAX_TOKENS = 255
 MAX_TEXT_CHARS = 1000  # small embedding models refuse more than 512 tokens
 TIMEOUT_SECONDS = 20
 HARMLESS_TEXT = "Good morning."
@@ -45,9 +43,7 @@ class LocalEmbedder:
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         try:
-            with running(LOCAL_REPOSITORY) as model:
-                ids = (model.ids(text[:MAX_TEXT_CHARS], LOCAL_MAX_TOKENS) for text in texts)
-                return [model.states(each).mean(axis=0).tolist() for each in ids]
+            return [vector(text[:MAX_TEXT_CHARS]) for text in texts]
         except SmallModelError as error:
             raise EmbeddingError(str(error)) from error
 

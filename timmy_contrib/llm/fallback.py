@@ -22,7 +22,7 @@ from .tokens import estimate
 FALLBACK_SECONDS = 30.0
 LAST_RESORT_SECONDS = 120.0
 BACKGROUND_SECONDS = 300.0
-# After that, background work runs to its end, or a steady talker would starve it.
+# After so many that cost it work, a request runs to its end, or a steady talker would starve it.
 MOST_INTERRUPTIONS = 2
 MOST_COLLISIONS = 5
 WARM_SECONDS = 300.0  # A server that has restarted is warm again within this.
@@ -195,7 +195,11 @@ class FallbackClient:
         has_one_slot = state.provider.slots == state.slots.limit == 1
         gives_way = self._background and has_one_slot and state.provider.stops_on_hang_up
         interruptions, collisions = MOST_INTERRUPTIONS if gives_way else 0, MOST_COLLISIONS
+        written: list[str] = []
+        if gives_way and state.provider.keeps_several_prompts:
+            request = replace(request, on_text=written.append)
         while True:
+            written.clear()
             interruption = Interruption() if interruptions else None
             try:
                 with self._slot(state, seconds, interruption):
@@ -213,7 +217,8 @@ class FallbackClient:
             except Busy:
                 raise Failure(Kind.TIMEOUT, f"still busy after {seconds:g} s") from None
             except Interrupted:
-                interruptions -= 1
+                # What such a server has read of a prompt stays read.
+                interruptions -= bool(written or not state.provider.keeps_several_prompts)
             except Failure as failure:
                 collisions -= 1
                 if failure.kind is not Kind.CROWDED or not collisions:

@@ -1,17 +1,19 @@
-"""Two small English models: one ranks passages for a question, and one marks its answer."""
+"""Three small English models, to embed a text, rank passages, and mark an answer in one."""
 
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..agent.finder import SmallModelError
+from ..agent.chat import SmallModelError
 
 if TYPE_CHECKING:
     from .local.encoder import Encoder
 
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 EXTRACTOR = "deepset/tinyroberta-squad2"
+TEXT_TOKENS = 255
 QUESTION_TOKENS = 48
 LEAD_TOKENS = 80
 PASSAGE_TOKENS = 200
@@ -35,6 +37,11 @@ def running(repository: str) -> Iterator["Encoder"]:
         raise SmallModelError(f'{error.name} is missing: install the extra "semantic"') from error
     except Exception as error:  # CTranslate2, tokenizers and the hub share no narrower class
         raise SmallModelError(f"{repository} did not run ({type(error).__name__})") from error
+
+
+def vector(text: str) -> list[float]:
+    with running(EMBEDDER) as model:
+        return list(model.states(model.ids(text, TEXT_TOKENS)).mean(axis=0).tolist())
 
 
 def relevance(question: str, passages: Sequence[str]) -> list[float]:

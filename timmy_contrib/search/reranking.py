@@ -5,7 +5,7 @@ import time
 from evennia.utils import logger
 
 from .. import conf
-from ..agent.finder import SmallModels
+from ..agent.chat import SmallModels
 from ..engine.runtime import runtime
 from ..llm import small_models
 
@@ -22,6 +22,7 @@ def current_models() -> SmallModels | None:
         return None
     try:
         with (
+            small_models.running(small_models.EMBEDDER),
             small_models.running(small_models.RERANKER),
             small_models.running(small_models.EXTRACTOR),
         ):

@@ -17,6 +17,7 @@ _SPELLED = (
     " seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred"
 )
 NUMBER_WORDS = dict(zip(_SPELLED.split(), [*range(2, 20), *range(20, 101, 10)], strict=True))
+_QUOTED = re.compile(r"""(?<!\w)["'“‘](\w[^"'“‘”’]{0,80})["'”’](?!\w)""")
 CAPITALISED = re.compile(r"(?<![\w'])[A-ZÀ-ÞА-Я][^\W\d_]+")
 
 
@@ -29,6 +30,10 @@ def names(text: str) -> set[str]:
     """Capitalised words that do not merely start a sentence."""
     found = (m for s in sentences(text) for m in CAPITALISED.finditer(s) if m.start() > 1)
     return {match[0] for match in found if terms(match[0])}
+
+
+def quotations(text: str) -> set[str]:
+    return {found[1].strip(" ,.!?") for found in _QUOTED.finditer(text)}
 
 
 def references(text: str) -> set[str]:

@@ -6,7 +6,7 @@ from django.utils import timezone
 from evennia.utils import logger
 
 from ... import conf
-from ...agent import actions, finder, vetting
+from ...agent import actions, finder, sorter, topics, vetting
 from ...agent.asking import Question, request
 from ...agent.chat import Message, ModelError
 from ...agent.check import about_claims
@@ -92,29 +92,29 @@ def _scene_unless_busy(ctx: ConversationContext) -> Scene | None:
 def at_start() -> None:
     """A CPU takes minutes over the questions' examples, so it starts before any player comes."""
     model, config = FallbackClient(conf.endpoints()), conf.npc_defaults()
+    if model.hints:
+        sorter.learn(reranking.current_models())
     model.probe_early()
-    # Each NPC's own version of the last two differs only at its end.
-    anyone = Snapshot("", config)
-    _warm(model, [*_questions(config), actions.requesting(anyone), actions.ordering(anyone)])
+    # Each NPC's own version of the last one differs only at its end.
+    _warm(model, [*_questions(config), actions.ordering(Snapshot("", config))])
 
 
 def _read(scene: Scene, model: FallbackClient) -> None:
     seen = snapshot.read(scene, window=model.window)
     prompt = prompt_of(seen, model)
     chooses = seen.actions and model.chooses_actions and model.keeps_several_prompts
-    orders = [(_request(*each), ()) for each in (actions.fronts(seen) if chooses else ())]
-    for messages, tools in [*orders, (prompt.messages, prompt.tools)]:
-        if not model.read_ahead(messages, tools):
-            return
-    _warm(model, _questions(seen.config))
+    if chooses and not model.read_ahead(_request(*actions.front(seen))):
+        return
+    if model.read_ahead(prompt.messages, prompt.tools):
+        _warm(model, _questions(seen.config))
 
 
 def _questions(config: NpcConfig) -> list[Question]:
     """Those that are the same for every NPC. A player waits for the first ones."""
     words = config.words
     return [
-        *(vetting.about_news(words), finder.about_time(words), finder.about_answer(words)),
-        *(about_claims(words), labelling(config), about_changes(words)),
+        *(finder.about_answer(words), about_claims(words), topics.about_time(words)),
+        *(labelling(config), about_changes(words)),
         *(vetting.about_deeds(words), actions.wishing(words), actions.about_effects(words)),
     ]
 

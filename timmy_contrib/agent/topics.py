@@ -1,0 +1,79 @@
+"""What a line has to do with the NPC's memory of a player."""
+
+from ..text import cues
+from ..text.asides import in_character
+from ..text.terms import words
+from . import examples, questions
+from .asking import Asker, Question
+from .chat import SmallModels
+from .lines import Role, in_quotes
+from .recall.query import without_address
+from .snapshot import Snapshot, Topic
+from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents
+from .wording import Wording
+
+_TIME = '"{}"\nPast or present?'
+
+
+def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None) -> Topic:
+    """Denying what was never asked is a fault too. So where the sorter is not sure, the line's
+    words or the chat model have to agree with it."""
+    line = snapshot.line
+    if line is None or line.role is not Role.PLAYER:
+        return Topic.OTHER
+    text = without_address(in_character(line.text), snapshot.npc_name)
+    odds = intents(text, small)
+    claim, own = odds[Intent.CLAIM], odds[Intent.OWN]
+    if questions.asks_to_recall(text) or (claim > own and claim + own >= SURE):
+        return Topic.CLAIM
+    if claim >= POSSIBLE and claim > own and asker and asker.model.keeps_several_prompts:
+        [time] = asker.choose(about_time(snapshot.config.words), [_TIME.format(in_quotes(text))])
+        if time.is_sure:
+            return Topic.CLAIM
+    # The answer to "what did you call it?" is in the NPC's replies, which are no memory.
+    is_of_npc = questions.asks_about_npc(text) and not _is_personal(text)
+    if is_of_npc or cues.OPINION.search(text):
+        return Topic.OTHER
+    if claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
+        return Topic.PLAYER
+    is_asked = questions.asks(text)
+    if is_asked and odds[Intent.ADVICE] < LIKELY and _asks_of_players(snapshot):
+        return Topic.PLAYER
+    if is_asked and _is_personal(text) and own >= POSSIBLE:
+        return Topic.PLAYER_OR_ADVICE
+    is_told = next(iter(odds)) is Intent.TELLING or (cues.POSSESSED.search(text) and not is_asked)
+    return Topic.NEWS if is_told else Topic.OTHER
+
+
+def about_time(words: Wording) -> Question:
+    shown = tuple((_TIME.format(line), answer) for line, answer in examples.TIMES)
+    return Question(words.finder_of_claims, shown, ("past",), ("present",))
+
+
+def _is_personal(text: str) -> bool:
+    return bool(cues.FIRST_PERSON.search(text) or cues.ME.search(text))
+
+
+def _asks_of_own(text: str) -> bool:
+    """ "Where do I find a bed?" does not."""
+    is_own = cues.OWN.search(text) or cues.REMEMBERING.search(text) or "i" not in words(text)
+    return bool(is_own) and questions.tests_memory(text)
+
+
+def _asks_of_players(snapshot: Snapshot) -> bool:
+    """Of one by name, or as "how old is he?" does after "my son is coming"."""
+    assert snapshot.line is not None
+    text = snapshot.line.text
+    known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
+    if questions.asks_about(text, {each.name for each in known if each.role is Role.PLAYER}):
+        return True
+    own = [
+        x.text for x in snapshot.turns if x.role is Role.PLAYER and x.speaker == snapshot.speaker
+    ]
+    said = (text, *reversed(own))
+    subject = next(
+        (x for x in said if cues.POSSESSED.search(x) or not cues.POINTING_BACK.search(x)), ""
+    )
+    return (
+        subject is not text and bool(cues.POSSESSED.search(subject)) and not cues.YOU.search(text)
+    )
