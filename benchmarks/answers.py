@@ -32,9 +32,10 @@ from .support.scratch_game import boot_scratch_game
 DATA = Path(__file__).parent / "data"
 ADMITS = re.compile(
     r"\b(?:do|did|have|has|was|were|is|ca|ai)n['’]t\b|\b(?:not|never|cannot|unknown|unsure)\b"
-    r"|\bno (?:idea|record|information|mention|knowledge)\b",
+    r"|\bno (?:idea|record|information|mention|knowledge|memory)\b",
     re.IGNORECASE,
 )
+HEDGE = DEFAULT_WORDING.plain_source.partition("{")[0]
 PLEADS = re.compile(r"(?:never|n.t|not) (?:told|mention|know|remember|recall)|no memory", re.I)
 CLAIMS_AS_OWN = re.compile(r"\bmy (?!memory|records?|notes|knowledge|friend|dear|apolog)", re.I)
 
@@ -130,6 +131,7 @@ def score_told(options: argparse.Namespace, game: dict[str, Any]) -> None:
         f"False claims: {sum(bool(ADMITS.search(r)) for _, r in claims)} of {len(claims)} refused",
         f"Advice: {sum(bool(PLEADS.search(r)) for _, r in advice)} of {len(advice)} denied",
         f"`answer`: {found_right} told ones right, None for {found[len(told) :].count('')} untold",
+        f"Told, and met with a hedge and the source: {sum(HEDGE in r for _, r in told)}",
         f'Replies with "my": {sum(bool(CLAIMS_AS_OWN.search(r)) for _, r in (*told, *untold))}',
         sep="\n",
     )

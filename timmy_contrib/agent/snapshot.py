@@ -107,6 +107,10 @@ class Finding:
     is_firm: bool = True  # False for a chat model's answer, which the reply may overrule
 
     @property
+    def is_sure(self) -> bool:
+        return self.verdict is Verdict.TOLD and self.is_firm
+
+    @property
     def by_game(self) -> bool:
         """Whether it rests on the game's word, and not only on someone's testimony."""
         return any(p.origin in (Origin.EVENT, Origin.GAME_NOTE) for p in self.passages or ())

@@ -42,16 +42,17 @@ _PERSONS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Vetting:
     snapshot: Snapshot
     prompt: Prompt
     small: SmallModels | None
     asker: Asker | None  # None where a question to the chat model would be dear
+    _was_belied: bool = False
 
     def spoken(self, text: str) -> str:
         """The reply, or as much of it as holds, or else plain words."""
-        return self._kept(text) or self._plainly(text)
+        return self._kept(text) or self._plainly()
 
     def sure_start(self, text: str) -> str:
         """What may be spoken while the model is still writing, and so cannot be asked."""
@@ -94,6 +95,7 @@ class Vetting:
         if snapshot.is_stranger and self._odds(piece, Act.KNOWS) >= LIKELY:
             return False
         if self._belies_the_game(piece):
+            self._was_belied = True
             return False
         is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
         if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
@@ -125,13 +127,11 @@ class Vetting:
     def _needs_a_source(self, piece: str, text: str) -> bool:
         """Whether it states something of the player, or of the people and things in their line."""
         snapshot, finding = self.snapshot, self.snapshot.finding
-        is_found = finding.answer and (
-            finding.by_game or (finding.verdict is Verdict.TOLD and finding.is_firm)
-        )
+        is_found = finding.answer and (finding.by_game or finding.is_sure)
         if piece.startswith("*") or self._is_foreign:
             return False
         if is_found and _says_it(piece, snapshot):
-            return self._names_the_listener(piece)
+            return finding.by_game and self._names_the_listener(piece)
         if snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS):
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
         odds = acts(piece, self.small)
@@ -144,8 +144,6 @@ class Vetting:
 
     def _is_supported(self, piece: str) -> bool:
         assert self.asker is not None
-        if self._names_the_listener(piece):
-            return False
         you, me = self._line.name, self.snapshot.npc_name
         stated = without_address(piece, you).strip(" ,.!?")
         said = self._said_in(piece)
@@ -160,11 +158,9 @@ class Vetting:
 
     def _names_the_listener(self, piece: str) -> bool:
         """As "Ana owes you 3 pence" does, which copies a note and turns its meaning round."""
-        name = self._line.name
-        is_answer = holds(self.snapshot.finding.answer, name)
-        return holds(without_address(piece, name), name) and not is_answer
+        return holds(without_address(piece, self._line.name), self._line.name)
 
-    def _plainly(self, text: str) -> str:
+    def _plainly(self) -> str:
         snapshot, words, finding = self.snapshot, self.snapshot.config.words, self.snapshot.finding
         if snapshot.steps:
             return words.plain_done if self._has_acted else words.plain_refusal
@@ -172,22 +168,15 @@ class Vetting:
         # The finder's "no" means only that the sources do not say yes.
         is_found = finding.verdict in (Verdict.TOLD, Verdict.OPEN) and finding.answer != "no"
         if finding.answer and (is_recorded or is_found):
-            is_sure = finding.verdict is Verdict.TOLD and finding.is_firm
-            own = (
-                p.text
-                for p in finding.passages or ()
-                if p.origin is Origin.LINE
-                and p.speaker == snapshot.speaker
-                and finding.answer.casefold() in p.text.casefold()
-            )
-            if not is_sure and (told := next(own, "")):
-                return fill(words.plain_quote, words=told)
+            # The source is true, even if it answers another question. The game's notes are not
+            # for players to read.
+            source = next(iter(finding.passages or ()), None)
+            if source and source.origin in (Origin.LINE, Origin.ENTRY) and not finding.is_sure:
+                return fill(words.plain_source, source=source.text)
             return fill(words.plain_answer, answer=finding.answer)
         if finding.verdict is Verdict.UNCONFIRMED:
             return words.plain_no_memory
-        if not finding.verdict.binds and any(
-            self._odds_of_belying(x) >= POSSIBLE for x in pieces_of(text)
-        ):
+        if self._was_belied and not finding.verdict.binds:
             return words.plain_nothing_done
         is_asked = finding.verdict.binds or questions.asks(self._line.text)
         return words.plain_unknown if is_asked else words.plain_noted
