@@ -60,7 +60,7 @@ class Model:
         self.answers = {
             "chooser": "talk",
             "chooser_check": "no",
-            "chooser_of_lookups": "changes",
+            "chooser_of_lookups": "no",
             "checker_of_deeds": "talks",
         }
 
@@ -229,7 +229,7 @@ def test_a_question_reaches_a_tool_that_only_looks(make_npc, ana, model):
             return Say(f"The {item} is 4.")
 
     make_npc().__class__ = Clerk
-    model.intent, model.answers["chooser_of_lookups"] = {Intent.QUESTION: 1.0}, "looks"
+    model.intent, model.answers["chooser_of_lookups"] = {Intent.QUESTION: 1.0}, "yes"
     model.answers["chooser"] = 'price("rope")'
     assert all("The rope is 4." in ana.do("talk how much is the rope?") for _ in range(2))
     assert len(model.asked("chooser_of_lookups")) == 1
@@ -288,7 +288,7 @@ def test_what_a_reply_states_of_the_player_needs_a_source(
 def test_a_reply_cannot_overturn_a_game_note(shop, ana, model, server):
     shop.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
     server.read.false, model.reply = ["settled"], "The tab is settled."
-    assert WORDS.plain_nothing_done in ana.do("talk good night")
+    assert WORDS.plain_noted in ana.do("talk good night")
 
 
 def test_a_deed_that_was_not_done_is_not_spoken(shop, ana, model):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
@@ -71,3 +72,15 @@ def test_a_local_server_reads_the_questions_examples_at_the_start(server, config
     fronts = [each["messages"][0]["content"] for each in (*server.requests, *server.readings)]
     assert fronts.count(WORDS.reader) == fronts.count(WORDS.chooser) == (not billed)
     assert bool(server.paths) != billed
+
+
+@pytest.mark.parametrize("is_on_disk", [False, True])
+def test_the_examples_are_saved_for_the_servers_next_start(server, is_on_disk):
+    saved = []
+    server.routes = LLAMA_CPP | {
+        "/slots/0?action=restore": lambda _: Reply(body={}, status=200 if is_on_disk else 400),
+        "/slots/0?action=save": lambda request: saved.append(request["filename"]) or Reply(body={}),
+    }
+    at_start()
+    restored = server.paths.count("/slots/0?action=restore")
+    assert restored > 1 and len(set(saved)) == (0 if is_on_disk else restored)

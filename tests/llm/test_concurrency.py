@@ -51,6 +51,25 @@ def test_background_work_earns_a_turn_for_half_as_long_as_replies_kept_it_waitin
     assert order == ["read", "read", "read", "reply", "read"]
 
 
+def test_reading_ahead_interrupts_background_work_but_gives_way_only_to_a_reply():
+    slots, cut = Slots(1), {name: threading.Event() for name in ("notes", "first", "second")}
+
+    def work(name):
+        with slots.hold(background=name == "notes", seconds=60, interrupt=cut[name].set):
+            assert cut[name].wait(60)
+
+    with ThreadPoolExecutor(3) as pool:
+        pool.submit(work, "notes")
+        wait_for(lambda: slots.in_use, "the notes")
+        pool.submit(work, "first")
+        wait_for(lambda: slots.admitted == 2, "reading ahead")
+        pool.submit(work, "second")
+        wait_for(lambda: slots.waiting == 1, "more reading ahead")
+        assert not cut["first"].is_set()
+        with slots.hold(background=False, seconds=60):
+            assert all(each.is_set() for each in cut.values())
+
+
 def test_a_reply_interrupts_background_work_once_its_turn_is_over():
     now, interrupted = [0.0], threading.Event()
     slots = Slots(1, clock=lambda: now[0])
@@ -130,6 +149,6 @@ def test_only_a_local_server_reads_ahead_and_a_failure_costs_nothing(
     server = serve(Reply(status=500), routes=routes)
     client = client_of(server)
     assert client.window
-    client.read_ahead(SUMMARISE)
+    client.read_ahead((SUMMARISE, ()))
     assert [request["max_tokens"] for request in server.requests] == caps
     assert client.health()[0].failures == 0

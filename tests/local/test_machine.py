@@ -3,7 +3,6 @@
 import builtins
 import io
 import os
-from pathlib import Path
 
 import pytest
 
@@ -65,13 +64,13 @@ def test_a_fit_machine_goes_on_to_the_download(capsys, hub, machine, facts):
 
 
 @pytest.fixture
-def params_for(monkeypatch):
+def params_for(monkeypatch, tmp_path):
     import xllamacpp
 
     def start(devices=("CPU",), threads=None):
         monkeypatch.setattr(xllamacpp, "get_device_info", lambda: [{"name": n} for n in devices])
         monkeypatch.setattr(xllamacpp, "Server", lambda params: params)
-        return serve.start(Path("a.gguf"), port=1, context_tokens=512, threads=threads)
+        return serve.start(tmp_path / "a.gguf", port=1, context_tokens=512, threads=threads)
 
     monkeypatch.setenv("GOMP_SPINCOUNT", "3000")  # so that the one `start` sets is undone
     return start

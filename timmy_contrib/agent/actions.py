@@ -19,7 +19,7 @@ from .lines import Line, Role, speech
 from .questions import asks
 from .recall.query import without_address
 from .snapshot import Snapshot
-from .sorter import LIKELY, SURE, Intent, intents
+from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents
 from .tools import Action, Parameter
 from .wording import Wording, fill
 
@@ -34,6 +34,7 @@ _VALUES = {
     "number": '"-"? [0-9]{1,6} ("." [0-9]{1,4})?',
     "boolean": '("True" | "False")',
 }
+_EFFECT = "Action: {}\nDoes it only give information?"
 _ANY_VALUE = r"[^;()\n]{1,200}"
 
 
@@ -56,7 +57,8 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
     # The NPC's last reply sways the model, and is shown only for a line that cannot stand alone.
     last = _last_words(snapshot)
     shown = last if is_small_talk(text) else ""
-    intent, odds = next(iter(intents(text, small).items()))
+    chances = intents(text, small)
+    intent, odds = next(iter(chances.items()))
     if intent is Intent.REQUEST:
         found = _chosen(snapshot, shown, asker)
         if last != shown and not found.is_named:
@@ -65,11 +67,12 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
         if is_sure and odds < LIKELY:
             is_sure = _wish(found.calls[-1], snapshot, asker).is_sure
         return replace(found, is_sure=is_sure)
-    if intent in (Intent.QUESTION, Intent.OWN):
-        lookups = [each for each in snapshot.actions if _only_looks(each, snapshot, asker)]
-        if lookups and (calls := _chosen(replace(snapshot, actions=lookups), "", asker).calls):
-            return Plan(calls)
-    if odds >= SURE:
+    if intent in (Intent.QUESTION, Intent.OWN) and (looking := lookups(snapshot, asker)):
+        found = _chosen(replace(snapshot, actions=looking), "", asker, is_harmless=True)
+        if found.calls:
+            return Plan(found.calls)
+    may_request = chances.get(Intent.REQUEST, 0) >= POSSIBLE
+    if odds >= SURE or not (may_request or any(_may_concern(text, x) for x in snapshot.actions)):
         return Plan()
     # What is a request depends on the NPC: to a guard, "she says it is heron" is one.
     found = _chosen(replace(snapshot, config=replace(snapshot.config, max_steps=1)), shown, asker)
@@ -80,7 +83,7 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
     return Plan(found.calls[:1] if is_meant else (), is_sure=False)
 
 
-def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
+def _chosen(snapshot: Snapshot, last: str, asker: Asker, *, is_harmless: bool = False) -> Plan:
     assert snapshot.line is not None
     line, actions = snapshot.line, {action.name: action for action in snapshot.actions}
     question, case = ordering(snapshot), menu(snapshot) + _exchange(last, line.text)
@@ -112,7 +115,7 @@ def _chosen(snapshot: Snapshot, last: str, asker: Asker) -> Plan:
     is_exact = kept == valued and meant == calls and _add_up(calls, line.text)
     is_sure = is_exact and odds.get(TALK, 0) <= 1 - question.sure
     # A question may name the values of a call, and only ask about it.
-    if is_sure and (asks(line.text) or not valued):
+    if is_sure and not is_harmless and (asks(line.text) or not valued):
         is_sure = wish(calls[-1]).is_sure
     return Plan(tuple(meant), is_sure, is_named=all(call in named for call in calls))
 
@@ -163,7 +166,8 @@ def wishing(words: Wording) -> Question:
 
 
 def about_effects(words: Wording) -> Question:
-    return Question(words.chooser_of_lookups, examples.EFFECTS, ("looks",), ("changes",))
+    shown = tuple((_EFFECT.format(action), answer) for action, answer in examples.EFFECTS)
+    return Question(words.chooser_of_lookups, shown, ("yes",), ("no",))
 
 
 def menu(snapshot: Snapshot) -> str:
@@ -241,13 +245,25 @@ def _wish(call: ToolCall, snapshot: Snapshot, asker: Asker, last: str = "") -> C
     return asker.choose(wishing(snapshot.config.words), [case])[0]
 
 
-def _only_looks(action: Action, snapshot: Snapshot, asker: Asker) -> bool:
+def lookups(snapshot: Snapshot, asker: Asker) -> list[Action]:
     """A question may set off a tool that changes nothing. The model is asked once for each."""
-    if not action.only_looks:
-        question = about_effects(snapshot.config.words)
-        case = speech(f"{action.name}: {action.summary}")
-        action.only_looks.append(asker.choose(question, [case])[0].is_sure)
-    return action.only_looks[0]
+    for action in snapshot.actions:
+        if not action.only_looks:
+            case = _EFFECT.format(speech(f"{action.name}: {action.summary}"))
+            [choice] = asker.choose(about_effects(snapshot.config.words), [case])
+            action.only_looks.append(choice.is_sure)
+    return [action for action in snapshot.actions if action.only_looks[0]]
+
+
+def _may_concern(text: str, action: Action) -> bool:
+    takes_any_text = any(each.type == "string" and not each.choices for each in action.parameters)
+    return takes_any_text or _shares_a_word(text, action)
+
+
+def _shares_a_word(text: str, action: Action) -> bool:
+    offered = (choice for each in action.parameters for choice in each.choices)
+    own = " ".join([action.name.replace("_", " "), action.summary, *action.examples, *offered])
+    return not set(terms(own)).isdisjoint(terms(text))
 
 
 def _gist(call: ToolCall, action: Action) -> tuple[object, ...]:
@@ -315,8 +331,7 @@ def _was_said(call: ToolCall, action: Action, text: str, last: str) -> bool:
     also be the only one that the NPC has just named. A call without values needs a word of
     its name, its description or its examples."""
     if not (values := json.loads(call.arguments)):
-        own = " ".join([action.name.replace("_", " "), action.summary, *action.examples])
-        return not set(terms(own)).isdisjoint(terms(text))
+        return _shares_a_word(text, action)
     for each in action.parameters:
         value = values.get(each.name, each.default)
         if (

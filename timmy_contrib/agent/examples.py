@@ -61,21 +61,23 @@ ORDERS: Examples = (
         "walk(way): Go through a door.\n"
         "lift(thing): Pick up something here.\n"
         "hand(thing, to): Hand over something that you hold.\n"
+        "clock(): Tell the time.\n"
         "You are in: Kitchen. Things here: pot, spoon. Exits: cellar.\n\n"
         "Guest: get me the cheese from the cellar",
         'walk("cellar"); lift("cheese"); walk("kitchen"); hand("cheese", "me")',
     ),
     ("Guest: what a nice pot", "talk"),
+    ("Guest: how late is it?", "clock()"),
     ("Guest: Pell could use that spoon, fetch it", 'lift("spoon"); hand("spoon", "Pell")'),
 )
 
 EFFECTS: Examples = (
-    ("ferry: Row the guest across the lake.", "changes"),
-    ("tide: Tell when the next tide is.", "looks"),
-    ("rent: Check the guest's ticket, and rent them a boat.", "changes"),
-    ("find_catch: Search the log of catches.", "looks"),
-    ("hire: Take the guest on as a deckhand.", "changes"),
-    ("dues: Get what the guest owes.", "looks"),
+    ("ferry: Row the guest across the lake.", "no"),
+    ("tide: Tell when the next tide is.", "yes"),
+    ("rent: Check the guest's ticket, and rent them a boat.", "no"),
+    ("find_catch: Search the log of catches.", "yes"),
+    ("hire: Take the guest on as a deckhand.", "no"),
+    ("dues: Get what the guest owes.", "yes"),
 )
 
 WISHES = (

@@ -13,12 +13,12 @@ RECENT_REPLIES = 6
 
 def without_repeats(turns: Sequence[Line], *, nor: str = "") -> list[Line]:
     """Each of the NPC's replies only where it first stands, and the reply `nor` nowhere."""
-    seen, kept = {_gist(nor)}, []
+    seen, kept = {gist(nor)}, []
     for line in turns:
         if line.role is Role.NPC and len(line.text) >= SHORTEST_CHARS:
-            if _gist(line.text) in seen:
+            if gist(line.text) in seen:
                 continue
-            seen.add(_gist(line.text))
+            seen.add(gist(line.text))
         kept.append(line)
     return kept
 
@@ -28,16 +28,16 @@ def is_repeat(reply: str, *, to: Line, turns: Sequence[Line]) -> bool:
     replies = [(line, before) for before, line in pairwise(turns) if line.role is Role.NPC][
         -RECENT_REPLIES:
     ]
-    asked = {_gist(before.text) for line, before in replies if _gist(line.text) == _gist(reply)}
-    return len(reply) >= SHORTEST_CHARS and bool(asked) and _gist(to.text) not in asked
+    asked = {gist(before.text) for line, before in replies if gist(line.text) == gist(reply)}
+    return len(reply) >= SHORTEST_CHARS and bool(asked) and gist(to.text) not in asked
 
 
 def opens_a_recent_reply(start: str, turns: Sequence[Line]) -> bool:
     """Such a reply may turn out to be a repeat, so it is not spoken before it is whole."""
     replies = [line for line in turns if line.role is Role.NPC][-RECENT_REPLIES:]
-    return any(_gist(line.text).startswith(_gist(start)) for line in replies)
+    return any(gist(line.text).startswith(gist(start)) for line in replies)
 
 
 @cached_if_short
-def _gist(text: str) -> str:
+def gist(text: str) -> str:
     return "".join(filter(str.isalnum, fold(text)))

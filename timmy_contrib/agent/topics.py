@@ -65,7 +65,8 @@ def _asks_of_players(snapshot: Snapshot) -> bool:
     assert snapshot.line is not None
     text = snapshot.line.text
     known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
-    if questions.asks_about(text, {each.name for each in known if each.role is Role.PLAYER}):
+    players = {*snapshot.names.values(), *(x.name for x in known if x.role is Role.PLAYER)}
+    if questions.asks_about(text, players):
         return True
     own = [
         x.text for x in snapshot.turns if x.role is Role.PLAYER and x.speaker == snapshot.speaker

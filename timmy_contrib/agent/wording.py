@@ -155,9 +155,7 @@ class Wording:
         " accept right now, with every step that it needs and nothing more. For a question, a"
         " remark, a complaint, a refusal, a what-if or anything that you cannot do, answer talk."
     )
-    chooser_of_lookups: str = (
-        "Answer looks if the action only gives information, and changes if it does anything else."
-    )
+    chooser_of_lookups: str = "Answer yes or no about the action."
     chooser_check: str = "Answer yes or no."
     checker_of_deeds: str = (
         "Say what the reply does.\n"

@@ -11,6 +11,7 @@ from evennia.utils import logger
 
 from ..agent.chat import ContentRefused, ModelError, SmallModels, ToolCall
 from ..agent.lines import Role
+from ..agent.repeats import gist
 from ..agent.reply import Replier, Reply, Result
 from ..agent.snapshot import Snapshot
 from ..agent.tools import Say
@@ -230,8 +231,8 @@ class Turn:
         whisper = ctx.conversation.whispered
         text = text and staff.call_hook(self.npc, "at_pre_reply", text, character, whisper=whisper)
         rest = text = one_line(str(text or ""))
-        if spoken := pieces_of(self._spoken):
-            rest = " ".join(piece for piece in pieces_of(text) if piece not in spoken)
+        if spoken := set(map(gist, pieces_of(self._spoken))):
+            rest = " ".join(piece for piece in pieces_of(text) if gist(piece) not in spoken)
             text = f"{self._spoken} {rest}".strip()
         with transaction.atomic():
             if not archive.stop_waiting(self.row):

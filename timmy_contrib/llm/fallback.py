@@ -9,12 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from ..agent.chat import Completion, ContentRefused, Message, ModelError, RateLimited, WindowShrank
+from . import reading_ahead
 from .client import Interrupted, Interruption
 from .endpoint import DEFAULT_WINDOW, Endpoint
 from .errors import Failure, Kind
 from .exchange import Exchange
-from .messages import Request, SentCall, build_body
-from .providers import Quirk
+from .messages import Request, SentCall
 from .slots import Busy
 from .state import EndpointHealth, EndpointState, state_of
 from .tokens import estimate
@@ -125,36 +125,30 @@ class FallbackClient:
         finally:
             self._report_problems()
 
-    def read_ahead(
-        self,
-        messages: Sequence[Message],
-        tools: Sequence[dict[str, Any]] = (),
-        *,
-        once: bool = False,
-    ) -> bool:
-        """Have the server read a prompt into its cache. False if it did not, or a reply cut in.
-
-        With `once`, the same prompt is not sent again for a while.
-        """
+    def read_ahead(self, *prompts: tuple[Sequence[Message], Sequence[dict[str, Any]]]) -> bool:
+        """Have the server read the messages and tools that the next reply will need. False if it
+        did not, or a reply cut in. On one slot this goes before background work."""
         if (state := self._read_ahead_endpoint()) is None:
             return False
-        key = hash(messages[0]["content"])
-        if once and time.monotonic() < state.warm_until.get(key, 0):
+        is_urgent = state.slots.limit == 1 and state.provider.keeps_several_prompts
+
+        def read(reader: reading_ahead.Reader) -> None:
+            for prompt in prompts:
+                reader.read(*prompt)
+
+        return reading_ahead.in_turn(state, read, background=not is_urgent)
+
+    def warm(self, front: Sequence[Message], *, from_disk: bool = False) -> bool:
+        """The same for a prompt that holds nobody's words. It is not sent again for a while."""
+        if (state := self._read_ahead_endpoint()) is None:
+            return False
+        key = hash(front[0]["content"])
+        if time.monotonic() < state.warm_until.get(key, 0):
             return True
-        request = Request(messages=messages, max_tokens=1, tools=tools, background=True)
-        body = build_body(request, state, state.quirks - {Quirk.THINKS})
-        interruption = Interruption()
-        with (
-            contextlib.suppress(Busy, Failure, Interrupted),  # A reply will report any failure.
-            state.slots.hold(
-                background=True, seconds=FALLBACK_SECONDS, interrupt=interruption, shares=False
-            ),
-        ):
-            state.client.chat(body, seconds=BACKGROUND_SECONDS, interruption=interruption)
-            if once:
-                state.warm_until[key] = time.monotonic() + WARM_SECONDS
-            return True
-        return False
+        read = reading_ahead.Reader.restore if from_disk else reading_ahead.Reader.read
+        if is_read := reading_ahead.in_turn(state, lambda x: read(x, front), background=True):
+            state.warm_until[key] = time.monotonic() + WARM_SECONDS
+        return is_read
 
     def _read_ahead_endpoint(self) -> EndpointState | None:
         """The endpoint that the next reply will go to, if it reads ahead."""

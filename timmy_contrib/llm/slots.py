@@ -33,6 +33,7 @@ class Slots:
         self._replies: deque[object] = deque()
         self._background: deque[object] = deque()
         self._sharing: set[object] = set()  # background tickets, waiting or at work
+        self._giving_way: set[object] = set()  # replies' tickets that only read ahead
         self._interruptions: dict[object, Callable[[], None]] = {}
         self._earned = 0.0  # seconds
         self._counted_at = clock()
@@ -63,6 +64,8 @@ class Slots:
             queue.append(ticket)
             if background and shares:
                 self._sharing.add(ticket)
+            elif interrupt and not background:
+                self._giving_way.add(ticket)
             try:
                 self._wait_for_turn(ticket, time.monotonic() + seconds)
                 self.in_use += 1
@@ -71,6 +74,7 @@ class Slots:
                     self._interruptions[ticket] = interrupt
             except Busy:
                 self._sharing.discard(ticket)
+                self._giving_way.discard(ticket)
                 raise
             finally:
                 queue.remove(ticket)
@@ -82,6 +86,7 @@ class Slots:
                 self._count_time()
                 self.in_use -= 1
                 self._interruptions.pop(ticket, None)
+                self._giving_way.discard(ticket)
                 if ticket in self._sharing:
                     self._sharing.remove(ticket)
                     self._reserved_until = self._clock() + PAUSE_SECONDS if self._earned else 0.0
@@ -99,7 +104,8 @@ class Slots:
             due = [
                 each
                 for each in self._interruptions
-                if not self._earned or each not in self._sharing
+                if not (self._earned and each in self._sharing)
+                and not self._giving_way.issuperset([each, *self._replies])
             ]
             if due and self._replies and self.in_use >= self.limit:
                 self._interruptions.pop(due[-1])()

@@ -1,5 +1,6 @@
 """Having a local server read the known part of the next prompts while the player types."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
@@ -7,7 +8,8 @@ from evennia.utils import logger
 
 from ... import conf
 from ...agent import actions, finder, sorter, topics, vetting
-from ...agent.asking import Question, request
+from ...agent.asking import Asker, Question, request
+from ...agent.budget import plan_budget
 from ...agent.chat import Message, ModelError
 from ...agent.check import about_claims
 from ...agent.config import NpcConfig
@@ -76,12 +78,15 @@ def _read_for(ctx: ConversationContext) -> None:
         return  # A reply will report it.
     reranking.current_models()
     # Elsewhere it would push out the prompt of someone who is talking.
-    if (
-        model.window
-        and model.keeps_several_prompts
-        and (scene := on_reactor(_scene_unless_busy, ctx))
-    ):
+    is_kept = model.window and model.keeps_several_prompts
+    if scene := on_reactor(_scene_unless_busy, ctx) if is_kept else None:
         _read(scene, model)
+    if scene and model.chooses_actions:
+        asker = Asker(
+            client_for(ctx, background=True), plan_budget(ctx.config, window=model.window)
+        )
+        with suppress(ModelError):
+            actions.lookups(scene.snapshot, asker)  # or a player would wait for it
 
 
 def _scene_unless_busy(ctx: ConversationContext) -> Scene | None:
@@ -92,20 +97,19 @@ def _scene_unless_busy(ctx: ConversationContext) -> Scene | None:
 def at_start() -> None:
     """A CPU takes minutes over the questions' examples, so it starts before any player comes."""
     model, config = FallbackClient(conf.endpoints()), conf.npc_defaults()
+    model.probe_early()
     if model.hints:
         sorter.learn(reranking.current_models())
-    model.probe_early()
-    # Each NPC's own version of the last one differs only at its end.
-    _warm(model, [*_questions(config), actions.ordering(Snapshot("", config))])
+    # Each NPC's own version of the first one differs only at its end.
+    _warm(model, [actions.ordering(Snapshot("", config)), *_questions(config)], from_disk=True)
 
 
 def _read(scene: Scene, model: FallbackClient) -> None:
     seen = snapshot.read(scene, window=model.window)
     prompt = prompt_of(seen, model)
     chooses = seen.actions and model.chooses_actions and model.keeps_several_prompts
-    if chooses and not model.read_ahead(_request(*actions.front(seen))):
-        return
-    if model.read_ahead(prompt.messages, prompt.tools):
+    orders = [(_request(*actions.front(seen)), ())] if chooses else []
+    if model.read_ahead((prompt.messages, prompt.tools), *orders):
         _warm(model, _questions(seen.config))
 
 
@@ -119,9 +123,9 @@ def _questions(config: NpcConfig) -> list[Question]:
     ]
 
 
-def _warm(model: FallbackClient, questions: list[Question]) -> None:
+def _warm(model: FallbackClient, questions: list[Question], *, from_disk: bool = False) -> None:
     for question in questions if model.keeps_several_prompts and model.hints else ():
-        if not model.read_ahead(_request(question, "."), once=True):
+        if not model.warm(_request(question, "."), from_disk=from_disk):
             return
 
 

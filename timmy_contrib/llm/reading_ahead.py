@@ -1,0 +1,64 @@
+"""Putting prompts into a server's cache, and keeping those on disk that never change."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ..agent.chat import Message
+from .client import Interrupted, Interruption
+from .errors import Failure
+from .messages import Request, build_body
+from .providers import Quirk
+from .slots import Busy
+from .state import EndpointState
+
+WAIT_SECONDS = 30.0
+READ_SECONDS = 300.0
+
+
+@dataclass(frozen=True)
+class Reader:
+    state: EndpointState
+    interruption: Interruption
+
+    def read(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> None:
+        request = Request(messages=messages, max_tokens=1, tools=tools, background=True)
+        body = build_body(request, self.state, self.state.quirks - {Quirk.THINKS})
+        self.state.client.chat(body, seconds=READ_SECONDS, interruption=self.interruption)
+
+    def restore(self, messages: Sequence[Message]) -> None:
+        """From the file of an earlier start, if llama.cpp has a `--slot-save-path`."""
+        if self.state.provider.slots != 1:
+            return self.read(messages)
+        digest = hashlib.sha256(json.dumps([self.state.endpoint.model, messages]).encode())
+        name = f"timmy-{digest.hexdigest()[:16]}.bin"
+        # A file overwrites the prompt in the slot, where an unlike prompt parks it.
+        self.read([{"role": "user", "content": "."}])
+        was_saved = self._on_slot("restore", name)
+        self.read(messages)
+        if not was_saved:
+            self._on_slot("save", name)
+
+    def _on_slot(self, action: str, name: str) -> bool:
+        address = f"{self.state.endpoint.root_url}/slots/0?action={action}"
+        with suppress(Failure):
+            self.state.client.request(address, {"filename": name}, WAIT_SECONDS)
+            return True
+        return False
+
+
+def in_turn(state: EndpointState, job: Callable[[Reader], object], *, background: bool) -> bool:
+    """Whether it was done. A reply cuts it short, and will report any failure itself."""
+    interruption = Interruption()
+    with (
+        suppress(Busy, Failure, Interrupted),
+        state.slots.hold(
+            background=background, seconds=WAIT_SECONDS, interrupt=interruption, shares=False
+        ),
+    ):
+        job(Reader(state, interruption))
+        return True
+    return False
