@@ -66,3 +66,25 @@ def test_each_repeated_word_is_put_down_to_a_source_that_has_it(seed):
     assert all(words and words <= content_words(each.text) for each, words in found.items())
     told = content_words(" ".join(each.text for each in sources))
     assert set().union(*found.values()) == content_words(reply) & told
+
+
+HOARD = Source("The treasure lies under the oak.", line=2, speaker=ANA)
+
+
+def retold(reply, *sources, asked="Where is the treasure?", background=""):
+    question = Source(asked, line=9, speaker=BO)
+    found = echoes.retold(reply, sources, asked=question, names=NAMES, background=background)
+    return [source.line for source in found]
+
+
+def test_a_retelling_rests_on_what_is_closest_to_the_question():
+    again = Source("Where is the treasure?", line=3, speaker=ANA)
+    assert retold("Dig beneath a tree.", ANAS, HOARD, again) == [2]
+    assert retold("Dig beneath a tree.", ANAS, HOARD, asked="Where is the ferry?") == []
+    assert retold("Dig beneath a tree.", HOARD, background="The treasure is in the roots.") == []
+    assert retold("Duskhollow.", ANAS, HOARD) == []
+
+
+def test_a_retelling_rests_on_the_words_of_whom_it_is_about():
+    assert retold("A gloomy vale.", ANAS, HOARD, asked="Where does Ana live?") == [1]
+    assert retold("Ana hails from a gloomy vale.", ANAS, asked="Any news?") == [1]

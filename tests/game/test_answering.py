@@ -8,7 +8,7 @@ from tests.support.talk import text_of
 from timmy_contrib.agent.finder import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
-from timmy_contrib.memory import lore
+from timmy_contrib.memory import erasure, lore
 from timmy_contrib.models import ArchivedLine
 from timmy_contrib.search import reranking
 from timmy_contrib.text.terms import terms
@@ -288,3 +288,11 @@ def test_the_real_small_models_find_an_answer_or_none(npc, ana, server, configur
     assert npc.memory.answer(ana.character, "where was i born")["text"] == "Skerrow"
     assert npc.memory.answer(ana.character, "how old is my horse?") is None
     assert server.requests == server.readings == []
+
+
+def test_a_reply_goes_with_the_line_that_was_found_for_it(npc, ana, server):
+    npc.memory.record(ana.character, HORSE)
+    server.read.finds, server.respond = "yes", "Yes."
+    assert "Yes." in ana.do("talk did I say my horse is called Biscuit?")
+    erasure.redact(ArchivedLine.objects.get(text=HORSE))
+    assert ArchivedLine.objects.get(text="Yes.").redacted

@@ -248,3 +248,14 @@ def test_a_search_leaves_out_what_staff_corrected(npc, ana, server, configure):
     ana.do("talk timmy = what of my lane?")
     result = server.requests[-1]["messages"][-1]["content"]
     assert "muddy" in result and "Quillon" not in result
+
+
+@pytest.mark.parametrize("ask", ["what does Ana ride?", "tell me about that horse"])
+def test_a_reply_that_retells_a_line_in_other_words_goes_with_it(npc, ana, bo, server, ask):
+    npc.memory.record(ana.character, "My horse is lame.")
+    server.respond = "The mill stands north."
+    bo.do("talk where can I grind barley?")
+    server.respond = "A limping steed."
+    assert "limping" in bo.do(f"talk {ask}")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "limping" not in dump() and "stands north" in dump()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..text.sentences import only_asks
 from ..text.terms import LIGHT_TERMS, SMALL_TALK_TERMS, terms
 from .lines import Line, Role
 from .names import without_links
@@ -55,7 +56,6 @@ def repeated(
     speaker = asked and asked.speaker
     called = {pk: set(terms(name)) for pk, name in names.items()}
     words = content_words(reply)
-    mentioned = words | content_words(asked.text if asked else "")
     words = words.difference(*called.values())
     found: dict[Source, set[str]] = {}
 
@@ -68,12 +68,54 @@ def repeated(
     others = [source for source in told if not speaker or source.speaker != speaker]
     take([asked] if asked else [])
     take(source for source in told if speaker and source.speaker == speaker)
-    take(source for source in others if called.get(source.speaker or 0, set()) & mentioned)
+    take(_of_those_named(reply, others, asked, names))
     for row in background.splitlines() if words else ():
         words.difference_update(terms(row))
     take(others)
     take(source for source in sources if source.by_npc)
     return found
+
+
+def retold(
+    reply: str,
+    sources: Sequence[Source],
+    *,
+    asked: Source | None,
+    names: dict[int, str],
+    background: str = "",
+) -> list[Source]:
+    """What a reply with words that nobody has said may be retelling.
+
+    That is what comes closest to the line that was `asked`: among the words of anyone whom the
+    exchange names, or else among all, if it comes closer than builders' words.
+    """
+    told = [source for source in sources if not source.by_npc]
+    rows = [set(terms(row)) for row in background.splitlines()]
+    called = set(terms(" ".join(names.values())))
+    unsaid = content_words(reply).difference(called, *rows, *(terms(each.text) for each in told))
+    if not (asked and unsaid):
+        return []
+    subject = content_words(asked.text) - called
+    told = [each for each in told if each != asked and not only_asks(each.text)]
+    others = [each for each in told if each.speaker != asked.speaker]
+    if named := _of_those_named(reply, others, asked, names):
+        return closest(subject, named, more_than=-1)
+    return closest(subject, told, more_than=max((len(subject & row) for row in rows), default=0))
+
+
+def closest(words: set[str], sources: Sequence[Source], *, more_than: int = 0) -> list[Source]:
+    """Those that hold the most of the words."""
+    held = {source: len(words.intersection(terms(source.text))) for source in sources}
+    most = max(held.values(), default=0)
+    return [source for source in held if held[source] == most > more_than]
+
+
+def _of_those_named(
+    reply: str, sources: Sequence[Source], asked: Source | None, names: dict[int, str]
+) -> list[Source]:
+    mentioned = content_words(reply) | content_words(asked.text if asked else "")
+    named = {pk for pk, name in names.items() if mentioned.intersection(terms(name))}
+    return [source for source in sources if source.speaker in named]
 
 
 def in_transcript(lines: Sequence[Line]) -> Iterator[tuple[Line, Source]]:
@@ -82,14 +124,15 @@ def in_transcript(lines: Sequence[Line]) -> Iterator[tuple[Line, Source]]:
     for at, line in enumerate(lines):
         if line.role is Role.NPC:
             before = lines[max(0, at - UNPROMPTED_LINES) : at]
-            found = repeated(line.text, **unprompted(before, line.speaker))
+            drawn_on = unprompted(before, line.speaker)
+            found = repeated(line.text, **drawn_on)
             earlier = [each for source in found for each in links.get(source.line or 0, ())]
-            links[line.id] = {*found, *passed_on(found, earlier)}
+            links[line.id] = {*found, *passed_on(found, earlier), *retold(line.text, **drawn_on)}
             yield from ((line, source) for source in links[line.id])
 
 
 def unprompted(before: Sequence[Line], speaker: int | None) -> dict:
-    """The arguments of `repeated` for a reply that follows these lines."""
+    """The arguments of `repeated` and `retold` for a reply that follows these lines."""
     own = [line for line in before if line.role is not Role.NPC and line.speaker == speaker]
     return {
         "sources": list(map(Source.of, before)),

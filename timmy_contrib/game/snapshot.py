@@ -11,7 +11,7 @@ from .. import search
 from ..agent import questions, working_memory
 from ..agent.budget import MESSAGE_TOKENS, Budget, plan_budget
 from ..agent.chat import ChatModel
-from ..agent.echoes import Source
+from ..agent.echoes import Source, closest, content_words
 from ..agent.facts import StoredFact
 from ..agent.finder import SmallModels
 from ..agent.knowledge import Knowledge
@@ -21,7 +21,7 @@ from ..agent.recall.matching import Asked
 from ..agent.recall.query import Query, read_intent
 from ..agent.recall.render import Found
 from ..agent.reply import finds_first, prompt_of, with_finding
-from ..agent.snapshot import Snapshot
+from ..agent.snapshot import Origin, Snapshot
 from ..agent.summary.sections import staff_first
 from ..engine.threads import on_reactor
 from ..memory import facts, found_lines, game_notes, gossip, lore, regard, sittings, visibility
@@ -64,8 +64,7 @@ def resting_prompt(ctx: ConversationContext, *, model: ChatModel) -> Prompt:
 
 def drawn_on(prompt: Prompt, snapshot: Snapshot) -> dict[str, Any]:
     """The arguments of `echoes.repeated` for a reply."""
-    said = (line for line in (*prompt.turns, *snapshot.steps) if line.tool != found_lines.TOOL)
-    sources = [*map(Source.of, said), *(s for each in snapshot.sources.values() for s in each)]
+    sources = _sources(snapshot, prompt.turns)
     speakers = {snapshot.speaker, *(source.speaker for source in sources)}
     background = (part.text for part in prompt.parts if part.name in BACKGROUND_PARTS)
     return {
@@ -74,6 +73,22 @@ def drawn_on(prompt: Prompt, snapshot: Snapshot) -> dict[str, Any]:
         "names": {pk: name for pk, name in snapshot.names.items() if pk in speakers},
         "background": "\n".join(background),
     }
+
+
+def evidence(snapshot: Snapshot) -> list[Source]:
+    """The lines and entries that were found to answer the line, however the reply words them."""
+    finding, told = snapshot.finding, _sources(snapshot, snapshot.turns)
+    return [
+        source
+        for passage in (finding.verdict.binds and finding.passages) or ()
+        if passage.origin not in (Origin.LORE, Origin.GAME_NOTE)
+        for source in closest(content_words(passage.text), [x for x in told if not x.by_npc])
+    ]
+
+
+def _sources(snapshot: Snapshot, turns: Sequence[Line]) -> list[Source]:
+    said = (line for line in (*turns, *snapshot.steps) if line.tool != found_lines.TOOL)
+    return [*map(Source.of, said), *(s for each in snapshot.sources.values() for s in each)]
 
 
 class _Reading:

@@ -278,6 +278,7 @@ class Turn:
             answers=self.row.number,
             prompt_tokens=prompt and prompt.tokens,
             drawn_on=snapshot.drawn_on(prompt, seen) if prompt and seen else None,
+            evidence=snapshot.evidence(seen) if seen else (),
         )
 
     def _fail(self, error: ModelError) -> None:

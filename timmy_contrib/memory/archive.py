@@ -28,11 +28,13 @@ def append(
     text: str,
     *,
     drawn_on: Mapping[str, Any] | None = None,
+    evidence: Sequence[Source] = (),
     **details: Any,
 ) -> ArchivedLine:
     """Archive a line, apply the rules to it, and have the Script look at the conversation.
 
-    `drawn_on` is for a reply that had a prompt: the arguments of `echoes.repeated`.
+    `drawn_on` is for a reply that had a prompt: the arguments of `echoes.repeated`. It rests on
+    its `evidence` in any case.
     """
     conversation = ctx.conversation
     speaker = ctx.speaker_id if role is Role.PLAYER else None
@@ -58,7 +60,7 @@ def append(
     if not row.awaiting_reply:
         search.index(row)
     if role is Role.NPC:
-        _link_echoes(row, drawn_on)
+        _link_echoes(row, drawn_on, evidence)
     # Another NPC with the same key may have heard something since.
     if _observe(ctx, row) or is_new_speaker or ctx.memory.key:
         attributes.show(ctx.npc, conversation)
@@ -119,8 +121,10 @@ def _observe(ctx: ConversationContext, row: ArchivedLine) -> bool:
     return after != before
 
 
-def _link_echoes(reply: ArchivedLine, drawn_on: Mapping[str, Any] | None) -> None:
-    if not echoes.content_words(reply.text):
+def _link_echoes(
+    reply: ArchivedLine, drawn_on: Mapping[str, Any] | None, evidence: Sequence[Source]
+) -> None:
+    if not (evidence or echoes.content_words(reply.text)):
         return
     if drawn_on is None:
         rows = reply.conversation.lines.shown().filter(number__lt=reply.number).order_by("-number")
@@ -131,6 +135,7 @@ def _link_echoes(reply: ArchivedLine, drawn_on: Mapping[str, Any] | None) -> Non
     # What retells the NPC's own words only passes on where they came from.
     direct = (source for source in found if source.line or not source.by_npc)
     sources = [*direct, *echoes.passed_on(found, earlier)]
+    sources += (*evidence, *echoes.retold(reply.text, **drawn_on))
     places = {(each.line, each.entry): each for each in sources}
     Echo.objects.bulk_create(Echo.of(reply.pk, source) for source in places.values())
 
