@@ -11,7 +11,7 @@ from evennia.objects.models import ObjectDB
 from .. import search
 from ..agent.echoes import Source
 from ..engine.objects import is_character
-from ..memory import attributes, housekeeping, lore
+from ..memory import attributes, erasure, housekeeping, lore
 from ..memory.context import conversation_for, memory_of, scope_of
 from ..memory.sweeping import sweep
 from ..models import (
@@ -25,6 +25,7 @@ from ..models import (
     Lore,
     Memory,
     Speaker,
+    Tombstone,
 )
 from . import records
 from .conversion import keep_players_apart
@@ -71,7 +72,8 @@ def import_memory(
         _empty(memory)
         if had_memory:
             search.scrub()
-        Writer(memory, progress).write(contents, characters)
+        writer = Writer(memory, progress)
+        writer.write(contents, characters)
         _link_again(gossip)
         changes = list(_add_missing_books(contents.all(records.BookEntry)))
         progress(len(contents.all(records.BookEntry)))
@@ -79,6 +81,7 @@ def import_memory(
         changes += _adopt_header(npc, memory, contents.header, replace=replace)
         shared = conversation_for(memory, Conversation.Kind.SHARED, None, create=False)
         attributes.show(npc, shared, force=True)
+        changes += _erase_again(contents, writer.ids["speaker"])
     counts = (
         f"{label}: {len(contents.all(kind))}"
         for label, kind in (
@@ -109,6 +112,27 @@ def _holds_anything(memory: Memory) -> bool:
 def _empty(memory: Memory) -> None:
     for model in (AuditEntry, Entry, Lore, Consolidation, Conversation, Speaker):
         model._base_manager.filter(memory=memory).delete()
+
+
+def _erase_again(contents: Contents, ids: Mapping[int, int]) -> Iterator[str]:
+    """What players have had erased since the file was written. `ids` are those of its speakers."""
+    said = {(line.number, line.at, line.speaker) for line in contents.all(records.Line)}
+    stones = [*Tombstone.objects.all()]
+    for each in contents.all(records.Speaker):
+        own = [
+            stone
+            for stone in stones
+            if (stone.number, stone.at, each.id) in said
+            and (each.character is None or stone.character in (None, each.character.id))
+        ]
+        if not (speaker := own and Speaker.objects.filter(pk=ids[each.id]).first()):
+            continue
+        if any(stone.forgotten for stone in own):
+            erasure.forget(speaker)
+            yield f"{each.name} has been forgotten since this file was written, and stays so."
+        elif not speaker.character_id:
+            erasure.mark_deleted(speaker)
+            yield f"{each.name} has been deleted, so their facts and private lines are left out."
 
 
 def _gossip_of(memory: Memory) -> list[dict[str, Any]]:

@@ -22,6 +22,7 @@ from ..models import (
     Memory,
     Part,
     Speaker,
+    Tombstone,
 )
 from ..models.entries import STATE
 from ..text import caching
@@ -50,6 +51,7 @@ def forget(speaker: Speaker) -> int:
     for each in filter(_holds_anything_of, speaker.in_any_disguise()):
         lines += _count(each.memory_id, speaker=each)
         with _erasing(each.memory_id) as marks:
+            _leave_tombstones(each, forgotten=True)
             Erasure.objects.create(speaker=each, **marks)
             _empty(each.conversations.all(), marks, for_good=True)
     return lines
@@ -87,16 +89,28 @@ def expire_old_lines() -> None:
 
 def before_deleting(thing: Any) -> None:
     """A character takes their private conversations and facts along, and an NPC its memory."""
-    speakers = Speaker.objects.filter(character_id=thing.pk)
-    for speaker in list(speakers):
-        with _erasing(speaker.memory_id) as marks:
-            speakers.filter(pk=speaker.pk).update(deleted=True)
-            Erasure.objects.create(**marks)
-            _empty(speaker.conversations.all(), marks, for_good=True)
+    for speaker in list(Speaker.objects.filter(character_id=thing.pk)):
+        mark_deleted(speaker)
     for memory in Memory.objects.filter(owner_id=thing.pk):
         with _erasing(memory.pk) as marks:
             _empty(memory.conversations.all(), marks, for_good=True)
             Memory.objects.filter(pk=memory.pk).update(deleted=True, owner=None, npc=None)
+
+
+def mark_deleted(speaker: Speaker) -> None:
+    with _erasing(speaker.memory_id) as marks:
+        _leave_tombstones(speaker, forgotten=False)
+        Speaker.objects.filter(pk=speaker.pk).update(deleted=True)
+        Erasure.objects.create(**marks)
+        _empty(speaker.conversations.all(), marks, for_good=True)
+
+
+def _leave_tombstones(speaker: Speaker, *, forgotten: bool) -> None:
+    theirs = Conversation.objects.filter(Q(speaker=None) | Q(speaker=speaker))
+    for conversation in theirs.filter(memory=speaker.memory_id):
+        lines = conversation.lines.filter(speaker=speaker).order_by("number")
+        for first in lines.values("number", "at")[:1]:
+            Tombstone.objects.create(**first, character=speaker.character_id, forgotten=forgotten)
 
 
 def _count(memory_id: int, **whose: Any) -> int:

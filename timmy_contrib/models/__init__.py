@@ -1,7 +1,7 @@
 from .activity import Deed, SavedPrompt, Usage
 from .archive import ArchivedLine, Conversation, Memory, Speaker, reusable
 from .entries import Author, Checkpoint, Echo, Entry, Part, Status
-from .erasure import Erasure
+from .erasure import Erasure, Tombstone
 from .facts import AuditEntry, Consolidation
 from .lore import Lore, LoreVector
 from .profile import Profile
@@ -29,6 +29,7 @@ __all__ = [
     "SavedPrompt",
     "Speaker",
     "Status",
+    "Tombstone",
     "Usage",
     "reusable",
 ]

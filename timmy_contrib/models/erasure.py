@@ -25,6 +25,24 @@ class Erasure(models.Model):
         return f"erasure {self.pk}"
 
 
+class Tombstone(models.Model):
+    """Marks the first of a player's erased lines in a conversation, and holds no word or name.
+
+    An export that has this line was made before the erasure, so an import erases them again.
+    """
+
+    number = models.PositiveIntegerField()
+    at = models.DateTimeField(db_index=True)
+    character = models.BigIntegerField(null=True)
+    forgotten = models.BooleanField()  # or else the character was deleted, which erases less
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"tombstone {self.pk}"
+
+
 # Every read of lines and entries has one of these. As `Exists`, they would take the ORM longer to
 # build than the database takes to find that there is no erasure.
 _LINE = """{0} <= erasure.last_line AND (

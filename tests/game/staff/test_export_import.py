@@ -401,3 +401,39 @@ def test_a_deleted_speaker_stays_so_unless_given_a_character(
     options = ["--speaker", f"Ana={bo.character.pk}"] if attached else []
     shell("import", "Timmy", tmp_path / "timmy.jsonl", "--replace", *options)
     assert Speaker.objects.get().deleted is not attached
+
+
+@pytest.fixture
+def backup(npc, ana, bo, shell, tmp_path):
+    npc.memory.record(ana.character, "My horse is Quillon.")
+    npc.memory.record(ana.character, "My code is marzipan.", whisper=True)
+    npc.memory.record(bo.character, "I sell barley.")
+    (path := tmp_path / "backup.jsonl").write_text(exported(), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize("into", ["Timmy", "Heir"])
+def test_an_import_does_not_bring_back_what_was_forgotten(make_npc, backup, shell, into):
+    make_npc("Heir")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "Ana has been forgotten" in shell("import", into, backup, "--replace")
+    assert not re.search("quillon|marzipan", traces.dump())
+    assert ArchivedLine.objects.filter(conversation__memory__name=into, text="I sell barley.")
+
+
+def test_nor_the_whispers_of_a_deleted_character(ana, backup, shell):
+    ana.character.delete()
+    shell("import", "Timmy", backup, "--replace")
+    assert "marzipan" not in traces.dump() and "quillon" in traces.dump()
+
+
+def test_what_was_said_after_forgetting_or_to_another_npc_is_imported(
+    npc, make_npc, ana, backup, shell
+):
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    npc.memory.record(ana.character, "My mule is Clover.")
+    backup.write_text(exported(), encoding="utf-8")
+    make_npc("Guard").memory.record(ana.character, "I climbed the wall.")
+    erasure.forget(Speaker.objects.get(name="Ana", memory__name="Guard"))
+    assert "forgotten" not in shell("import", "Timmy", backup, "--replace")
+    assert "clover" in traces.dump()

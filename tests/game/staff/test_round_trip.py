@@ -49,7 +49,7 @@ TABLES = {
 }
 OTHER_TABLES = {
     *("Memory", "Profile", "SavedPrompt", "Usage", "LineVector"),
-    *("IndexProgress", "Erasure", "LoreVector"),
+    *("IndexProgress", "Erasure", "LoreVector", "Tombstone"),
 }
 BARE_IDS = {"conversation": Conversation, "speaker": Speaker, "last_speaker": Speaker}
 SET = {
