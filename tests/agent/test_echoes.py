@@ -88,3 +88,19 @@ def test_a_retelling_rests_on_what_is_closest_to_the_question():
 def test_a_retelling_rests_on_the_words_of_whom_it_is_about():
     assert retold("A gloomy vale.", ANAS, HOARD, asked="Where does Ana live?") == [1]
     assert retold("Ana hails from a gloomy vale.", ANAS, asked="Any news?") == [1]
+
+
+@pytest.mark.parametrize(
+    ("first", "public", "linked"),
+    [
+        ("Bo: hm", [1], [2]),
+        ("Bo: hm", [], []),  # It was whispered, or said in private.
+        ("Bo: Duskhollow is near.", [1], []),
+        ("Timmy: Duskhollow is near.", [1], []),
+    ],
+)
+def test_a_word_that_only_one_player_brought_is_traced_from_afar(first, public, linked):
+    *told, reply = talk(first, "Ana: I live in Duskhollow.", "Timmy: Try Duskhollow.")
+    lines = [replace(line, id=line.number, conversation=1) for line in told]
+    lines.append(replace(reply, id=3, conversation=2))
+    assert [source.line for _, source in echoes.from_afar(lines, public)] == linked

@@ -1,5 +1,6 @@
 """Which words of one text came from another. No model is asked, so erasing never waits for one."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -129,6 +130,29 @@ def in_transcript(lines: Sequence[Line]) -> Iterator[tuple[Line, Source]]:
             earlier = [each for source in found for each in links.get(source.line or 0, ())]
             links[line.id] = {*found, *passed_on(found, earlier), *retold(line.text, **drawn_on)}
             yield from ((line, source) for source in links[line.id])
+
+
+def from_afar(lines: Iterable[Line], public: Collection[int]) -> Iterator[tuple[Line, Source]]:
+    """Each reply with the older lines that recall or gossip must have put in its unknown prompt.
+
+    A word gives a line away if a player was the first to use it, and no other player ever has.
+    `public` has the ids of the conversations that a reply in any other could draw on.
+    """
+    said = [(line, content_words(line.text)) for line in sorted(lines, key=lambda x: (x.at, x.id))]
+    tellers: dict[str, set[str | None]] = defaultdict(set)  # by name, which NPCs have in common
+    for line, words in said:
+        for word in words:
+            if line.role is Role.PLAYER or word not in tellers:
+                tellers[word].add(line.name if line.role is Role.PLAYER else None)
+    latest: dict[tuple[str, int | None], Line] = {}
+    for line, words in said:
+        rare = [word for word in words if len(tellers[word]) == 1]
+        if line.role is Role.PLAYER:
+            place = None if line.conversation in public else line.conversation
+            latest.update(((word, place), line) for word in rare)
+        elif line.role is Role.NPC:
+            found = {latest.get((word, at)) for word in rare for at in (None, line.conversation)}
+            yield from ((line, Source.of(each)) for each in found if each)
 
 
 def unprompted(before: Sequence[Line], speaker: int | None) -> dict:

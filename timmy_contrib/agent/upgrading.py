@@ -6,7 +6,7 @@ Databases before migration 0016, exports before version 3, and chat logs hold th
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,13 +66,14 @@ def history(
     return made
 
 
-def repeats(conversations: Iterable[Sequence[Line]]) -> Iterator[tuple[Line, Source]]:
+def repeats(
+    conversations: Collection[Sequence[Line]], public: Collection[int] = ()
+) -> Iterator[tuple[Line, Source]]:
     """Each reply with a line that it repeats, and each search result with a line that it quotes."""
-    said: list[Line] = []
-    for lines in conversations:
-        # An NPC's turns of phrase would make ten links of each reply, and are nobody's words.
-        yield from (link for link in echoes.in_transcript(lines) if not link[1].by_npc)
-        said += lines
+    said = [line for lines in conversations for line in lines]
+    near = (link for lines in conversations for link in echoes.in_transcript(lines))
+    # An NPC's turns of phrase would make ten links of each reply, and are nobody's words.
+    yield from dict.fromkeys(x for x in (*near, *echoes.from_afar(said, public)) if not x[1].by_npc)
     latest: dict[str, dict[object, Line]] = defaultdict(dict)
     for line in sorted(said, key=lambda line: (line.at, line.number)):
         if line.role is not Role.TOOL:
@@ -83,6 +84,19 @@ def repeats(conversations: Iterable[Sequence[Line]]) -> Iterator[tuple[Line, Sou
             for start in {line.text[at : at + QUOTED_CHARS].partition("\n")[0] for at in starts}:
                 for x in latest.get(start, {}).values():
                     yield line, Source(x.text, x.id, None, x.speaker, x.conversation)
+
+
+def gossip(
+    lines: Sequence[Line], memories: Mapping[int, int], public: Collection[int]
+) -> Iterator[tuple[Line, Source]]:
+    """Each reply with what it repeats of another NPC's lines. `memories` is by conversation."""
+    heard: dict[int, set[str]] = defaultdict(set)
+    for line in (each for each in lines if each.role is not Role.NPC):
+        heard[memories[line.conversation]] |= content_words(line.text)
+    for reply, source in echoes.from_afar(lines, public):
+        repeated = content_words(reply.text) & content_words(source.text)
+        if repeated - heard[memories[reply.conversation]]:
+            yield reply, source
 
 
 def reworded_facts(log: Iterable[Stored]) -> dict[int, str]:

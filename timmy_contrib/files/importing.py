@@ -9,10 +9,12 @@ from django.db.models import F, Q
 from evennia.objects.models import ObjectDB
 
 from .. import search
+from ..agent import upgrading
 from ..agent.echoes import Source
 from ..engine.objects import is_character
 from ..memory import attributes, erasure, housekeeping, lore
 from ..memory.context import conversation_for, memory_of, scope_of
+from ..memory.gossip import listeners_of
 from ..memory.sweeping import sweep
 from ..models import (
     ArchivedLine,
@@ -81,6 +83,7 @@ def import_memory(
         changes += _adopt_header(npc, memory, contents.header, replace=replace)
         shared = conversation_for(memory, Conversation.Kind.SHARED, None, create=False)
         attributes.show(npc, shared, force=True)
+        _link_hearsay(memory)
         changes += _erase_again(contents, writer.ids["speaker"])
     counts = (
         f"{label}: {len(contents.all(kind))}"
@@ -153,6 +156,23 @@ def _link_again(gossip: list[dict[str, Any]]) -> None:
         line, fact = find(ArchivedLine, "line", link), find(Entry, "entry", link)
         if (line or fact) and (reply := find(ArchivedLine, "reply", link)):
             Echo.of(reply.pk, Source.of(line.plain()) if line else fact.as_source()).save()
+
+
+def _link_hearsay(memory: Memory) -> None:
+    """Where the links between this memory and its circles are lost, or were never made."""
+    if not (mates := listeners_of(memory.pk)):
+        return
+    talks = Conversation.objects.filter(memory__in=[memory.pk, *mates])
+    memories = dict(talks.values_list("pk", "memory"))
+    public = set(talks.filter(speaker=None).values_list("pk", flat=True))
+    lines = list(ArchivedLine.objects.filter(conversation__in=talks, redacted=False).plain())
+    known = set(Echo.objects.filter(reply__conversation__in=talks).values_list("reply", "line"))
+    Echo.objects.bulk_create(
+        Echo.of(reply.id, source)
+        for reply, source in upgrading.gossip(lines, memories, public)
+        if memory.pk in (memories[reply.conversation], memories[source.conversation or 0])
+        and (reply.id, source.line) not in known
+    )
 
 
 def _adopt_header(

@@ -166,7 +166,8 @@ class Writer:
         for place, line in self.lines.items():
             if place not in redacted:
                 lines[place[0]].append(line)
-        links = list(upgrading.repeats(lines.values()))
+        public = [each.pk for each in self.conversations.values() if each.speaker_id is None]
+        links = list(upgrading.repeats(lines.values(), public))
         wrong = self._correct(contents, links)
         for checkpoint in contents.all(records.Checkpoint):
             history[checkpoint.conversation].append(checkpoint)

@@ -91,11 +91,10 @@ def move_lore(db: Tables, connection: Any) -> None:
 def convert_memory(db: Tables, memory: Any) -> None:
     people = dict(db.Speaker.filter(memory=memory).values_list("pk", "name"))
     said: dict[int, list[Line]] = defaultdict(list)
-    rows = db.ArchivedLine.filter(conversation__memory=memory, redacted=False).order_by("number")
-    for number, role, *rest in rows.values_list(*LINE_COLUMNS):
-        line = Line(number, Role(role), *rest)
+    talks = db.Conversation.filter(memory=memory)
+    for line in lines_in(db, talks):
         said[line.conversation].append(line)
-    links = list(upgrading.repeats(said.values()))
+    links = list(upgrading.repeats(said.values(), public_among(talks)))
     by_id = {line.id: line for lines in said.values() for line in lines}
     wrong = convert_facts(db, memory, by_id, people, links)
     for conversation in db.Conversation.filter(memory=memory):
@@ -112,6 +111,34 @@ def convert_memory(db: Tables, memory: Any) -> None:
             said_at=note.at,
             confirmed_at=note.at,
         )
+    add_echoes(db, links)
+
+
+def link_gossip(db: Tables) -> None:
+    # Evennia's typeclasses are not ready to be imported while migrations load.
+    from timmy_contrib.engine.objects import names_in
+
+    circles: dict[str, list[int]] = defaultdict(list)
+    for memory in db.Memory.exclude(npc=None).select_related("npc"):
+        for each in memory.npc.db_attributes.filter(db_key="gossip_circles", db_category=None):
+            for name in names_in(each.db_value):
+                circles[name].append(memory.pk)
+    for members in {tuple(each) for each in circles.values() if each[1:]}:
+        talks = db.Conversation.filter(memory__in=members)
+        memories = dict(talks.values_list("pk", "memory"))
+        add_echoes(db, upgrading.gossip(lines_in(db, talks), memories, public_among(talks)))
+
+
+def lines_in(db: Tables, talks: Any) -> list[Line]:
+    rows = db.ArchivedLine.filter(conversation__in=talks, redacted=False).order_by("number")
+    return [Line(n, Role(role), *rest) for n, role, *rest in rows.values_list(*LINE_COLUMNS)]
+
+
+def public_among(talks: Any) -> set[int]:
+    return set(talks.filter(kind="shared").values_list("pk", flat=True))
+
+
+def add_echoes(db: Tables, links: Any) -> None:
     echoes = (
         db.Echo.model(
             reply_id=reply.id, line_id=s.line, speaker=s.speaker, conversation=s.conversation
@@ -207,6 +234,7 @@ def convert(apps: Any, schema_editor: Any) -> None:
     db.Deed.filter(~Q(line__conversation__kind="shared"), line__isnull=False).update(private=True)
     for memory in db.Memory.all():
         convert_memory(db, memory)
+    link_gossip(db)
     # So that the Script renders `db.summary` and `db.working_memory` from the entries.
     db.Conversation.filter(kind="shared", memory__deleted=False).update(due_at=timezone.now())
     mark_saved_prompts(db)

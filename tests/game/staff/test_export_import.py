@@ -437,3 +437,34 @@ def test_what_was_said_after_forgetting_or_to_another_npc_is_imported(
     erasure.forget(Speaker.objects.get(name="Ana", memory__name="Guard"))
     assert "forgotten" not in shell("import", "Timmy", backup, "--replace")
     assert "clover" in traces.dump()
+
+
+def test_an_old_reply_goes_with_the_much_older_line_that_it_repeats(npc, ana, bo, backup, shell):
+    chatter(npc, bo.character, 15)
+    npc.memory.record(npc, "She rides Quillon.")
+    header, *rows = (row for row in records(exported()) if row["type"] not in ("echo", "entry"))
+    backup.write_text("\n".join(map(json.dumps, [header | {"version": 2}, *rows])))
+    shell("import", "Timmy", backup, "--replace")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "quillon" not in traces.dump() and "load 14" in traces.dump()
+
+
+@pytest.mark.parametrize("order", [("Timmy", "Guard"), ("Guard", "Timmy")])
+def test_gossip_goes_with_its_line_after_both_npcs_have_moved(
+    npc, make_npc, ana, bo, server, shell, tmp_path, order
+):
+    guard = make_npc("Guard")
+    npc.db.gossip_circles = guard.db.gossip_circles = ["town"]
+    npc.memory.record(ana.character, "My horse is Quillon.")
+    server.respond = "She rides Quillon."
+    bo.do("talk guard = what is Ana's horse called?")
+    for name in order:
+        shell("export", name, tmp_path / name)
+    for each in (npc, guard):
+        each.delete()
+    for name in order:
+        make_npc(name)
+        shell("import", name, tmp_path / name)
+    assert ArchivedLine.objects.filter(text__contains="Quillon").count() == 2
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "quillon" not in traces.dump()
