@@ -374,3 +374,29 @@ def test_a_tool_cannot_replace_a_method_of_evennias():
             @tool
             def search(self, context):
                 """Search."""
+
+
+class Ferryman(Timmy):
+    @tool
+    def book(self, context, place: str):
+        """Book a crossing."""
+        self.memory.event("A crossing was booked.", about=context.speaker)
+        return Say("I will keep your place.")
+
+
+def test_a_served_order_leaves_no_goal_or_promise_whatever_its_words(make_npc, ana, model, server):
+    npc = make_npc(typeclass=Ferryman)
+    server.read.says |= {"across to Pell": "goal: get across", "I will keep your place.": "promise"}
+    model.answers["chooser"] = 'book("Pell")'
+    assert "keep your place" in ana.do("talk across to Pell")
+    assert npc.memory.catch_up() and not any(npc.db.working_memory.values())
+
+
+@pytest.mark.parametrize("is_done", [True, False])
+def test_a_model_that_calls_tools_judges_whether_the_order_is_served(shop, ana, server, is_done):
+    server.read.says["i need a rope"] = "goal: need a rope"
+    server.read.ends = [("rope", "2 coins")] * is_done
+    server.respond = Reply(tool_calls=[("sell", {"item": "rope"})])
+    ana.do("talk i need a rope")
+    assert shop.memory.catch_up() and sold(shop) == [("rope", 1)]
+    assert bool(shop.db.working_memory["goal"]) != is_done

@@ -220,6 +220,40 @@ def test_a_line_that_the_model_fails_on_is_skipped_and_named(
     assert "line 2 " in AuditEntry.objects.get(outcome="skipped").reason
 
 
+@pytest.fixture(params=[Reply(hang_up=True), "???"])
+def skip(request, server, reader, tell):
+    def tell_while_failing_on_the_first(*lines):
+        def read(asked):
+            return request.param if lines[0] in asked["messages"][-1]["content"] else reader(asked)
+
+        server.read = read
+        tell(*lines)
+        assert AuditEntry.objects.filter(outcome="skipped").count() == 1
+        server.read = reader
+
+    return tell_while_failing_on_the_first
+
+
+def test_a_skipped_line_is_read_after_a_reload_once_the_sitting_ends(npc, ana, skip, monkeypatch):
+    skip("I live in Tarn.")
+    forget_process_state()
+    npc.memory.record(ana.character, "Wagon 1 has come.")
+    tick()
+    assert not npc.memory.facts(ana.character)
+    later = timezone.now() + timedelta(hours=1)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    tick()
+    assert texts(npc.memory.facts(ana.character)) == ["Ana lives in Tarn"]
+    assert not AuditEntry.objects.filter(outcome="skipped")
+
+
+def test_a_line_that_is_read_late_overturns_nothing_newer(npc, ana, skip, reader):
+    reader.ends.append(("Pell", "Tarn"))
+    skip("I live in Tarn.", "I moved to Pell.")
+    assert npc.memory.catch_up() and not AuditEntry.objects.filter(outcome="skipped")
+    assert texts(npc.memory.facts(ana.character)) == ["Ana moved to Pell"]
+
+
 def test_a_rate_limit_skips_no_line(npc, ana, server, reader):
     limit = Reply("slow down", status=429, headers={"retry-after": "900"})
     server.read = lambda request: limit if "Tarn" in text_of(request) else reader(request)

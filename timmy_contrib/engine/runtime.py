@@ -27,6 +27,7 @@ class Runtime:
         self.upkeep_running: set[int] = set()  # conversations
         self.upkeep_deferred: dict[int, int] = {}  # by conversation: for how many ticks
         self.retries: dict[int, dict[str, Any]] = {}  # by conversation and chore
+        self.reread: dict[int, set[int]] = {}  # by conversation: skipped lines that were retried
         self.jobs: dict[Any, bool] = {}  # running; True if asked for again meanwhile
         self.reported: dict[tuple[int, int], float] = {}  # by hash, as one can quote a player
 

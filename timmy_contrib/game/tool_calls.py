@@ -11,7 +11,7 @@ from evennia.utils import logger
 from .. import conf
 from ..agent import working_memory
 from ..agent.chat import ToolCall
-from ..agent.lines import FAILED, INTERRUPTED, Role
+from ..agent.lines import FAILED, INTERRUPTED, Line, Role
 from ..agent.reply import Result
 from ..agent.tools import REGISTRY, Action, Say, Tool, ToolError, methods_of
 from ..engine import staff
@@ -20,6 +20,7 @@ from ..memory.context import ConversationContext
 from ..text.text import one_line, printable
 
 DONE = "Done."
+LOOKUPS = ("search_memory", "look")  # the built-in tools, which change nothing
 MAX_RESULT_CHARS = 100_000
 MAX_ARGUMENT_CHARS = 4000
 
@@ -102,6 +103,12 @@ def run(ctx: ConversationContext, call: ToolCall, context: ToolContext, *, answe
     say, text = (result, result.words or DONE) if isinstance(result, Say) else (None, result)
     archive.set_result(ctx, row, text[:MAX_RESULT_CHARS])
     return Result(say, failed=text.startswith(FAILED))
+
+
+def made_for(ctx: ConversationContext, number: int) -> list[Line]:
+    """The calls that were to do something for this line."""
+    calls = ctx.conversation.lines.filter(number__gt=number, answers=number, role=Role.TOOL)
+    return list(calls.exclude(tool__in=LOOKUPS).order_by("number").plain())
 
 
 def _result(ctx: ConversationContext, call: ToolCall, context: ToolContext) -> str | Say:

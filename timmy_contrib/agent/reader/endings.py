@@ -18,6 +18,7 @@ MAX_PAIRS = 3  # for one line
 ORDER_LINES = 4  # from an order to its second call, with a question and a yes between
 SURE = 0.9  # In doubt both entries stay, which costs less than losing a true one.
 
+_ONE_AT_A_TIME = {GOAL, DECISIONS, INSTRUCTIONS, *SINGLE_TOPICS}  # as a rule
 _PARAMETER = re.compile(r'"\w+":')  # in a call's JSON, which may be cut or broken
 
 # An entry as it stands until it ends.
@@ -53,6 +54,31 @@ def ended_by(reading: Reading, held: Notes, *, asker: Asker, words: Wording) -> 
     # "Scrap that" points at one thing: the latest. To end an older one too, a line has to name it.
     latest = max((note.last_line for note in ended), default=0)
     return (*served, *(x for x in ended if x.last_line == latest or _shared(reading, x)))
+
+
+def still_true(
+    entries: Notes, held: Notes, later: Sequence[Line], *, asker: Asker, words: Wording
+) -> Notes:
+    """Of a line that is read late, the entries that its speaker's `later` lines leave standing."""
+
+    def is_over(entry: Note) -> bool:
+        said = set(terms(entry.text)) - set(terms(entry.name))
+        rivals = {x.last_line for x in held if x.kind == entry.kind in _ONE_AT_A_TIME}
+        likely = [x for x in later if x.number in rivals or said.intersection(terms(x.text))]
+        claim = [as_claim(entry, _STANDING)]
+        return any(overturned(claim, x, asker=asker, words=words)[0] for x in likely[-MAX_PAIRS:])
+
+    return tuple(entry for entry in entries if not is_over(entry))
+
+
+def without_served(reading: Reading, call: Line, *, asker: Asker, words: Wording) -> Reading:
+    """For a line of an exchange whose last successful call was `call`."""
+    served = [note for note in reading.entries if note.kind in (GOAL, DECISIONS, PROMISES)]
+    # Where a model calls tools itself, a call may be only the first step toward the goal.
+    if reading.line.role is Role.PLAYER and not asker.model.chooses_actions:
+        claims = [as_claim(note, _STANDING) for note in served]
+        served = list(compress(served, overturned(claims, call, asker=asker, words=words)))
+    return replace(reading, entries=tuple(x for x in reading.entries if x not in served))
 
 
 def overturned(claims: Sequence[str], line: Line, *, asker: Asker, words: Wording) -> list[bool]:
@@ -101,7 +127,7 @@ def _likely_pairs(reading: Reading, held: Notes) -> list[Note]:
     notes = sorted((note for note in held if _may_end(reading, note)), key=lambda n: n.last_line)
     own = [note for note in notes if note.speaker == line.speaker and line.role is not Role.EVENT]
     newest = {note.kind: note for note in own}
-    changing = kinds & {GOAL, DECISIONS, INSTRUCTIONS, *SINGLE_TOPICS}
+    changing = kinds & _ONE_AT_A_TIME
     expected = [newest.get(kind) for kind in changing]
     if reading.says_over:
         expected += [newest.get(GOAL), newest.get(ERRORS), *own[-1:]]

@@ -48,6 +48,7 @@ def run(conversation_id: int) -> None:
 def catch_up(conversation_id: int) -> bool:
     """Do everything now, as if the sitting had ended. False if something failed, and waits."""
     runtime.retries.pop(conversation_id, None)
+    runtime.reread.pop(conversation_id, None)
     while True:
         upkeep = on_reactor(_Upkeep, conversation_id, now=True)
         upkeep.work()
@@ -125,6 +126,8 @@ class _Upkeep:
     def _take_notes(self) -> None:
         self.read = note_taking.take_notes(self.ctx, model=self.worker, now=self.now)
         self._again_at(self.read.again_at)
+        if not self.read.again_at:
+            self._again_at(note_taking.read_skipped(self.ctx, model=self.worker, now=self.now))
 
     def _compress(self, prompt: Prompt) -> None:
         if compression.compress_if_due(self.ctx, prompt, model=self.worker):

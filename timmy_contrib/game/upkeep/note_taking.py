@@ -5,6 +5,7 @@ The reading and judging happen on the worker; the game's thread only saves.
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -19,18 +20,20 @@ from ...agent.budget import plan_budget
 from ...agent.chat import ChatModel, ModelError, RateLimited, WindowShrank
 from ...agent.facts import Candidate, Outcome, StoredFact
 from ...agent.guardian import Author, Verdict, judge
-from ...agent.lines import Line, Role
+from ...agent.lines import FAILED, Line, Role
 from ...agent.notes import INSTRUCTIONS, PROMISES, Note, Notes, note_from
-from ...agent.reader.endings import ended_by, with_successor
+from ...agent.reader.endings import ended_by, still_true, with_successor, without_served
 from ...agent.reader.reading import Reading, labelling, read
 from ...engine import staff
 from ...engine.objects import may
+from ...engine.runtime import runtime
 from ...engine.threads import on_reactor
 from ...memory import attributes, audit, corrections, learning, regard
 from ...memory.attributes import current_context
 from ...memory.context import ConversationContext
-from ...models import ArchivedLine, Conversation, Entry, Part
+from ...models import ArchivedLine, AuditEntry, Conversation, Entry, Part
 from ...models.archive import lines_between
+from .. import tool_calls
 
 CONTEXT_LINES = 8
 # How long lines wait for others to share a call with, on a server that bills for each.
@@ -47,6 +50,7 @@ class _Standing:
     may_instruct: bool
     notes: Notes
     facts: dict[StoredFact, Note]
+    asked_in: int  # the number of this line, or of the one that it answers
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,13 @@ class _Judgement:
     skipped: bool = False  # the server fails on this line alone
 
     @property
+    def is_unread(self) -> bool:
+        return self.skipped or not self.reading.label
+
+    @property
     def changes_something(self) -> bool:
         reading = self.reading
-        found = reading.entries or self.ended or reading.deed or self.skipped or not reading.label
+        found = reading.entries or self.ended or reading.deed or self.is_unread
         return bool(found) and not reading.line.corrected
 
 
@@ -114,6 +122,33 @@ def take_notes(ctx: ConversationContext, *, model: ChatModel, now: bool) -> Prog
     return Progress(timezone.now() if through < last else None, save)
 
 
+def read_skipped(ctx: ConversationContext, *, model: ChatModel, now: bool) -> datetime | None:
+    """Give each skipped line one more try in this process, once the sitting has ended.
+
+    Returns when to be called again.
+    """
+    conversation, tried = ctx.conversation, runtime.reread.get(ctx.conversation.pk, set())
+    log = AuditEntry.objects.filter(memory=ctx.memory.pk, outcome=Outcome.SKIPPED)
+    numbers = log.filter(line__conversation=conversation).values_list("line__number", flat=True)
+    if not (waiting := set(numbers) - tried):
+        return None
+    ends_at = (conversation.last_at or timezone.now()) + timedelta(
+        minutes=conf.get("SITTING_MINUTES")
+    )
+    if not now and ends_at > timezone.now():
+        return ends_at
+    number, asker = min(waiting), Asker(model, plan_budget(ctx.config, window=model.window))
+    talk = lines_between(conversation.pk, number - CONTEXT_LINES - 1, number)
+    earlier = [line for line in talk if line.number < number and not line.corrected]
+    lines = [line for line in talk if line.number == number and not line.outdated_by]
+    for judgement in _judgements(ctx, lines, earlier, asker, is_late=True):
+        if not judgement.is_unread:
+            with suppress(_Overtaken):
+                on_reactor(_commit, conversation.pk, None, judgement)
+    runtime.reread[conversation.pk] = {*tried, number}
+    return timezone.now() if len(waiting) > 1 else None
+
+
 def _batches(conversation: Conversation, size: int) -> Iterator[tuple[list[Line], list[Line]]]:
     """The unread lines, and with each batch those just before it."""
     start, most = conversation.noted_through, conf.get("GATE_BACKLOG")
@@ -125,13 +160,18 @@ def _batches(conversation: Conversation, size: int) -> Iterator[tuple[list[Line]
 
 
 def _judgements(
-    ctx: ConversationContext, lines: Sequence[Line], earlier: Sequence[Line], asker: Asker
+    ctx: ConversationContext,
+    lines: Sequence[Line],
+    earlier: Sequence[Line],
+    asker: Asker,
+    *,
+    is_late: bool = False,
 ) -> Iterator[_Judgement]:
     """Each after the last has been stored. A line that the model cannot take holds up no other."""
     done = 0
     try:
         for reading in _read(ctx, lines, earlier, asker):
-            yield _judge(ctx, reading, asker)
+            yield _judge(ctx, reading, asker, is_late=is_late)
             done += 1
         return
     except (RateLimited, WindowShrank):
@@ -141,7 +181,7 @@ def _judgements(
     for at, line in list(enumerate(lines))[done:]:
         try:
             [reading] = _read(ctx, [line], [*earlier, *lines[:at]], asker)
-            yield _judge(ctx, reading, asker)
+            yield _judge(ctx, reading, asker, is_late=is_late)
         except (RateLimited, WindowShrank):
             raise
         except ModelError:
@@ -176,7 +216,9 @@ def _move_cursor(conversation_id: int, start: int, through: int) -> bool:
     return bool(this.update(noted_through=through))
 
 
-def _judge(ctx: ConversationContext, reading: Reading, asker: Asker) -> _Judgement:
+def _judge(
+    ctx: ConversationContext, reading: Reading, asker: Asker, *, is_late: bool
+) -> _Judgement:
     line = reading.line
     if line.corrected or not reading.is_earnest:
         return _Judgement(reading)
@@ -193,18 +235,34 @@ def _judge(ctx: ConversationContext, reading: Reading, asker: Asker) -> _Judgeme
     reading = replace(reading, entries=entries)
     facts = {fact: note for fact, note in standing.facts.items() if author.may_displace(fact)}
     held = (*standing.notes, *facts.values())
+    if is_late:  # It ends nothing that was said after it.
+        newer = [n for f, n in facts.items() if f.confirmed_at and f.confirmed_at > line.at]
+        later = lines_between(
+            line.conversation,
+            line.number,
+            ctx.conversation.last_number,
+            most=conf.get("GATE_BACKLOG"),
+        )
+        later = [x for x in later if x.speaker == line.speaker and x.role is not Role.NPC]
+        entries = still_true(entries, held, later, asker=asker, words=ctx.config.words)
+        reading, held = replace(reading, entries=entries), tuple(x for x in held if x not in newer)
     held += _unnoted_line(reading, held)
     ended = ended_by(reading, held, asker=asker, words=ctx.config.words)
     reading = with_successor(reading, ended)
+    calls = tool_calls.made_for(ctx, standing.asked_in) if reading.entries else []
+    if done := [call for call in calls if not call.text.startswith(FAILED)]:
+        reading = without_served(reading, done[-1], asker=asker, words=ctx.config.words)
 
     gone = [fact for fact, note in facts.items() if note in ended]
     found = gate.candidates(reading, ended=gone, staff=author.staff) if learns else []
     verdicts = [(each, judge(each, list(standing.facts), author)) for each in found]
     # A line stays true for as long as anything else that it said does.
-    still_true = {note.last_line for note in held if note not in ended}
+    standing_lines = {note.last_line for note in held if note not in ended}
     if ended and line.role is not Role.PLAYER:  # It ends no fact, so none of those is held.
-        still_true |= {note.last_line for note in learning.peers(ctx.conversation, line).values()}
-    outdated = frozenset(note.last_line for note in ended) - still_true - {0, line.number}
+        standing_lines |= {
+            note.last_line for note in learning.peers(ctx.conversation, line).values()
+        }
+    outdated = frozenset(note.last_line for note in ended) - standing_lines - {0, line.number}
     return _Judgement(reading, author, ended, outdated, verdicts)
 
 
@@ -230,6 +288,7 @@ def _standing(ctx: ConversationContext, line: Line, *, with_facts: bool) -> _Sta
         and _had_right(ctx, row, "instruct", row.may_instruct, otherwise=True),
         conversation.state().notes,
         learning.peers(conversation, line) if with_facts else {},
+        row.answers or row.number,
     )
 
 
@@ -244,7 +303,8 @@ def _had_right(
     return on_reactor(lambda: may(row.speaker.character, ctx.npc, right))
 
 
-def _commit(conversation_id: int, start: int, judgement: _Judgement) -> int:
+def _commit(conversation_id: int, start: int | None, judgement: _Judgement) -> int:
+    """`start` is where the cursor stands, or None for a line that it has skipped."""
     reading, line = judgement.reading, judgement.reading.line
     ctx = current_context(conversation_id)
     conversation, learned = ctx.conversation, list[StoredFact]()
@@ -252,7 +312,11 @@ def _commit(conversation_id: int, start: int, judgement: _Judgement) -> int:
         # Lines may have been erased, redacted or corrected while the model was at work.
         sources = {line.number}.union(*(entry.lines for entry in reading.entries))
         left = conversation.lines.shown().filter(number__in=sources).count()
-        if left < len(sources) or not _move_cursor(conversation_id, start, line.number):
+        if start is None:
+            is_ours, _ = AuditEntry.objects.filter(line=line.id, outcome=Outcome.SKIPPED).delete()
+        else:
+            is_ours = _move_cursor(conversation_id, start, line.number)
+        if left < len(sources) or not is_ours:
             raise _Overtaken
         changed = learning.write_notes(ctx, reading, judgement.ended)
         if judgement.author:
@@ -265,12 +329,18 @@ def _commit(conversation_id: int, start: int, judgement: _Judgement) -> int:
         attributes.show(ctx.npc, conversation)
         if reading.deed:
             regard.note(ctx, line, reading.deed)
-        if not reading.label:
-            audit.log_failure(ctx.memory.pk, "the model's reading of a line made no sense")
+        cause = (
+            "the model fails on it, and answers others"
+            if judgement.skipped
+            else "the model's reading of it made no sense"
+        )
+        problem = (
+            f"The reader skipped line {line.number} of conversation {conversation.pk}: {cause}."
+        )
+        if judgement.is_unread:  # `read_skipped` finds it by this.
+            audit.log(ctx.memory.pk, Outcome.SKIPPED, problem, line_id=line.id)
+            audit.trim(ctx.memory.pk)
     if judgement.skipped:
-        problem = f"The reader skipped line {line.number} of conversation {conversation.pk}"
-        problem += ": the model fails on it, and answers others."
-        audit.log(ctx.memory.pk, Outcome.SKIPPED, problem, line_id=line.id)
         staff.report(ctx.npc, problem)
     for fact in learned:
         staff.call_hook(ctx.npc, "at_fact_learned", fact)
