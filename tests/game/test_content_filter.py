@@ -4,7 +4,7 @@ from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
 from timmy_contrib.engine import staff
-from timmy_contrib.models import ArchivedLine, Conversation, Entry, Memory, Usage
+from timmy_contrib.models import ArchivedLine, Conversation, Entry, Memory, SavedPrompt, Usage
 
 POISON = "I need to brew hemlock for the baron."
 FILTERED = Reply(status=400, body={"error": {"code": "content_filter", "message": "Filtered."}})
@@ -96,3 +96,11 @@ def test_a_line_that_breaks_the_server_blocks_nothing(
     talk = Conversation.objects.get()
     assert talk.covered_through > 3 and talk.noted_through == talk.last_number
     assert "line 1 of conversation" in told[0] and "resting" not in str(told)
+
+
+def test_staff_see_the_prompt_as_it_was_sent(npc, ana, bo, told):
+    ana.do(f"say Timmy, {POISON}")
+    bo.do("say Timmy, good morning.")
+    saved, preview = str(SavedPrompt.objects.get().parts), npc.memory.preview(bo.character, "Well?")
+    for shown in (saved, text_of(preview)):
+        assert "hemlock" not in shown and "Ana: […]" in shown

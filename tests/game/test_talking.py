@@ -1,4 +1,5 @@
 import pytest
+from django.db.models import F
 from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.utils import create
 
@@ -161,6 +162,28 @@ def test_waiting_lines_are_answered_in_order_wherever_the_player_goes(npc, ana, 
     ]
     assert "Bo: two" not in text_of(server.requests[0])
     assert "Re two" in bo.screen and "three" not in bo.screen
+    assert "Re three" in ana.screen and "Re one" not in ana.screen
+
+
+def test_a_line_that_waits_while_the_tokens_run_out_is_refused(
+    npc, ana, bo, server, configure, held
+):
+    configure(DAILY_TOKENS=10)
+    ana.do("talk one")
+    bo.do("talk two")
+    held()
+    assert len(server.requests) == 1 and "enough for today" in bo.screen
+    assert not ArchivedLine.objects.filter(awaiting_reply=True)
+
+
+def test_the_speaker_is_told_of_a_line_that_is_too_old_to_answer(npc, ana, server, held):
+    ana.do("talk hello")
+    runtime.queues.clear()
+    ArchivedLine.objects.update(at=F("at") - queue.RESUME_WITHIN)
+    queue.resume()
+    queue._answer_all(npc.pk, *runtime.queues[npc.pk])
+    assert "Try again" in ana.screen and not server.requests
+    assert not ArchivedLine.objects.filter(awaiting_reply=True)
 
 
 @pytest.mark.parametrize("who", ["npc", "player"])

@@ -8,7 +8,7 @@ from tests.support.talk import text_of
 from timmy_contrib import TimmyMixin, ToolError, tool
 from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.game import queue, tool_calls
-from timmy_contrib.models import ArchivedLine, Checkpoint
+from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation
 
 
 @tool
@@ -166,3 +166,23 @@ def test_a_faulty_module_costs_only_its_own_tools(npc, ana, server, configure):
     configure(TOOL_MODULES=["no.such.tools"])
     server.respond = calls({"page": 1})
     assert "All done." in ana.do("talk read it") and npc.ndb.pages == [1]
+
+
+@pytest.mark.parametrize(
+    ("made", "told"),
+    [
+        ([("read_ledger", {"page": 1})], '"Done."'),
+        ([("read_ledger", {"page": -1})], "I can't do that."),
+        ([("read_ledger", {"page": 1}), ("read_ledger", {"page": -1})], "Done. The rest"),
+        ([("look", {})], "Try again"),
+    ],
+)
+def test_when_the_model_fails_after_a_call_the_player_hears_its_outcome(
+    npc, ana, server, made, told
+):
+    answers = iter([Reply(tool_calls=made)])
+    server.respond = lambda _: next(answers, Reply("down", status=503))
+    shown = ana.do("talk read it")
+    assert told in shown and ("Try again" in shown) == (told == "Try again")
+    assert Conversation.objects.get().failed_replies == 1
+    assert not ArchivedLine.objects.filter(awaiting_reply=True)

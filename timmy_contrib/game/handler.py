@@ -1,5 +1,6 @@
 """`npc.memory`: what game code may do with an NPC's memory."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -277,7 +278,9 @@ class MemoryHandler:
 def preview_prompt(npc: Any, character: Any, text: str, *, whisper: bool) -> Prompt:
     """It may ask the server to count tokens, so a command runs it on a worker thread."""
     scene = on_reactor(scene_for, npc, character, text, whisper=whisper)
-    return prompt_for(scene, model=client_for(scene.ctx))
+    prompt = prompt_for(scene, model=(model := client_for(scene.ctx)))
+    parts = tuple(map(model.screened, prompt.parts))
+    return replace(prompt, messages=list(model.as_sent(prompt.messages)), parts=parts)
 
 
 def scene_for(npc: Any, character: Any, text: str, *, whisper: bool) -> Scene:

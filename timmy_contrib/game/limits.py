@@ -9,7 +9,7 @@ from ..engine.objects import may
 from ..engine.runtime import runtime
 from ..memory.context import ConversationContext
 from . import queue
-from .metering import account_of, budget_spent
+from .metering import SPENT, account_of, budget_spent
 
 MINUTE = 60
 # Two scripted characters that name each other would otherwise never stop.
@@ -31,7 +31,7 @@ def refusal(ctx: ConversationContext, character: Any, text: str) -> str | None:
     if len(waiting) >= most_waiting or waiting.count(character.pk) * 2 >= most_waiting:
         return f"{name} has too many lines still to answer. Wait a moment, then say it again."
     if budget_spent(account_of(character)):
-        return f"{name} has talked enough for today. Try again after midnight UTC."
+        return SPENT.format(name=name)
     return None
 
 

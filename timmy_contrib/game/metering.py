@@ -10,11 +10,12 @@ from ..agent.lines import speech
 from ..engine import staff
 from ..engine.runtime import runtime
 from ..engine.threads import on_reactor
-from ..llm.fallback import FallbackClient
 from ..llm.screening import ScreeningClient
 from ..memory.context import ConversationContext
 from ..models import Usage
 from . import refused_text
+
+SPENT = "{name} has talked enough for today. Try again after midnight UTC."
 
 
 def client_for(
@@ -23,7 +24,7 @@ def client_for(
     background: bool = False,
     answering: str = "",
     waiting_since: float | None = None,
-) -> FallbackClient:
+) -> ScreeningClient:
     """Raises `ModelError` if the settings allow no call. `answering` is the text of a line."""
     if problems := " ".join(conf.problems()):
         raise ModelError(problems)

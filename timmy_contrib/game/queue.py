@@ -7,6 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from .. import conf
+from ..agent.chat import ModelError
 from ..agent.lines import Role
 from ..agent.tools import Say
 from ..engine.runtime import runtime
@@ -14,6 +15,7 @@ from ..engine.threads import on_reactor, reactor, start_job
 from ..memory import archive
 from ..memory.context import ConversationContext, context_in, npcs_of
 from ..models import ArchivedLine
+from .speaking import is_near
 from .turn import Turn
 from .upkeep import read_ahead
 
@@ -21,7 +23,9 @@ from .upkeep import read_ahead
 RESUME_WITHIN = timedelta(minutes=5)
 
 
-def enqueue(ctx: ConversationContext, row: ArchivedLine, *, answer: Say | None = None) -> None:
+def enqueue(
+    ctx: ConversationContext, row: ArchivedLine, *, answer: Say | ModelError | None = None
+) -> None:
     """With game code's `answer`, the line keeps its place, and a model at most voices it."""
     npc, turn = ctx.npc, Turn(ctx, row, answer=answer)
     if reactor.running and (seconds := conf.get("THINKING_SECONDS")) is not None:
@@ -55,8 +59,11 @@ def resume() -> None:
     for row in sorted(rows.select_related("conversation__memory", "speaker"), key=lambda r: r.pk):
         npcs = npcs_of(row.conversation.memory)
         npc = next((each for each in npcs if row.heard_by in (each.pk, None)), None)
-        if npc and timezone.now() - row.at < RESUME_WITHIN:
-            enqueue(context_in(row.conversation_id, npc=npc, speaker=row.speaker), row)
+        ctx = npc and context_in(row.conversation_id, npc=npc, speaker=row.speaker)
+        if ctx and timezone.now() - row.at < RESUME_WITHIN:
+            enqueue(ctx, row)
+        elif ctx and is_near(npc, ctx.character):
+            enqueue(ctx, row, answer=ModelError("The line had waited too long to be answered."))
         else:
             archive.stop_waiting(row)
 

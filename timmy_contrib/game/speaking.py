@@ -15,9 +15,9 @@ def is_near(npc: Any, character: Any) -> bool:
 
 
 def speak(ctx: ConversationContext, text: str) -> None:
-    """Only the whisperer sees any part of a whispered reply."""
+    """Only the whisperer sees any part of a whispered reply, wherever they have gone since."""
     npc, whisper = ctx.npc, ctx.conversation.whispered
-    if not (is_near(npc, ctx.character) if whisper else npc.location):
+    if not (ctx.character if whisper else npc.location):
         return
     audience = [ctx.character] if whisper else npc.location.contents
     for beat in poses.beats(text) if ctx.config.poses else [poses.Beat(text, False)]:

@@ -11,20 +11,20 @@ from evennia.utils import logger
 
 from ..agent.chat import ContentRefused, ModelError, ToolCall
 from ..agent.finder import SmallModels
-from ..agent.lines import Role
+from ..agent.lines import FAILED, INTERRUPTED, Role
 from ..agent.reply import Replier, Reply, Result
 from ..agent.snapshot import Snapshot
 from ..agent.tools import Say
 from ..agent.vetting import pieces_of
 from ..engine import staff, threads
 from ..engine.runtime import runtime
-from ..llm import FallbackClient
+from ..llm.screening import ScreeningClient
 from ..memory import archive, attributes, concealing, saved_prompts
 from ..memory.context import ConversationContext
 from ..models import ArchivedLine, Conversation, Memory, reusable
 from ..text.text import one_line
 from . import attention, hooks, snapshot, speaking, tool_calls
-from .metering import account_of, client_for, count_usage
+from .metering import SPENT, account_of, budget_spent, client_for, count_usage
 from .scene import Scene, capture
 
 MOST_RETHINKS = 2
@@ -51,23 +51,27 @@ class Withdrawn(Exception):
     """The line was erased or redacted, or its NPC deleted, while it waited."""
 
 
+class BudgetSpent(Exception):
+    """The day's tokens ran out while the line waited."""
+
+
 class Turn:
     """`think` runs on a worker thread, and everything else on the game's."""
 
     def __init__(
-        self, ctx: ConversationContext, row: ArchivedLine, *, answer: Say | None = None
+        self, ctx: ConversationContext, row: ArchivedLine, *, answer: Say | ModelError | None = None
     ) -> None:
         self.ctx, self.npc, self.row = ctx, ctx.npc, row
         self.character_id = ctx.character and ctx.character.pk
         self.account = account_of(ctx.character)
         self.heard_at = time.monotonic()
         self.thinking: Any = None
-        self.model: FallbackClient | None = None
+        self.model: ScreeningClient | None = None
         self.rethinks = 0
-        self._say = answer
-        self._outcome: Outcome | None = (
-            Reply(answer.words) if answer and not answer.voiced else None
-        )
+        self._say = answer if isinstance(answer, Say) else None
+        self._outcome: Outcome | None = answer if isinstance(answer, ModelError) else None
+        if self._say and not self._say.voiced:
+            self._outcome = Reply(self._say.words)
         self._offer: _Offer | None = None
         self._small: SmallModels | None = None
         self._is_over = False
@@ -82,6 +86,9 @@ class Turn:
         if self._outcome is not None:
             return
         try:
+            if has_waited and not self.rethinks and budget_spent(self.account):
+                self._outcome = Reply(self._say.words) if self._say else BudgetSpent()
+                return
             attributes.sync(self.ctx)
             self._scene = capture(self._context() if has_waited else self.ctx, self.row.plain())
         except Exception as error:
@@ -152,7 +159,8 @@ class Turn:
                 speaking.speak(self.ctx, start)
 
     def show_thinking(self) -> None:
-        self._tell_speaker("thinking_message")
+        if self.npc.pk:
+            self._tell_speaker(self._message("thinking_message"))
 
     def _as_outcome(self, error: Exception) -> Exception:
         if isinstance(error, ContentRefused):
@@ -178,6 +186,9 @@ class Turn:
                 self._deliver(outcome)
             elif isinstance(outcome, ModelError):
                 self._fail(outcome)
+            elif isinstance(outcome, BudgetSpent):
+                archive.stop_waiting(self.row)
+                self._tell_speaker(SPENT)
         except Withdrawn:
             if Memory.objects.filter(pk=self.ctx.memory.pk or 0).exists():
                 self._count()
@@ -254,7 +265,7 @@ class Turn:
 
     def keep_records(self) -> None:
         """What only staff need, once the reply is on its way to the players. Never raises."""
-        if not self._answered:
+        if not (self._answered and self.model):
             return
         (reply, row, seconds), conversation = self._answered, self.ctx.conversation
         try:
@@ -263,7 +274,7 @@ class Turn:
                     return
                 self._count(replies=1, reply_seconds=seconds)
                 if row and erasures == [self._erasures]:
-                    saved_prompts.save(row, reply)
+                    saved_prompts.save(row, reply, as_sent=self.model.screened)
                 if conversation.failed_replies or conversation.last_error:
                     this = Conversation.objects.filter(pk=conversation.pk)
                     this.update(failed_replies=0)
@@ -283,8 +294,13 @@ class Turn:
 
     def _fail(self, error: ModelError) -> None:
         cause = staff.cause_of(error, self.ctx.conversation, erasures=self._erasures)
+        self._spoken = self._spoken if self._is_unerased() else ""
+        # Told to try again, the player would order it twice.
+        if done := self._what_was_done():
+            self._deliver(Reply(done))
+            self._answered = None  # It counts as a failure.
         with transaction.atomic():
-            if archive.stop_waiting(self.row) and self._spoken and self._is_unerased():
+            if archive.stop_waiting(self.row) and self._spoken:
                 archive.append(
                     self.ctx, Role.NPC, self._spoken, answers=self.row.number, prompt_tokens=0
                 )
@@ -292,17 +308,28 @@ class Turn:
                 last_error=cause, failed_at=timezone.now(), failed_replies=F("failed_replies") + 1
             )
             self._count(failures=1)
-        self._tell_speaker("failure_message")
+        if not done:
+            self._tell_speaker(self._message("failure_message"))
         staff.report(self.npc, f"No reply: {cause}")
+
+    def _what_was_done(self) -> str:
+        """In plain words. Empty if no call is known to have worked or failed."""
+        words, calls = self.ctx.config.words, tool_calls.made_for(self.ctx, self.row.number)
+        failed = [call.text.startswith(FAILED) for call in calls if call.text != INTERRUPTED]
+        if all(failed):
+            return words.plain_refusal if failed else ""
+        return f"{words.plain_done} {words.plain_partly}" if any(failed) else words.plain_done
 
     def _count(self, **amounts: float) -> None:
         tokens = self.model.spent_tokens if self.model else 0
         count_usage(self.ctx.memory.pk, account=self.account, tokens=tokens, **amounts)
 
-    def _tell_speaker(self, name: str) -> None:
+    def _message(self, name: str) -> str:
+        return str(self.npc.attributes.get(name) or getattr(self.npc, name))
+
+    def _tell_speaker(self, message: str) -> None:
         character = self.ctx.character
         if self.row.role == Role.PLAYER and speaking.is_near(self.npc, character):
-            message = str(self.npc.attributes.get(name) or getattr(self.npc, name))
             character.msg(message.replace("{name}", self.npc.get_display_name(character)))
 
 

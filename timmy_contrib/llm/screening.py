@@ -4,13 +4,16 @@ This works on the finished messages, so it covers lines, summaries, notes, facts
 alike, in replies and in background work. Nothing stored is changed, and only digests are kept.
 """
 
+import re
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
 
 from ..agent.chat import Completion, ContentRefused, Message
+from ..agent.prompt import Part
 from .endpoint import Endpoint
 from .exchange import ASK
 from .fallback import FallbackClient
@@ -22,6 +25,7 @@ REFUSED_SECONDS = 24 * 3600.0
 MOST_KEPT = 10_000
 MOST_SEARCHES = 20  # for one request; the next goes on from there
 NEEDED_PREFIX_CHARS = 60
+_SHOWN_ROW = re.compile(r"(?m)^((?:(?:user|assistant|tool): )?)(.+)$")  # A part names each role.
 
 RowAddress = tuple[int, int]  # the index of a message, and of a row in it
 
@@ -50,7 +54,7 @@ class ScreeningClient(FallbackClient):
     def complete(self, messages: Sequence[Message], **options: Any) -> Completion:
         searches = 0
         while True:
-            screened = self._screened(messages)
+            screened = self.as_sent(messages)
             try:
                 return super().complete(screened, **options)
             except ContentRefused:
@@ -58,7 +62,7 @@ class ScreeningClient(FallbackClient):
                 if searches > MOST_SEARCHES or not self._find_refused_row(screened):
                     raise
 
-    def _screened(self, messages: Sequence[Message]) -> Sequence[Message]:
+    def as_sent(self, messages: Sequence[Message]) -> Sequence[Message]:
         if not self._refused:
             return messages
         if (needed := self._needed_row(messages)) and self._screened_row(needed) != needed:
@@ -69,6 +73,14 @@ class ScreeningClient(FallbackClient):
             else message
             for message in messages
         ]
+
+    def screened(self, part: Part) -> Part:
+        """For staff: without the rows that are left out."""
+        if not self._refused:
+            return part
+        return replace(
+            part, text=_SHOWN_ROW.sub(lambda x: x[1] + self._screened_row(x[2]), part.text)
+        )
 
     def _screened_row(self, row: str) -> str:
         label, text = _split(row)

@@ -4,7 +4,7 @@ A part is `{"name", "text", "tokens"}`, with the ids of its `lines` and `entries
 the id of each of their `rows`, so that one player's erasure leaves the others' there.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .. import conf
@@ -21,13 +21,13 @@ SCRUBBED_AT_ONCE = 10
 Parts = list[dict[str, Any]]
 
 
-def save(row: ArchivedLine, reply: Reply) -> None:
+def save(row: ArchivedLine, reply: Reply, *, as_sent: Callable[[Part], Part]) -> None:
     """Upkeep deletes the `surplus`."""
     if conf.get("SAVED_PROMPTS") and reply.prompt and reply.completion:
         SavedPrompt(
             conversation_id=row.conversation_id,
             reply=row,
-            parts=[_stored(part, reply) for part in reply.prompt.parts],
+            parts=[_stored(as_sent(part), reply) for part in reply.prompt.parts],
             tokens=reply.prompt.tokens,
             allowance=reply.prompt.allowance,
             endpoint=reply.completion.endpoint,
