@@ -173,6 +173,36 @@ def test_a_thriftier_tokenizer_is_no_silent_cut(serve, client_of, text, reported
     assert client.window == 8192
 
 
+def test_with_an_exact_count_a_slight_cut_is_noticed(serve, client_of):
+    server = serve(
+        lambda request: Reply("Hm.", prompt_tokens=min(2900, server.prompt_tokens(request))),
+        tokenizes=True,
+    )
+    client = client_of(server)
+    with pytest.raises(WindowShrank):
+        ask(client, [{"role": "user", "content": "water, " * 1500}])
+    assert client.window == 2900
+
+
+def test_the_wrong_tokenizer_costs_one_trial_and_no_window(serve, client_of):
+    def respond(request):
+        return Reply("Whole.", prompt_tokens=len(request["messages"][-1]["content"].split()))
+
+    client = client_of(server := serve(respond, tokenizes=True))
+    for length in (1000, 1100, 1500):
+        assert ask(client, [{"role": "user", "content": "water, " * length}]).text == "Whole."
+    assert (client.window, len(server.requests)) == (8192, 4)
+
+
+def test_the_estimate_rises_to_a_tokenizer_that_exceeds_it(serve, client_of):
+    server = serve(count=lambda text: 2 * len(text.split()))
+    client, text = client_of(server), words(2500)[-1]["content"]
+    ask(client, words(100))
+    assert client.count(text) < 0.9 * server.count(text)
+    ask(client, words(2500))
+    assert client.count(text) == pytest.approx(server.count(text), rel=0.01)
+
+
 def test_a_window_told_only_once_the_model_is_loaded(serve, client_of):
     def load(request):
         server.routes = TELLERS["Ollama"]

@@ -75,6 +75,7 @@ class Exchange:
                     continue
                 raise
             self._check_all_was_read(request, read=answer.completion.prompt_tokens)
+            self._mend_estimate(request, read=answer.completion.prompt_tokens)
             if self._is_usable(answer, request):
                 calls = answer.message.get("tool_calls") or ()
                 self.sent_calls.extend((call, answer.message) for call in calls)
@@ -244,13 +245,37 @@ class Exchange:
         if state.needs_probe:
             state.probe()
             state.needs_probe = False
-        # Not our own count: that errs on the high side, or may come from the wrong tokenizer.
-        sent = sum(at_least(message.get("content") or "") for message in request.messages)
+        texts = [message.get("content") or "" for message in request.messages]
+        sent, state.longest_read = sum(map(at_least, texts)), max(read, state.longest_read)
+        # An estimate errs on the high side, and even an exact count may be the wrong tokenizer's.
+        if state.count.is_exact and not state.provider.window and max(MIN_WINDOW, sent) <= read:
+            counted = sum(map(state.count, texts))
+            sent = sent if self._reads(counted, request) else counted
         if MIN_WINDOW <= read < sent:  # Anything smaller is a placeholder, not a count.
             state.probe()
             if sent <= state.window or not state.provider.window:
                 state.limit_window(read, evidence="the server silently cut a longer prompt")
             raise Failure(Kind.WINDOW, f"the server read only {read} of over {sent} prompt tokens")
+
+    def _reads(self, tokens: int, request: Request) -> bool:
+        """Whether the server takes a prompt of this length whole. In doubt a trial shows it."""
+        state = self.state
+        if state.longest_read < tokens:
+            # Twice as long, so that a growing conversation needs few trials.
+            padded = _harmless(request, max(tokens, min(2 * tokens, state.window * 3 // 4)))
+            trial = replace(padded, max_tokens=SMALLEST_CAP, tools=(), on_text=None)
+            try:
+                read = self._send(trial).completion.prompt_tokens
+            except Failure:
+                read = tokens  # A server that refuses a long prompt does not cut it.
+            state.longest_read = max(state.longest_read, read or tokens)
+        return state.longest_read >= tokens
+
+    def _mend_estimate(self, request: Request, *, read: int) -> None:
+        """Only by a long prompt, in which what a template adds counts for little."""
+        count = self.state.count
+        if not count.is_exact and read > self.state.window // 2:
+            count.scale *= max(1, read / request.prompt_tokens(count))
 
     def _is_usable(self, answer: ServerAnswer, request: Request) -> bool:
         """False to ask again with room to think. Raises `Failure` if that is no use."""

@@ -57,6 +57,7 @@ class EndpointState:
         self.provider = Provider()
         self.needs_probe = False  # after the next answer
         self.thinks_unmarked: bool | None = None  # None until an answer has shown it
+        self.longest_read = 0  # the most prompt tokens that the server has counted
         self.timed_out_at = -math.inf  # for a reply, unless something has been answered since
         self.refused_texts: dict[bytes, float] = {}  # digests, and until when
         self.warm_until: dict[int, float] = {}  # by the hash of a front that was read ahead

@@ -1,5 +1,6 @@
 """Counting tokens: with a tokenizer, by asking the server, or by estimate."""
 
+import math
 import re
 import threading
 import time
@@ -110,6 +111,7 @@ class TokenCounter:
         self._estimate_until = 0.0
         self._loading_begun = False
         self.method = ESTIMATE
+        self.scale = 1.0  # of the estimate, for a tokenizer that has exceeded it
 
     def __call__(self, text: str) -> int:
         if text and self._exact and time.monotonic() >= self._estimate_until:
@@ -117,7 +119,13 @@ class TokenCounter:
                 return self._exact(text)
             except Failure:
                 self._estimate_until = time.monotonic() + RETRY_SERVER_SECONDS
-        return estimate(text)
+        if self.scale == 1:
+            return estimate(text)
+        return min(math.ceil(self.scale * estimate(text)), len(text.encode(errors="replace")))
+
+    @property
+    def is_exact(self) -> bool:
+        return self._exact is not None and time.monotonic() >= self._estimate_until
 
     def choose(self, *, ask_server: bool) -> None:
         """Take the first that works: the setting, the server, tiktoken's for the model's name."""
