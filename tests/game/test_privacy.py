@@ -123,3 +123,24 @@ def test_the_npcs_recorded_whisper_goes_to_whoever_whispered_last(npc, ana, bo):
     npc.memory.record(npc, "Hello, Ana.", whisper=True, to=ana.character)
     npc.memory.record(npc, "Your code is 4471.", whisper=True)
     assert "4471" in bo.do("history") and "4471" not in ana.do("history")
+
+
+@pytest.mark.parametrize(("before", "after"), [("shared", "player"), ("player", "shared")])
+def test_a_players_own_lines_outlast_a_change_of_scope(npc, ana, bo, server, configure, before, after):
+    configure(SCOPE=before)
+    npc.memory.record(ana.character, "My horse is Quillon.")
+    npc.memory.record(bo.character, "My horse is Pepper.")
+    configure(SCOPE=after)
+    aloud, whispered = (
+        text_of(npc.memory.preview(ana.character, "What is my horse called?", whisper=each))
+        for each in (False, True)
+    )
+    assert "Quillon" in whispered and ("Quillon" in aloud) == (after == "player")
+    assert "Pepper" not in aloud + whispered
+
+    configure(TOOLS=["search_memory"])
+    answers = iter([Reply(tool_calls=[("search_memory", {"words": "horse"})])])
+    server.respond = lambda _: next(answers, "Very well.")
+    ana.do("whisper timmy = look it up")
+    found = server.requests[-1]["messages"][-1]["content"]
+    assert "Quillon" in found and "Pepper" not in found

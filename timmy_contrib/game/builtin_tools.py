@@ -7,7 +7,7 @@ from ..agent.lines import Role
 from ..agent.tools import ToolError, tool
 from ..memory import found_lines
 from ..memory.context import context_for
-from ..memory.visibility import conversations_for_prompt
+from ..memory.visibility import conversations_for_prompt, only_speaker
 from .tool_calls import ToolContext
 
 MOST_MATCHES = 8
@@ -17,11 +17,12 @@ MOST_MATCHES = 8
 def search_memory(context: ToolContext, words: str) -> str:
     """Search what you were told earlier."""
     ctx = context_for(context.npc, context.speaker, whisper=context.whisper, create=False)
-    conversations = [each.pk for each in conversations_for_prompt(ctx)]
-    lines = search.matches(words, conversations, only_speaker=None, limit=MOST_MATCHES)
+    conversations = conversations_for_prompt(ctx)
+    ids, only = [each.pk for each in conversations], only_speaker(ctx, conversations)
+    lines = search.matches(words, ids, only_speaker=only, limit=MOST_MATCHES)
     shown = (line for line in lines if line.role is not Role.TOOL and not line.corrected)
     said = sorted(shown, key=lambda line: line.id)
-    return found_lines.refer_to(said, whispers=ctx.conversation.pk if context.whisper else None)
+    return found_lines.refer_to(said, ctx, conversations)
 
 
 @tool

@@ -98,7 +98,7 @@ class _Reading:
         self.line, self.speaker = scene.snapshot.line, scene.snapshot.speaker
         self.whispered = self.ctx.conversation.whispered
         self.conversations = visibility.conversations_for_prompt(self.ctx)
-        self.spoken = next((each for each in self.conversations if not each.whispered), None)
+        self.spoken = next((x for x in self.conversations if x.kind == self.ctx.config.scope), None)
         self.names: dict[int, str] = dict(_names(self.ctx.memory.pk or 0))
         if self.ctx.speaker:
             self.names[self.speaker] = self.ctx.speaker.name
@@ -249,10 +249,11 @@ class _Reading:
 
     def _recalled(self, parts: Sequence[Query]) -> list[Found]:
         sizes = {each.pk: each.last_number for each in self.conversations}
+        only = visibility.only_speaker(self.ctx, self.conversations)
         found = [
             replace(each, part=part)
             for part, query in enumerate(parts)
-            for each in self._search(query, sizes, self.budget.recall, wide=self.wide)
+            for each in self._search(query, sizes, self.budget.recall, wide=self.wide, only_speaker=only)
         ]
         found.sort(key=lambda each: -each.score if parts[1:] else 0)
         found = [
@@ -280,9 +281,9 @@ class _Reading:
         return [Found(line, -20 - at) for at, line in enumerate(newest) if line.id not in known]
 
     def _search(
-        self, query: Query, sizes: Mapping[int, int], max_tokens: int, *, wide: bool = False
+        self, query: Query, sizes: Mapping[int, int], max_tokens: int, **options: Any
     ) -> list[Found]:
-        options: dict[str, Any] = {"cutoff": self.ctx.config.recall_cutoff, "wide": wide}
+        options["cutoff"] = self.ctx.config.recall_cutoff
         similar = semantic.similar(query, list(sizes))
         return search.find(query, sizes, max_tokens=max_tokens, similar=similar, **options)
 
@@ -312,8 +313,7 @@ class _Reading:
         """Each result of `search_memory` gets the text of the lines that it refers to."""
         if not (results := list(filter(found_lines.is_reference, lines))):
             return lines
-        whispers = self.ctx.conversation.pk if self.whispered else None
-        found = found_lines.read(results, spoken=self.spoken and self.spoken.pk, whispers=whispers)
+        found = found_lines.read(results, self.ctx, self.conversations)
         said = [line for each in found.values() for line in each]
         self.sources[part] += map(Source.of, said)
         dates, _ = dating.labels(self.ctx, {line.at for line in said}, ())

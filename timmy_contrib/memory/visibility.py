@@ -52,9 +52,27 @@ def spoken_conversation(ctx: ConversationContext) -> Conversation | None:
     return conversation_for(ctx.memory, ctx.config.scope, ctx.speaker, create=False)
 
 
+def former_conversation(ctx: ConversationContext) -> Conversation | None:
+    """Where the speaker talked before the NPC's scope changed. What was kept apart from other
+    players is not said where they can read it."""
+    is_apart = ctx.config.scope == Conversation.Kind.PLAYER
+    if not (ctx.speaker_id and (is_apart or ctx.conversation.whispered)):
+        return None
+    kind = Conversation.Kind.SHARED if is_apart else Conversation.Kind.PLAYER
+    found = conversation_for(ctx.memory, kind, ctx.speaker, create=False)
+    return found if found.last_number else None
+
+
 def conversations_for_prompt(ctx: ConversationContext) -> list[Conversation]:
-    """Those that recall and the search tool may quote from."""
-    return [each for each in (ctx.conversation, spoken_conversation(ctx)) if each and each.pk]
+    """Those that recall and the search tool may quote from, as far as `only_speaker` allows."""
+    found = (ctx.conversation, spoken_conversation(ctx), former_conversation(ctx))
+    return [each for each in found if each and each.pk]
+
+
+def only_speaker(ctx: ConversationContext, conversations: Iterable[Conversation]) -> int | None:
+    """An NPC that now keeps players apart recalls only the speaker's part of shared talk."""
+    has_shared = any(each.kind == Conversation.Kind.SHARED for each in conversations)
+    return ctx.speaker_id if has_shared and ctx.config.scope == Conversation.Kind.PLAYER else None
 
 
 def lore_shut_to(ctx: ConversationContext, locked: Iterable[LoreEntry]) -> set[LoreEntry]:

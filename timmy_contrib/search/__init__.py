@@ -32,9 +32,10 @@ def find(
     cutoff: float = 0.0,
     similar: Mapping[int, float] | None = None,
     wide: bool = False,
+    only_speaker: int | None = None,
 ) -> list[Found]:
     """The lines of these conversations that the query needs, best first."""
-    stored = StoredIndex(conversations)
+    stored = StoredIndex(conversations, only_speaker=only_speaker)
     return rank(query, stored, max_tokens=max_tokens, cutoff=cutoff, similar=similar, wide=wide)
 
 
