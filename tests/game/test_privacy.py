@@ -126,7 +126,9 @@ def test_the_npcs_recorded_whisper_goes_to_whoever_whispered_last(npc, ana, bo):
 
 
 @pytest.mark.parametrize(("before", "after"), [("shared", "player"), ("player", "shared")])
-def test_a_players_own_lines_outlast_a_change_of_scope(npc, ana, bo, server, configure, before, after):
+def test_a_players_own_lines_outlast_a_change_of_scope(
+    npc, ana, bo, server, configure, before, after
+):
     configure(SCOPE=before)
     npc.memory.record(ana.character, "My horse is Quillon.")
     npc.memory.record(bo.character, "My horse is Pepper.")

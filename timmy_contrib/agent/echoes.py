@@ -8,6 +8,7 @@ from ..text.sentences import only_asks
 from ..text.terms import LIGHT_TERMS, SMALL_TALK_TERMS, terms
 from .lines import Line, Role
 from .names import without_links
+from .questions import asks
 
 UNPROMPTED_LINES = 20  # what a reply that had no prompt is taken to have drawn on
 _EMPTY_TERMS = LIGHT_TERMS | SMALL_TALK_TERMS
@@ -85,7 +86,7 @@ def retold(
     names: dict[int, str],
     background: str = "",
 ) -> list[Source]:
-    """What a reply with words that nobody has said may be retelling.
+    """What a reply may be retelling, if most of its words are nobody else's.
 
     That is what comes closest to the line that was `asked`: among the words of anyone whom the
     exchange names, or else among all, if it comes closer than builders' words.
@@ -93,10 +94,12 @@ def retold(
     told = [source for source in sources if not source.by_npc]
     rows = [set(terms(row)) for row in background.splitlines()]
     called = set(terms(" ".join(names.values())))
-    unsaid = content_words(reply).difference(called, *rows, *(terms(each.text) for each in told))
-    if not (asked and unsaid):
+    subject = content_words(asked.text if asked else "") - called
+    # An answer may restate its question, wherever the rest comes from.
+    words = content_words(reply) - called - (subject if asked and asks(asked.text) else set())
+    unsaid = words.difference(*rows, *(terms(each.text) for each in told))
+    if not asked or len(unsaid) <= len(words - unsaid):
         return []
-    subject = content_words(asked.text) - called
     told = [each for each in told if each != asked and not only_asks(each.text)]
     others = [each for each in told if each.speaker != asked.speaker]
     if named := _of_those_named(reply, others, asked, names):

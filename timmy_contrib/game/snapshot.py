@@ -253,7 +253,9 @@ class _Reading:
         found = [
             replace(each, part=part)
             for part, query in enumerate(parts)
-            for each in self._search(query, sizes, self.budget.recall, wide=self.wide, only_speaker=only)
+            for each in self._search(
+                query, sizes, self.budget.recall, wide=self.wide, only_speaker=only
+            )
         ]
         found.sort(key=lambda each: -each.score if parts[1:] else 0)
         found = [

@@ -275,7 +275,8 @@ class Exchange:
         """Only by a long prompt, in which what a template adds counts for little."""
         count = self.state.count
         if not count.is_exact and read > self.state.window // 2:
-            count.scale *= max(1, read / request.prompt_tokens(count))
+            framing = request.prompt_tokens(lambda text: 0)
+            count.scale *= max(1, (read - framing) / max(1, request.prompt_tokens(count) - framing))
 
     def _is_usable(self, answer: ServerAnswer, request: Request) -> bool:
         """False to ask again with room to think. Raises `Failure` if that is no use."""

@@ -17,7 +17,9 @@ _FOUND = "Found lines "
 _REFERENCE = re.compile(r"(whispered |shared |player )?([0-9]{1,9})")
 
 
-def refer_to(lines: Sequence[Line], ctx: ConversationContext, searched: Sequence[Conversation]) -> str:
+def refer_to(
+    lines: Sequence[Line], ctx: ConversationContext, searched: Sequence[Conversation]
+) -> str:
     """Numbers and not ids, since those survive an export."""
     labels = {each.pk: _label(each, ctx) for each in searched}
     names = (f"{labels[line.conversation]}{line.number}" for line in lines)
