@@ -75,6 +75,7 @@ def expire() -> Iterator[None]:
             # A reply ages by its own date.
             on_reactor(Echo.objects.filter(Q(line__in=batch) | Q(entry__sources__in=batch)).delete)
             yield on_reactor(delete_now, batch, ())
+            search.merge_in_steps()
         on_reactor(Conversation.objects.filter(pk=conversation).update, last_error="")
     yield from sweep()
 
@@ -95,6 +96,7 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
     # The newest first, since those are the ones that a prompt's queries have to step over.
     for done, batch in enumerate(iter(lambda: _some_lines(lines), []), 1):
         yield from _delete(batch, ())
+        search.merge_in_steps()
         if done % BATCHES_BETWEEN_SCRUBS == 0:
             yield from search.scrub_in_steps()
 

@@ -8,7 +8,7 @@ from ..agent.recall.query import Query
 from ..agent.recall.ranking import lines_matching, rank
 from ..agent.recall.render import Found
 from .backends import backend_name
-from .indexing import index, index_many, scrub, scrub_in_steps, unindex
+from .indexing import index, index_many, merge_in_steps, scrub, scrub_in_steps, unindex
 from .stored import StoredIndex
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "index",
     "index_many",
     "matches",
+    "merge_in_steps",
     "scrub",
     "scrub_in_steps",
     "unindex",

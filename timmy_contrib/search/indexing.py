@@ -53,6 +53,12 @@ def scrub() -> None:
         pass
 
 
+def merge_in_steps() -> None:
+    """Between batches of deletions. Left to itself, FTS5 does this work in far longer stretches."""
+    while connection.vendor == "sqlite" and on_reactor(_merge, _MERGED_PAGES):
+        pass
+
+
 def scrub_in_steps() -> Iterator[None]:
     if connection.vendor != "sqlite":
         return
