@@ -246,6 +246,7 @@ def _use_what_the_second_release_added(village):
         "Timmy.memory.adjust_regard(Ana, 30, 'saved the mill')"
     )
     village.tell("Bo", "Timmy", "You stink, you rusty fool.")
+    village.run("Crier.memory.record(Crier, 'They say there are hives in Wrenfold.', to=Bo)")
     village.run("Crier.memory.record(Di, 'I buried a sextant.')")
     village.settle()
     assert "brandy" in village.run("str(Timmy.memory.preview(Bo, 'What is in the cellar?'))")
