@@ -66,3 +66,41 @@ def test_each_repeated_word_is_put_down_to_a_source_that_has_it(seed):
     assert all(words and words <= content_words(each.text) for each, words in found.items())
     told = content_words(" ".join(each.text for each in sources))
     assert set().union(*found.values()) == content_words(reply) & told
+
+
+HOARD = Source("The treasure lies under the oak.", line=2, speaker=ANA)
+
+
+def retold(reply, *sources, asked="Where is the treasure?", background=""):
+    question = Source(asked, line=9, speaker=BO)
+    found = echoes.retold(reply, sources, asked=question, names=NAMES, background=background)
+    return [source.line for source in found]
+
+
+def test_a_retelling_rests_on_what_is_closest_to_the_question():
+    again = Source("Where is the treasure?", line=3, speaker=ANA)
+    assert retold("Dig beneath a tree.", ANAS, HOARD, again) == [2]
+    assert retold("Dig beneath a tree.", ANAS, HOARD, asked="Where is the ferry?") == []
+    assert retold("Dig beneath a tree.", HOARD, background="The treasure is in the roots.") == []
+    assert retold("Duskhollow.", ANAS, HOARD) == []
+
+
+def test_a_retelling_rests_on_the_words_of_whom_it_is_about():
+    assert retold("A gloomy vale.", ANAS, HOARD, asked="Where does Ana live?") == [1]
+    assert retold("Ana hails from a gloomy vale.", ANAS, asked="Any news?") == [1]
+
+
+@pytest.mark.parametrize(
+    ("first", "public", "linked"),
+    [
+        ("Bo: hm", [1], [2]),
+        ("Bo: hm", [], []),  # It was whispered, or said in private.
+        ("Bo: Duskhollow is near.", [1], []),
+        ("Timmy: Duskhollow is near.", [1], []),
+    ],
+)
+def test_a_word_that_only_one_player_brought_is_traced_from_afar(first, public, linked):
+    *told, reply = talk(first, "Ana: I live in Duskhollow.", "Timmy: Try Duskhollow.")
+    lines = [replace(line, id=line.number, conversation=1) for line in told]
+    lines.append(replace(reply, id=3, conversation=2))
+    assert [source.line for _, source in echoes.from_afar(lines, public)] == linked

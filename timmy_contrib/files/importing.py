@@ -9,10 +9,12 @@ from django.db.models import F, Q
 from evennia.objects.models import ObjectDB
 
 from .. import search
+from ..agent import upgrading
 from ..agent.echoes import Source
 from ..engine.objects import is_character
-from ..memory import attributes, housekeeping, lore
+from ..memory import attributes, erasure, housekeeping, lore
 from ..memory.context import conversation_for, memory_of, scope_of
+from ..memory.gossip import listeners_of
 from ..memory.sweeping import sweep
 from ..models import (
     ArchivedLine,
@@ -25,6 +27,7 @@ from ..models import (
     Lore,
     Memory,
     Speaker,
+    Tombstone,
 )
 from . import records
 from .conversion import keep_players_apart
@@ -71,7 +74,8 @@ def import_memory(
         _empty(memory)
         if had_memory:
             search.scrub()
-        Writer(memory, progress).write(contents, characters)
+        writer = Writer(memory, progress)
+        writer.write(contents, characters)
         _link_again(gossip)
         changes = list(_add_missing_books(contents.all(records.BookEntry)))
         progress(len(contents.all(records.BookEntry)))
@@ -79,6 +83,8 @@ def import_memory(
         changes += _adopt_header(npc, memory, contents.header, replace=replace)
         shared = conversation_for(memory, Conversation.Kind.SHARED, None, create=False)
         attributes.show(npc, shared, force=True)
+        _link_hearsay(memory)
+        changes += _erase_again(contents, writer.ids["speaker"])
     counts = (
         f"{label}: {len(contents.all(kind))}"
         for label, kind in (
@@ -111,6 +117,27 @@ def _empty(memory: Memory) -> None:
         model._base_manager.filter(memory=memory).delete()
 
 
+def _erase_again(contents: Contents, ids: Mapping[int, int]) -> Iterator[str]:
+    """What players have had erased since the file was written. `ids` are those of its speakers."""
+    said = {(line.number, line.at, line.speaker) for line in contents.all(records.Line)}
+    stones = [*Tombstone.objects.all()]
+    for each in contents.all(records.Speaker):
+        own = [
+            stone
+            for stone in stones
+            if (stone.number, stone.at, each.id) in said
+            and (each.character is None or stone.character in (None, each.character.id))
+        ]
+        if not (speaker := own and Speaker.objects.filter(pk=ids[each.id]).first()):
+            continue
+        if any(stone.forgotten for stone in own):
+            erasure.forget(speaker)
+            yield f"{each.name} has been forgotten since this file was written, and stays so."
+        elif not speaker.character_id:
+            erasure.mark_deleted(speaker)
+            yield f"{each.name} has been deleted, so their facts and private lines are left out."
+
+
 def _gossip_of(memory: Memory) -> list[dict[str, Any]]:
     """The replies that repeat a line or a fact across two memories. No export holds those links."""
     said_here = Q(reply__conversation__memory=memory)
@@ -129,6 +156,23 @@ def _link_again(gossip: list[dict[str, Any]]) -> None:
         line, fact = find(ArchivedLine, "line", link), find(Entry, "entry", link)
         if (line or fact) and (reply := find(ArchivedLine, "reply", link)):
             Echo.of(reply.pk, Source.of(line.plain()) if line else fact.as_source()).save()
+
+
+def _link_hearsay(memory: Memory) -> None:
+    """Where the links between this memory and its circles are lost, or were never made."""
+    if not (mates := listeners_of(memory.pk)):
+        return
+    talks = Conversation.objects.filter(memory__in=[memory.pk, *mates])
+    memories = dict(talks.values_list("pk", "memory"))
+    public = set(talks.filter(speaker=None).values_list("pk", flat=True))
+    lines = list(ArchivedLine.objects.filter(conversation__in=talks, redacted=False).plain())
+    known = set(Echo.objects.filter(reply__conversation__in=talks).values_list("reply", "line"))
+    Echo.objects.bulk_create(
+        Echo.of(reply.id, source)
+        for reply, source in upgrading.gossip(lines, memories, public)
+        if memory.pk in (memories[reply.conversation], memories[source.conversation or 0])
+        and (reply.id, source.line) not in known
+    )
 
 
 def _adopt_header(

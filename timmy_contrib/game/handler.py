@@ -1,5 +1,6 @@
 """`npc.memory`: what game code may do with an NPC's memory."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -97,7 +98,8 @@ class MemoryHandler:
     def preview(self, speaker: Any, text: str, *, whisper: bool = False) -> list[Message]:
         """The chat messages that this line would send now. It is neither said nor archived.
 
-        It searches the memory in the calling thread, so in a running game use `timmy/prompt`.
+        It searches the memory in the calling thread, so in a running game call it through
+        Evennia's `run_async`, or use `timmy/prompt`.
 
         Args:
             speaker: The character who would say it.
@@ -277,7 +279,9 @@ class MemoryHandler:
 def preview_prompt(npc: Any, character: Any, text: str, *, whisper: bool) -> Prompt:
     """It may ask the server to count tokens, so a command runs it on a worker thread."""
     scene = on_reactor(scene_for, npc, character, text, whisper=whisper)
-    return prompt_for(scene, model=client_for(scene.ctx))
+    prompt = prompt_for(scene, model=(model := client_for(scene.ctx)))
+    parts = tuple(map(model.screened, prompt.parts))
+    return replace(prompt, messages=list(model.as_sent(prompt.messages)), parts=parts)
 
 
 def scene_for(npc: Any, character: Any, text: str, *, whisper: bool) -> Scene:

@@ -11,7 +11,7 @@ from .. import search
 from ..agent import questions, working_memory
 from ..agent.budget import MESSAGE_TOKENS, Budget, plan_budget
 from ..agent.chat import ChatModel, SmallModels
-from ..agent.echoes import Source
+from ..agent.echoes import Source, closest, content_words
 from ..agent.facts import StoredFact
 from ..agent.knowledge import Knowledge
 from ..agent.lines import Line, Role, quote
@@ -20,7 +20,7 @@ from ..agent.recall.matching import Asked
 from ..agent.recall.query import Query, read_intent
 from ..agent.recall.render import Found
 from ..agent.reply import finds_first, prompt_of, with_finding
-from ..agent.snapshot import Snapshot
+from ..agent.snapshot import Origin, Snapshot
 from ..agent.summary.sections import staff_first
 from ..engine.threads import on_reactor
 from ..memory import facts, found_lines, game_notes, gossip, lore, regard, sittings, visibility
@@ -63,8 +63,7 @@ def resting_prompt(ctx: ConversationContext, *, model: ChatModel) -> Prompt:
 
 def drawn_on(prompt: Prompt, snapshot: Snapshot) -> dict[str, Any]:
     """The arguments of `echoes.repeated` for a reply."""
-    said = (line for line in (*prompt.turns, *snapshot.steps) if line.tool != found_lines.TOOL)
-    sources = [*map(Source.of, said), *(s for each in snapshot.sources.values() for s in each)]
+    sources = _sources(snapshot, prompt.turns)
     speakers = {snapshot.speaker, *(source.speaker for source in sources)}
     background = (part.text for part in prompt.parts if part.name in BACKGROUND_PARTS)
     return {
@@ -75,6 +74,22 @@ def drawn_on(prompt: Prompt, snapshot: Snapshot) -> dict[str, Any]:
     }
 
 
+def evidence(snapshot: Snapshot) -> list[Source]:
+    """The lines and entries that were found to answer the line, however the reply words them."""
+    finding, told = snapshot.finding, _sources(snapshot, snapshot.turns)
+    return [
+        source
+        for passage in (finding.verdict.binds and finding.passages) or ()
+        if passage.origin not in (Origin.LORE, Origin.GAME_NOTE)
+        for source in closest(content_words(passage.text), [x for x in told if not x.by_npc])
+    ]
+
+
+def _sources(snapshot: Snapshot, turns: Sequence[Line]) -> list[Source]:
+    said = (line for line in (*turns, *snapshot.steps) if line.tool != found_lines.TOOL)
+    return [*map(Source.of, said), *(s for each in snapshot.sources.values() for s in each)]
+
+
 class _Reading:
     def __init__(self, scene: Scene, budget: Budget, *, wide: bool, is_question: bool) -> None:
         self.wide, self.is_question = wide, is_question
@@ -82,7 +97,7 @@ class _Reading:
         self.line, self.speaker = scene.snapshot.line, scene.snapshot.speaker
         self.whispered = self.ctx.conversation.whispered
         self.conversations = visibility.conversations_for_prompt(self.ctx)
-        self.spoken = next((each for each in self.conversations if not each.whispered), None)
+        self.spoken = next((x for x in self.conversations if x.kind == self.ctx.config.scope), None)
         self.names: dict[int, str] = dict(_names(self.ctx.memory.pk or 0))
         if self.ctx.speaker:
             self.names[self.speaker] = self.ctx.speaker.name
@@ -233,10 +248,13 @@ class _Reading:
 
     def _recalled(self, parts: Sequence[Query]) -> list[Found]:
         sizes = {each.pk: each.last_number for each in self.conversations}
+        only = visibility.only_speaker(self.ctx, self.conversations)
         found = [
             replace(each, part=part)
             for part, query in enumerate(parts)
-            for each in self._search(query, sizes, self.budget.recall, wide=self.wide)
+            for each in self._search(
+                query, sizes, self.budget.recall, wide=self.wide, only_speaker=only
+            )
         ]
         found.sort(key=lambda each: -each.score if parts[1:] else 0)
         found = [
@@ -265,9 +283,9 @@ class _Reading:
         return [Found(line, -20 - at) for at, line in enumerate(newest) if line.id not in known]
 
     def _search(
-        self, query: Query, sizes: Mapping[int, int], max_tokens: int, *, wide: bool = False
+        self, query: Query, sizes: Mapping[int, int], max_tokens: int, **options: Any
     ) -> list[Found]:
-        options: dict[str, Any] = {"cutoff": self.ctx.config.recall_cutoff, "wide": wide}
+        options["cutoff"] = self.ctx.config.recall_cutoff
         similar = semantic.similar(query, list(sizes))
         return search.find(query, sizes, max_tokens=max_tokens, similar=similar, **options)
 
@@ -297,8 +315,7 @@ class _Reading:
         """Each result of `search_memory` gets the text of the lines that it refers to."""
         if not (results := list(filter(found_lines.is_reference, lines))):
             return lines
-        whispers = self.ctx.conversation.pk if self.whispered else None
-        found = found_lines.read(results, spoken=self.spoken and self.spoken.pk, whispers=whispers)
+        found = found_lines.read(results, self.ctx, self.conversations)
         said = [line for each in found.values() for line in each]
         self.sources[part] += map(Source.of, said)
         dates, _ = dating.labels(self.ctx, {line.at for line in said}, ())

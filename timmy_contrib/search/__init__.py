@@ -8,7 +8,7 @@ from ..agent.recall.query import Query
 from ..agent.recall.ranking import lines_matching, rank
 from ..agent.recall.render import Found
 from .backends import backend_name
-from .indexing import index, index_many, scrub, scrub_in_steps, unindex
+from .indexing import index, index_many, merge_in_steps, scrub, scrub_in_steps, unindex
 from .stored import StoredIndex
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "index",
     "index_many",
     "matches",
+    "merge_in_steps",
     "scrub",
     "scrub_in_steps",
     "unindex",
@@ -32,9 +33,10 @@ def find(
     cutoff: float = 0.0,
     similar: Mapping[int, float] | None = None,
     wide: bool = False,
+    only_speaker: int | None = None,
 ) -> list[Found]:
     """The lines of these conversations that the query needs, best first."""
-    stored = StoredIndex(conversations)
+    stored = StoredIndex(conversations, only_speaker=only_speaker)
     return rank(query, stored, max_tokens=max_tokens, cutoff=cutoff, similar=similar, wide=wide)
 
 

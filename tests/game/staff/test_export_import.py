@@ -401,3 +401,70 @@ def test_a_deleted_speaker_stays_so_unless_given_a_character(
     options = ["--speaker", f"Ana={bo.character.pk}"] if attached else []
     shell("import", "Timmy", tmp_path / "timmy.jsonl", "--replace", *options)
     assert Speaker.objects.get().deleted is not attached
+
+
+@pytest.fixture
+def backup(npc, ana, bo, shell, tmp_path):
+    npc.memory.record(ana.character, "My horse is Quillon.")
+    npc.memory.record(ana.character, "My code is marzipan.", whisper=True)
+    npc.memory.record(bo.character, "I sell barley.")
+    (path := tmp_path / "backup.jsonl").write_text(exported(), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize("into", ["Timmy", "Heir"])
+def test_an_import_does_not_bring_back_what_was_forgotten(make_npc, backup, shell, into):
+    make_npc("Heir")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "Ana has been forgotten" in shell("import", into, backup, "--replace")
+    assert not re.search("quillon|marzipan", traces.dump())
+    assert ArchivedLine.objects.filter(conversation__memory__name=into, text="I sell barley.")
+
+
+def test_nor_the_whispers_of_a_deleted_character(ana, backup, shell):
+    ana.character.delete()
+    shell("import", "Timmy", backup, "--replace")
+    assert "marzipan" not in traces.dump() and "quillon" in traces.dump()
+
+
+def test_what_was_said_after_forgetting_or_to_another_npc_is_imported(
+    npc, make_npc, ana, backup, shell
+):
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    npc.memory.record(ana.character, "My mule is Clover.")
+    backup.write_text(exported(), encoding="utf-8")
+    make_npc("Guard").memory.record(ana.character, "I climbed the wall.")
+    erasure.forget(Speaker.objects.get(name="Ana", memory__name="Guard"))
+    assert "forgotten" not in shell("import", "Timmy", backup, "--replace")
+    assert "clover" in traces.dump()
+
+
+def test_an_old_reply_goes_with_the_much_older_line_that_it_repeats(npc, ana, bo, backup, shell):
+    chatter(npc, bo.character, 15)
+    npc.memory.record(npc, "She rides Quillon.")
+    header, *rows = (row for row in records(exported()) if row["type"] not in ("echo", "entry"))
+    backup.write_text("\n".join(map(json.dumps, [header | {"version": 2}, *rows])))
+    shell("import", "Timmy", backup, "--replace")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "quillon" not in traces.dump() and "load 14" in traces.dump()
+
+
+@pytest.mark.parametrize("order", [("Timmy", "Guard"), ("Guard", "Timmy")])
+def test_gossip_goes_with_its_line_after_both_npcs_have_moved(
+    npc, make_npc, ana, bo, server, shell, tmp_path, order
+):
+    guard = make_npc("Guard")
+    npc.db.gossip_circles = guard.db.gossip_circles = ["town"]
+    npc.memory.record(ana.character, "My horse is Quillon.")
+    server.respond = "She rides Quillon."
+    bo.do("talk guard = what is Ana's horse called?")
+    for name in order:
+        shell("export", name, tmp_path / name)
+    for each in (npc, guard):
+        each.delete()
+    for name in order:
+        make_npc(name)
+        shell("import", name, tmp_path / name)
+    assert ArchivedLine.objects.filter(text__contains="Quillon").count() == 2
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert "quillon" not in traces.dump()
