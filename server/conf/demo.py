@@ -16,11 +16,11 @@ EMBEDDED_WINDOW = 4096
 # A CPU reads a prompt and writes a summary slowly.
 TIMEOUT_SECONDS = 300
 # A CPU reads only tens of tokens a second, so prompts and replies are kept short.
-# The thresholds are low, so that a visitor sees a compression within ten turns.
+# The thresholds are low, so that a visitor sees a compression within twenty turns.
 TIMMY_SETTINGS = {
     "EMBEDDINGS": "local",
     "COMPRESS_AT": 0.55,
-    "SUMMARY_THRESHOLD": 14,
+    "SUMMARY_THRESHOLD": 30,
     "RECENT_MESSAGES": 4,
     "SUMMARY_TOKENS": 120,
     "REPLY_TOKENS": 60,

@@ -301,3 +301,18 @@ def test_a_reply_goes_with_the_line_that_was_found_for_it(npc, ana, server):
     assert "Yes." in ana.do("talk did I say my horse is called Biscuit?")
     erasure.redact(ArchivedLine.objects.get(text=HORSE))
     assert ArchivedLine.objects.get(text="Yes.").redacted
+
+
+def test_a_question_or_a_claim_leaves_no_fact_and_no_summary(npc, ana, server, configure):
+    configure(RECENT_MESSAGES=1)
+    asked = ("how long have you been weaving", "you made me a cloak once didnt you")
+    mixed = "i have been a tanner for years, where is the inn?"
+    server.read.says |= dict.fromkeys(asked, "fact: Ana has been weaving (work)")
+    server.read.says[mixed] = "fact: Ana is a tanner (work)"
+    for text in (*asked, mixed, "bye"):
+        npc.memory.record(ana.character, text)
+    npc.memory.compress()
+    assert npc.memory.catch_up()
+    assert [fact["text"] for fact in npc.memory.facts(ana.character)] == ["Ana is a tanner"]
+    summarised = text_of(server.requests[0])
+    assert "tanner" in summarised and "weaving" not in summarised and "cloak" not in summarised

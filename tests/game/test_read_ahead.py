@@ -33,7 +33,7 @@ def test_an_unchanged_prompt_is_sent_once(npc, ana, server):
     server.routes = LLAMA_CPP
     ana.do("talk hello")
     tick()
-    sent = list(map(text_of, read_ahead(server)))
+    sent = [text for text in map(text_of, read_ahead(server)) if text != "."]  # "." parks a prompt
     assert len(set(sent)) == len(sent)
     assert sum(text.startswith("You are Timmy") for text in sent) == 1
 

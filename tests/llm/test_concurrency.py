@@ -11,6 +11,7 @@ from timmy_contrib.llm.slots import MOST_EARNED_SECONDS, PAUSE_SECONDS, Busy, Sl
 from timmy_contrib.llm.state import state_of
 
 ONE_SLOT = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
+OLLAMA = {"/api/ps": {"models": [{"name": "scripted", "context_length": 8192}]}}
 SUMMARISE = [{"role": "user", "content": "Summarise."}]
 
 
@@ -127,7 +128,7 @@ def test_a_reply_interrupts_background_work_but_not_for_ever(serve, client_of):
             return "Summary."
         return Reply("Reply.")
 
-    server = serve(respond, routes=ONE_SLOT)
+    server = serve(respond, routes=OLLAMA)
     with ThreadPoolExecutor(2) as pool:
         summary = pool.submit(ask, client_of(server, background=True), SUMMARISE)
         for arrived in (1, 3):
@@ -140,6 +141,22 @@ def test_a_reply_interrupts_background_work_but_not_for_ever(serve, client_of):
         assert (summary.result().text, waiting_reply.result().text) == ("Summary.", "Reply.")
     assert len(server.requests) == 6
     assert client_of(server).health()[0].failures == 0
+
+
+def test_work_that_loses_nothing_by_it_is_interrupted_every_time(serve, client_of):
+    finish = threading.Event()
+
+    def respond(request):
+        return "Summary." if request["messages"] == SUMMARISE and finish.wait(60) else "Reply."
+
+    server = serve(respond, routes=ONE_SLOT)
+    with ThreadPoolExecutor(1) as pool:
+        summary = pool.submit(ask, client_of(server, background=True), SUMMARISE)
+        for arrived in (1, 3, 5, 7):
+            server.wait_for_requests(arrived)
+            assert ask(client_of(server)).text == "Reply."
+        finish.set()
+        assert summary.result().text == "Summary."
 
 
 @pytest.mark.parametrize(("routes", "caps"), [(ONE_SLOT, [1]), ({}, [])])

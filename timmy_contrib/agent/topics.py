@@ -26,7 +26,8 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     claim, own = odds[Intent.CLAIM], odds[Intent.OWN]
     if questions.asks_to_recall(text) or (claim > own and claim + own >= SURE):
         return Topic.CLAIM
-    if claim >= POSSIBLE and claim > own and asker and asker.model.keeps_several_prompts:
+    is_possible = claim >= max(POSSIBLE, own, odds[Intent.TELLING])
+    if is_possible and asker and asker.model.keeps_several_prompts:
         [time] = asker.choose(about_time(snapshot.config.words), [_TIME.format(in_quotes(text))])
         if time.is_sure:
             return Topic.CLAIM

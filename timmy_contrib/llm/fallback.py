@@ -138,14 +138,16 @@ class FallbackClient:
 
         return reading_ahead.in_turn(state, read, background=not is_urgent)
 
-    def warm(self, front: Sequence[Message], *, from_disk: bool = False) -> bool:
+    def warm(self, front: Sequence[Message]) -> bool:
         """The same for a prompt that holds nobody's words. It is not sent again for a while."""
         if (state := self._read_ahead_endpoint()) is None:
             return False
         key = hash(front[0]["content"])
         if time.monotonic() < state.warm_until.get(key, 0):
             return True
-        read = reading_ahead.Reader.restore if from_disk else reading_ahead.Reader.read
+        read = (
+            reading_ahead.Reader.read if key in state.warm_until else reading_ahead.Reader.restore
+        )
         if is_read := reading_ahead.in_turn(state, lambda x: read(x, front), background=True):
             state.warm_until[key] = time.monotonic() + WARM_SECONDS
         return is_read

@@ -30,6 +30,7 @@ from ..notes import (
     Notes,
     note_from,
 )
+from ..sorter import only_inquires
 from ..wording import fill
 from . import examples
 
@@ -105,6 +106,10 @@ def read(
         cases = {line: _case(*offers[line], line) for line in group}
         question = labelling(config, for_staff=is_staff)
         for line, choice in zip(cases, asker.choose(question, list(cases.values())), strict=True):
+            is_player = line.role is Role.PLAYER
+            is_light = choice.label in _KINDS and choice.label != "always"
+            if is_player and is_light and only_inquires(line.text):
+                choice = Choice(CHAT)
             labels[line] = _unless_false(choice, line, config, asker)
             if choice.is_likely and choice.label not in CONDUCT:
                 found[line] = _entries(line, offers[line], choice, question, config, asker)

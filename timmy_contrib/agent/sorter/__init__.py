@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from ...text.caching import text_cache
 from ...text.grammar import language_of, parts_of, tokens
+from ...text.sentences import is_question, sentences
 from ..chat import SmallModelError, SmallModels
 
 Embed = Callable[[str], Sequence[float]]
@@ -63,10 +64,29 @@ def acts(sentence: str, small: SmallModels | None) -> Mapping[Act, float]:
     return {Act(label): odds for label, odds in _odds("sentences", sentence, small)}
 
 
+def only_inquires(text: str) -> bool:
+    """Whether a player's text does no more than ask for facts, or claim a past with the NPC.
+    Asked to note such a line, a small model makes up a fact from it."""
+    said = sentences(text)
+    clauses = (clause for each in said for clause in each.split(",") if clause.split()[2:])
+    return (
+        len(text) <= MOST_CHARS
+        and all(map(_inquires, said))
+        and not any(next(iter(intents(clause, None))) is Intent.TELLING for clause in clauses)
+    )
+
+
+def _inquires(sentence: str) -> bool:
+    odds = intents(sentence, None)
+    asking = odds[Intent.QUESTION] + odds[Intent.OWN] + odds[Intent.CLAIM]
+    return asking >= (LIKELY if is_question(sentence) else SURE)
+
+
 def learn(small: SmallModels | None) -> None:
     """It takes a few seconds, which the first line would otherwise wait for."""
     intents("", small)
     acts("", small)
+    only_inquires("?")
 
 
 def _odds(name: str, text: str, small: SmallModels | None) -> list[tuple[str, float]]:

@@ -8,6 +8,7 @@ from ...text.sentences import sentences
 from ...text.terms import is_small_talk
 from ...text.text import ELLIPSIS
 from ..lines import Line, Role, quote
+from ..sorter import only_inquires
 
 _TOOL_CHARS = 240
 
@@ -30,7 +31,8 @@ def transcript(lines: Sequence[Line]) -> list[TranscriptRow]:
             rows.append(TranscriptRow(line, quote(line)))
         elif line.role is not Role.NPC:
             line = replace(line, text=in_character(line.text))
-            if said := [each for each in sentences(line.text) if not is_small_talk(each)]:
+            said = [each for each in sentences(line.text) if not is_small_talk(each)]
+            if said and not (line.role is Role.PLAYER and only_inquires(" ".join(said))):
                 rows.append(TranscriptRow(line, quote(replace(line, text=" ".join(said)))))
     return rows
 

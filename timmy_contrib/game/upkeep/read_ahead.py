@@ -101,7 +101,7 @@ def at_start() -> None:
     if model.hints:
         sorter.learn(reranking.current_models())
     # Each NPC's own version of the first one differs only at its end.
-    _warm(model, [actions.ordering(Snapshot("", config)), *_questions(config)], from_disk=True)
+    _warm(model, [actions.ordering(Snapshot("", config)), *_questions(config)])
 
 
 def _read(scene: Scene, model: FallbackClient) -> None:
@@ -123,9 +123,9 @@ def _questions(config: NpcConfig) -> list[Question]:
     ]
 
 
-def _warm(model: FallbackClient, questions: list[Question], *, from_disk: bool = False) -> None:
+def _warm(model: FallbackClient, questions: list[Question]) -> None:
     for question in questions if model.keeps_several_prompts and model.hints else ():
-        if not model.warm(_request(question, "."), from_disk=from_disk):
+        if not model.warm(_request(question, ".")):
             return
 
 
