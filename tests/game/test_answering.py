@@ -311,7 +311,8 @@ def test_a_question_or_a_claim_leaves_no_fact_and_no_summary(npc, ana, server, c
     server.read.says[mixed] = "fact: Ana is a tanner (work)"
     for text in (*asked, mixed, "bye"):
         npc.memory.record(ana.character, text)
-    npc.memory.compress()
+    ana.character.permissions.add("Builder")
+    ana.do("timmy/compress timmy")
     assert npc.memory.catch_up()
     assert [fact["text"] for fact in npc.memory.facts(ana.character)] == ["Ana is a tanner"]
     summarised = text_of(server.requests[0])
