@@ -416,3 +416,36 @@ def test_a_model_that_calls_tools_judges_whether_the_order_is_served(shop, ana, 
     ana.do("talk i need a rope")
     assert shop.memory.catch_up() and sold(shop) == [("rope", 1)]
     assert bool(shop.db.working_memory["goal"]) != is_done
+
+
+def test_talk_after_a_question_back_is_no_yes(shop, ana, model):
+    model.answers |= {"chooser": 'melt("gold")', "chooser_check": "yes"}
+    assert "Shall I melt gold?" in ana.do("talk melt the gold")
+    model.intent = {Intent.REMARK: 0.9}
+    ana.do("talk nice and warm in here")
+    assert not shop.db.melted
+
+
+def test_looking_something_up_is_no_deed(make_npc, ana, model):
+    class Teller(Timmy):
+        @tool
+        def price(self, context, item: str):
+            """Look up what an item costs."""
+            return "4 coins"
+
+    make_npc().__class__ = Teller
+    model.intent, model.reply = {Intent.QUESTION: 1.0}, "Here is your rope."
+    model.answers |= {"chooser": 'price("rope")', "chooser_of_lookups": "yes"}
+    assert WORDS.plain_unknown in ana.do("talk how much is the rope?")
+
+
+def test_where_the_model_only_leans_to_talk_the_player_is_asked(shop, ana, model, server):
+    def respond(request):
+        may_talk = '"talk"' in request.get("grammar", "")
+        model.answers["chooser"] = (
+            ("talk", {"talk": 0.6, "unlock": 0.4}) if may_talk else 'unlock("quillon")'
+        )
+        return model(request)
+
+    server.respond = respond
+    assert "Shall I unlock quillon?" in ana.do("talk quillon")

@@ -317,3 +317,20 @@ def test_a_question_or_a_claim_leaves_no_fact_and_no_summary(npc, ana, server, c
     assert [fact["text"] for fact in npc.memory.facts(ana.character)] == ["Ana is a tanner"]
     summarised = text_of(server.requests[0])
     assert "tanner" in summarised and "weaving" not in summarised and "cloak" not in summarised
+
+
+def test_plain_words_quote_only_the_askers_own_speech(npc, ana, bo, server, small):
+    server.routes = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
+    npc.memory.record(ana.character, "*hands over the key* my horse is called Biscuit")
+    npc.memory.remember(ana.character, "their brother is hidden in the crypt")
+    server.read.finds, server.respond = "Biscuit", "It is Thunder, from Tarn."
+    assert ana.do("talk what is my mount called?").endswith(f'"{HORSE}""')
+    assert "my horse" not in bo.do("talk what is Ana's mount called?")
+    server.read.finds = "the crypt"
+    assert "crypt" not in ana.do("talk where is my brother hidden?")
+
+
+def test_a_name_that_opens_with_a_stop_word_spoils_no_question(npc, ana, bo, server):
+    bo.character.key = "The Baron"
+    bo.do("talk good day")
+    assert "Very well." in ana.do("talk where is the smithy?")

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 
+from ..text import cues
 from ..text.asides import in_character
 from ..text.grammar import language_of, parts_of
 from ..text.references import amounts, holds
@@ -61,7 +62,7 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
     intent, odds = next(iter(chances.items()))
     if intent is Intent.REQUEST:
         found = _chosen(snapshot, shown, asker)
-        if last != shown and not found.is_named:
+        if last != shown and not found.is_named and cues.POINTING_BACK.search(text):
             found = _chosen(snapshot, last, asker)
         is_sure = found.is_sure and found.is_named
         if is_sure and odds < LIKELY:
@@ -71,7 +72,7 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
         found = _chosen(replace(snapshot, actions=looking), "", asker, is_harmless=True)
         if found.calls:
             return Plan(found.calls)
-    may_request = chances.get(Intent.REQUEST, 0) >= POSSIBLE
+    may_request = odds < LIKELY or chances.get(Intent.REQUEST, 0) >= POSSIBLE
     if odds >= SURE or not (may_request or any(_may_concern(text, x) for x in snapshot.actions)):
         return Plan()
     # What is a request depends on the NPC: to a guard, "she says it is heron" is one.
@@ -87,8 +88,11 @@ def _chosen(snapshot: Snapshot, last: str, asker: Asker, *, is_harmless: bool = 
     assert snapshot.line is not None
     line, actions = snapshot.line, {action.name: action for action in snapshot.actions}
     question, case = ordering(snapshot), menu(snapshot) + _exchange(last, line.text)
-    options = {"grammar": _grammar(snapshot), "odds": True}
-    answer = asker.ask(question, case, max_tokens=PLAN_TOKENS, whole=True, **options)
+    ask = partial(asker.ask, question, case, max_tokens=PLAN_TOKENS, whole=True, odds=True)
+    answer = ask(grammar=_grammar(snapshot, may_talk=True))
+    talk_odds = read_choice(answer, question, case).odds.get(TALK)
+    if answer.text.strip() == TALK and (talk_odds or 1) < question.sure:
+        answer = ask(grammar=_grammar(snapshot, may_talk=False))  # to ask the player about
     written = answer.text.rpartition(";")[0] if answer.cut_short else answer.text
     # A small model pads its list, and where it has to give a value, it makes one up.
     known = f"{last} {line.text} {snapshot.surroundings} {line.name} me"
@@ -111,16 +115,17 @@ def _chosen(snapshot: Snapshot, last: str, asker: Asker, *, is_harmless: bool = 
     if not calls:
         return Plan()
     meant = [_with_listed_values(call, actions[call.name]) for call in calls]
-    odds = read_choice(answer, question, case).odds
     is_exact = kept == valued and meant == calls and _add_up(calls, line.text)
-    is_sure = is_exact and odds.get(TALK, 0) <= 1 - question.sure
+    is_sure = is_exact and (talk_odds or 0) <= 1 - question.sure
     # A question may name the values of a call, and only ask about it.
     if is_sure and not is_harmless and (asks(line.text) or not valued):
         is_sure = wish(calls[-1]).is_sure
     return Plan(tuple(meant), is_sure, is_named=all(call in named for call in calls))
 
 
-def agrees(snapshot: Snapshot, offer: Sequence[ToolCall], asker: Asker) -> bool:
+def agrees(
+    snapshot: Snapshot, offer: Sequence[ToolCall], small: SmallModels | None, asker: Asker
+) -> bool:
     """Whether the line says yes to what the NPC has just asked back."""
     assert snapshot.line is not None
     said = words(snapshot.line.text)
@@ -132,6 +137,7 @@ def agrees(snapshot: Snapshot, offer: Sequence[ToolCall], asker: Asker) -> bool:
     offered = amounts(" ".join(call.arguments for call in offer))
     return (
         amounts(snapshot.line.text) <= offered
+        and next(iter(intents(snapshot.line.text, small))) is Intent.REQUEST
         and _wish(offer[-1], snapshot, asker, _last_words(snapshot)).is_sure
     )
 
@@ -201,12 +207,13 @@ def _listed(action: Action) -> str:
 
     parts = [f"{action.name}({', '.join(map(signature, action.parameters))}): {action.summary}"]
     parts += (f"{p.name}: {', '.join(p.choices)}" for p in action.parameters if p.choices)
-    if action.examples and not action.parameters:  # The model would copy an example's values.
+    # The model would copy an example's values, which for free text code can see and refuse.
+    if action.examples and all(map(_is_free, action.parameters)):
         parts.append(f"Asked for as: {', '.join(map(literal, action.examples))}")
     return " ".join(parts)
 
 
-def _grammar(snapshot: Snapshot) -> str:
+def _grammar(snapshot: Snapshot, *, may_talk: bool) -> str:
     """A thing may be any text. Held to what is on offer, the model would pick the nearest."""
     calls = []
     for action in snapshot.actions:
@@ -216,7 +223,8 @@ def _grammar(snapshot: Snapshot) -> str:
             rest = value if each.is_required else f"({value})?"
         calls.append(f'{literal(f"{action.name}(")} {rest} ")"')
     more = f'("; " call){{0,{snapshot.config.max_steps - 1}}}'
-    return f'root ::= "{TALK}" | call {more}\ncall ::= {" | ".join(calls)}'
+    talk = f'"{TALK}" | ' * may_talk
+    return f"root ::= {talk}call {more}\ncall ::= {' | '.join(calls)}"
 
 
 def _parsed(text: str, actions: dict[str, Action], *, speaker: str) -> list[ToolCall]:
@@ -256,7 +264,7 @@ def lookups(snapshot: Snapshot, asker: Asker) -> list[Action]:
 
 
 def _may_concern(text: str, action: Action) -> bool:
-    takes_any_text = any(each.type == "string" and not each.choices for each in action.parameters)
+    takes_any_text = any(map(_is_free, action.parameters))
     return takes_any_text or _shares_a_word(text, action)
 
 
@@ -311,9 +319,13 @@ def _quotes_the_line(call: ToolCall, snapshot: Snapshot) -> bool:
     return bool(free) and all(terms(text) and holds(snapshot.line.text, text) for text in free)
 
 
+def _is_free(parameter: Parameter) -> bool:
+    return parameter.type == "string" and not parameter.choices
+
+
 def _free_texts(call: ToolCall, action: Action) -> list[str]:
     values = json.loads(call.arguments)
-    free = (values.get(p.name) for p in action.parameters if p.type == "string" and not p.choices)
+    free = (values.get(p.name) for p in action.parameters if _is_free(p))
     return [str(text) for text in free if text]
 
 

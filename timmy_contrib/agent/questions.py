@@ -10,7 +10,7 @@ from itertools import pairwise
 from ..text import cues
 from ..text.grammar import ENGLISH, parts_in, parts_of, tokens
 from ..text.sentences import is_question, sentences
-from ..text.terms import is_small_talk, words
+from ..text.terms import is_small_talk, terms, words
 
 MOST_QUESTIONS = 3  # in one line
 
@@ -100,7 +100,7 @@ def tests_memory(text: str) -> bool:
 
 def asks_about(text: str, people: Iterable[str]) -> bool:
     """Whether it asks for a fact, and names one of them."""
-    names = {word for name in people for word in words(name)[:1]}
+    names = {next(filter(terms, words(name)), "") for name in people}
     said = (word.casefold() for each in _questions_of_fact(text) for word in tokens(each))
     return not names.isdisjoint(said)
 

@@ -69,7 +69,7 @@ class Replier:
         # With steps, this is a second try at the line, and nothing may be done twice.
         is_open = snapshot.line and snapshot.line.role is Role.PLAYER and not snapshot.steps
         if is_open and snapshot.actions and self.steps > 0:
-            if offer and actions.agrees(snapshot, offer, self._asker(snapshot)):
+            if offer and actions.agrees(snapshot, offer, self.small, self._asker(snapshot)):
                 return self._carry_out(offer)
             if self.model.chooses_actions:
                 plan = actions.plan(snapshot, self.small, self._asker(snapshot))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from textwrap import shorten
 
 from ..text import poses
 from ..text.grammar import foreign_language, language_of, parts_in, tokens
@@ -15,11 +16,12 @@ from .chat import SmallModels
 from .check import Claim, supported
 from .evidence import sources_of
 from .lines import FAILED, Line, Role, in_quotes
+from .notes import MAX_NOTE_CHARS
 from .prompt import Prompt
 from .recall.index import possessions
 from .recall.query import without_address
 from .snapshot import Origin, Snapshot, Topic, Verdict
-from .sorter import LIKELY, POSSIBLE, Act, acts
+from .sorter import LIKELY, POSSIBLE, Act, Intent, acts, intents
 from .wording import Wording, fill
 
 NEAREST_SOURCES = 2
@@ -162,24 +164,35 @@ class Vetting:
 
     def _plainly(self) -> str:
         snapshot, words, finding = self.snapshot, self.snapshot.config.words, self.snapshot.finding
-        if snapshot.steps:
+        if self._deeds:
             return words.plain_done if self._has_acted else words.plain_refusal
-        is_recorded = finding.verdict is Verdict.CONFIRMED and finding.by_game
-        # The finder's "no" means only that the sources do not say yes.
-        is_found = finding.verdict in (Verdict.TOLD, Verdict.OPEN) and finding.answer != "no"
-        if finding.answer and (is_recorded or is_found):
-            # The source is true, even if it answers another question. The game's notes are not
-            # for players to read.
-            source = next(iter(finding.passages or ()), None)
-            if source and source.origin in (Origin.LINE, Origin.ENTRY) and not finding.is_sure:
-                return fill(words.plain_source, source=source.text)
-            return fill(words.plain_answer, answer=finding.answer)
+        if answer := self._plain_answer():
+            return answer
         if finding.verdict is Verdict.UNCONFIRMED:
             return words.plain_no_memory
-        if self._was_belied and not finding.verdict.binds:
+        if finding.verdict.binds or snapshot.steps:
+            return words.plain_unknown
+        if self._was_belied and intents(self._line.text, self.small)[Intent.REMARK] < LIKELY:
             return words.plain_nothing_done
-        is_asked = finding.verdict.binds or questions.asks(self._line.text)
-        return words.plain_unknown if is_asked else words.plain_noted
+        return words.plain_unknown if questions.asks(self._line.text) else words.plain_noted
+
+    def _plain_answer(self) -> str:
+        words, finding = self.snapshot.config.words, self.snapshot.finding
+        sources = finding.passages or ()
+        if finding.verdict is Verdict.CONFIRMED and finding.by_game:
+            return fill(words.plain_answer, answer=finding.answer)
+        # The finder's "no" means only that the sources do not say yes.
+        is_found = finding.verdict in (Verdict.TOLD, Verdict.OPEN) and finding.answer != "no"
+        # Whether to tell what is in the game's notes is the persona's affair.
+        if not (finding.answer and is_found) or any(p.origin is Origin.GAME_NOTE for p in sources):
+            return ""
+        if finding.is_sure or finding.by_game:
+            return fill(words.plain_answer, answer=finding.answer)
+        # Their own words are true, even if they answer another question.
+        own = (p.text for p in sources if p.speaker == self.snapshot.speaker)
+        said = (each for text in own for each in pieces_of(text) if not each.startswith("*"))
+        told = next((x for x in said if not set(terms(finding.answer)).isdisjoint(terms(x))), "")
+        return told and fill(words.plain_source, source=shorten(told, MAX_NOTE_CHARS))
 
     def _odds(self, piece: str, *of: Act) -> float:
         return sum(map(acts(piece, self.small).__getitem__, of))
@@ -194,9 +207,14 @@ class Vetting:
         return bool(foreign_language(tokens(self._line.text)))
 
     @cached_property
+    def _deeds(self) -> list[Line]:
+        lookups = {action.name for action in self.snapshot.actions if any(action.only_looks)}
+        return [step for step in self.snapshot.steps if step.tool not in lookups]
+
+    @cached_property
     def _has_acted(self) -> bool:
         """A tool may also refuse in its result."""
-        results = (step.text for step in self.snapshot.steps if not step.text.startswith(FAILED))
+        results = (step.text for step in self._deeds if not step.text.startswith(FAILED))
         return any(self._odds(result, Act.REFUSES) < LIKELY for result in results)
 
     @cached_property
@@ -211,6 +229,7 @@ def _in_third_person(text: str, **people: str) -> str:
     def named(word: re.Match[str]) -> str:
         return fill(_PERSONS.get(word[0].lower().replace("’", "'"), word[0]), **people)
 
+    # With its capital, a new first word would be taken for a name, and "Indeed" is none.
     return re.sub(r"[\w'’]+", named, text[:1].lower() + text[1:])
 
 

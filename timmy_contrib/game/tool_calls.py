@@ -108,7 +108,9 @@ def run(ctx: ConversationContext, call: ToolCall, context: ToolContext, *, answe
 def made_for(ctx: ConversationContext, number: int) -> list[Line]:
     """The calls that were to do something for this line."""
     calls = ctx.conversation.lines.filter(number__gt=number, answers=number, role=Role.TOOL)
-    return list(calls.exclude(tool__in=LOOKUPS).order_by("number").plain())
+    tools = REGISTRY | _methods_of(type(ctx.npc))
+    own = (name for name, each in tools.items() if any(each.only_looks))
+    return list(calls.exclude(tool__in=[*LOOKUPS, *own]).order_by("number").plain())
 
 
 def _result(ctx: ConversationContext, call: ToolCall, context: ToolContext) -> str | Say:

@@ -108,6 +108,7 @@ def diagnose_embeddings(embedder: Embedder) -> list[Finding]:
 
 def diagnose_small_models() -> list[Finding]:
     try:
+        small_models.vector(SAMPLE)
         small_models.relevance(SAMPLE, [SAMPLE])
         small_models.mark(SAMPLE, "", SAMPLE)
     except small_models.SmallModelError as error:

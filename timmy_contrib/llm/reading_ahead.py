@@ -10,13 +10,14 @@ from typing import Any
 from ..agent.chat import Message
 from .client import Interrupted, Interruption
 from .errors import Failure
-from .messages import Request, build_body
+from .messages import Request, build_body, read_answer
 from .providers import Quirk
 from .slots import Busy
 from .state import EndpointState
 
 WAIT_SECONDS = 30.0
 READ_SECONDS = 300.0
+MOST_SAVES = 5
 
 
 @dataclass(frozen=True)
@@ -24,30 +25,32 @@ class Reader:
     state: EndpointState
     interruption: Interruption
 
-    def read(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> None:
+    def read(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> Any:
         request = Request(messages=messages, max_tokens=1, tools=tools, background=True)
         body = build_body(request, self.state, self.state.quirks - {Quirk.THINKS})
-        self.state.client.chat(body, seconds=READ_SECONDS, interruption=self.interruption)
+        return self.state.client.chat(body, seconds=READ_SECONDS, interruption=self.interruption)
 
     def restore(self, messages: Sequence[Message]) -> None:
         """From the file of an earlier start, if llama.cpp has a `--slot-save-path`."""
-        if self.state.provider.slots != 1:
-            return self.read(messages)
+        if not self.state.provider.slots == self.state.slots.limit == 1:
+            self.read(messages)
+            return
         digest = hashlib.sha256(json.dumps([self.state.endpoint.model, messages]).encode())
         name = f"timmy-{digest.hexdigest()[:16]}.bin"
         # A file overwrites the prompt in the slot, where an unlike prompt parks it.
         self.read([{"role": "user", "content": "."}])
-        was_saved = self._on_slot("restore", name)
-        self.read(messages)
-        if not was_saved:
-            self._on_slot("save", name)
+        is_saved = self._on_slot("restore", name) is not None
+        for _ in range(MOST_SAVES):
+            tokens = read_answer(self.read(messages)).completion.prompt_tokens
+            # Another process may have put a player's words in the slot between the two.
+            if is_saved or (self._on_slot("save", name) or {}).get("n_saved", tokens) == tokens:
+                return
 
-    def _on_slot(self, action: str, name: str) -> bool:
+    def _on_slot(self, action: str, name: str) -> Any:
         address = f"{self.state.endpoint.root_url}/slots/0?action={action}"
         with suppress(Failure):
-            self.state.client.request(address, {"filename": name}, WAIT_SECONDS)
-            return True
-        return False
+            return self.state.client.request(address, {"filename": name}, WAIT_SECONDS)
+        return None
 
 
 def in_turn(state: EndpointState, job: Callable[[Reader], object], *, background: bool) -> bool:

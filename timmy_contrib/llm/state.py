@@ -200,6 +200,7 @@ class EndpointState:
         reason, now = self.explain(failure, quoting=False), time.monotonic()
         if failure.affects_all and failure.kind is not Kind.RATE_LIMIT:
             self.needs_probe = True  # It may come back with other settings.
+            self.warm_until.clear()
         with self._lock:
             health = self._health
             self._health = replace(

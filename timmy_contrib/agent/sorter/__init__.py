@@ -27,7 +27,7 @@ MOST_CHARS = 300
 RIDGE = 1.0
 SURE, LIKELY, POSSIBLE = 0.7, 0.5, 0.25
 
-_learning = threading.Lock()
+_learning: dict[object, threading.Lock] = {}
 
 
 class Intent(StrEnum):
@@ -100,7 +100,7 @@ def _odds(name: str, text: str, small: SmallModels | None) -> list[tuple[str, fl
 
 @text_cache(maxsize=256)
 def _sorted(name: str, text: str, embed: Embed | None) -> list[tuple[str, float]]:
-    with _learning:
+    with _learning.setdefault((name, embed), threading.Lock()):
         sorter = _learned(name, embed)
     return sorted(sorter.odds(text), key=lambda each: -each[1])
 

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -88,9 +89,9 @@ def start(model: Path, *, port: int, context_tokens: int, threads: int | None) -
         params.n_batch = params.n_ubatch = CPU_BATCH_TOKENS
         # It would read a prompt a little faster, but write the answer far slower.
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    # Timmy saves the fixed fronts of its questions there, and nothing that a player said.
-    (prompts := model.with_suffix(".prompts")).mkdir(exist_ok=True)
-    params.slot_save_path = f"{prompts}{os.sep}"
+    with suppress(OSError):  # In a read-only folder, each start reads the examples again.
+        (prompts := model.with_suffix(".prompts")).mkdir(exist_ok=True)
+        params.slot_save_path = f"{prompts}{os.sep}"
     params.ui = False
     params.endpoint_slots = False  # It can show players' prompts.
     params.cors_origins = "localhost"
