@@ -449,3 +449,18 @@ def test_where_the_model_only_leans_to_talk_the_player_is_asked(shop, ana, model
 
     server.respond = respond
     assert "Shall I unlock quillon?" in ana.do("talk quillon")
+
+
+def test_it_does_not_ask_back_about_what_it_lacks(shop, ana, model):
+    model.answers["chooser"] = ('sell("sword")', {"sell": 0.6, "talk": 0.4})
+    assert "Very well." in ana.do("talk got any swords")
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_spoken"),
+    [("You owe me 3 pence.", True), ("Ana owes you 3 pence.", False), ("You paid 3 pence.", False)],
+)
+def test_the_words_of_a_game_note_need_no_check(shop, ana, model, server, reply, is_spoken):
+    shop.memory.remember(ana.character, "Their tab: they owe you 3 pence.", key="tab")
+    model.intent, model.reply, server.read.false = {Intent.OWN: 1.0}, reply, ["pence"]
+    assert (reply in ana.do("talk how much do i owe")) is is_spoken

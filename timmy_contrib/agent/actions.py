@@ -142,6 +142,18 @@ def agrees(
     )
 
 
+def are_on_offer(calls: Sequence[ToolCall], snapshot: Snapshot) -> bool:
+    """Whether any call could work. There is no point in asking back about others."""
+    actions = {action.name: action for action in snapshot.actions}
+
+    def is_listed(call: ToolCall) -> bool:
+        values = json.loads(call.arguments)
+        listed = (p for p in actions[call.name].parameters if p.choices and p.name in values)
+        return all(terms(str(values[p.name])) in map(terms, p.choices) for p in listed)
+
+    return any(map(is_listed, calls))
+
+
 def needs_a_yes(calls: Sequence[ToolCall], snapshot: Snapshot) -> bool:
     names = {call.name for call in calls}
     return any(action.confirm for action in snapshot.actions if action.name in names)

@@ -47,14 +47,17 @@ def background_of(snapshot: Snapshot) -> list[Passage]:
     """What the reply's prompt holds anyway, and is no memory: the NPC may keep it to itself."""
     assert snapshot.line is not None
     sought = set(terms(snapshot.line.text)) - NO_SUBJECT
-    texts = (snapshot.config.persona, snapshot.place, snapshot.company, snapshot.regard)
-    rows = (row for text in (*texts, snapshot.last_met) for row in sentences(text))
-    bearing = [row for row in rows if sought.intersection(terms(row))]
+    bearing = [row for row in _background(snapshot) if sought.intersection(terms(row))]
     about = sentences(f"{snapshot.config.persona}\n{snapshot.company}")
     bearing += (row for row in about if holds(row, snapshot.line.name) and row not in bearing)
     return [
         Passage(Origin.GAME_NOTE, row, HELD_PRIOR, nearness=1) for row in bearing[:MOST_OF_EACH]
     ]
+
+
+def _background(snapshot: Snapshot) -> list[str]:
+    texts = (snapshot.config.persona, snapshot.place, snapshot.company, snapshot.regard)
+    return [row for text in (*texts, snapshot.last_met) for row in sentences(text)]
 
 
 def sources_of(snapshot: Snapshot) -> list[Line]:
@@ -64,9 +67,10 @@ def sources_of(snapshot: Snapshot) -> list[Line]:
     told = [line] if snapshot.topic in (Topic.NEWS, Topic.OTHER) else []
     said = (*told, *snapshot.steps, *reversed(snapshot.turns), *(x.line for x in snapshot.found))
     lines = [x for x in said if _is_evidence(Found(x, 0, said=x.text), about_npc=False)]
-    passages = (*_entries(snapshot), *_lore(snapshot), *background_of(snapshot))
+    passages = (*_entries(snapshot), *_lore(snapshot))
     notes = (snapshot.game_notes, snapshot.game_state, snapshot.hearsay, snapshot.relevant_hearsay)
     rows = [*"\n".join(notes).splitlines(), *(each.text for each in passages)]
+    rows += _background(snapshot)
     # These speak to the NPC.
     rows = [re.sub(r"(?i)\byou\b", lambda _: snapshot.npc_name, row) for row in rows]
     return [*lines, *(Line(0, Role.EVENT, snapshot.npc_name, row, line.at) for row in rows)]
@@ -136,7 +140,8 @@ def _is_evidence(found: Found, *, about_npc: bool) -> bool:
     if line.role is Role.TOOL:
         return not line.text.startswith(FAILED)
     said = in_character(found.said)
-    is_asking = line.role is Role.PLAYER and (only_asks(said) or questions.asks_to_recall(said))
+    is_claim = line.role is Role.PLAYER and questions.asks_to_recall(said)
+    is_asking = is_claim or (line.role is not Role.EVENT and only_asks(said))
     return not (is_asking or (is_small_talk(said) and not found.after) or not said.strip())
 
 

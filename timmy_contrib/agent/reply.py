@@ -73,7 +73,7 @@ class Replier:
                 return self._carry_out(offer)
             if self.model.chooses_actions:
                 plan = actions.plan(snapshot, self.small, self._asker(snapshot))
-        if not plan.calls:
+        if not (plan.calls and (plan.is_sure or actions.are_on_offer(plan.calls, snapshot))):
             return self._worded(snapshot)
         if not plan.is_sure or actions.needs_a_yes(plan.calls, snapshot):
             return Reply(actions.asking_back(plan.calls, self.words), offer=plan.calls)

@@ -1,5 +1,7 @@
 """What a line has to do with the NPC's memory of a player."""
 
+from collections.abc import Mapping
+
 from ..text import cues
 from ..text.asides import in_character
 from ..text.terms import words
@@ -38,11 +40,11 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     if claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
         return Topic.PLAYER
     is_asked = questions.asks(text)
-    if is_asked and odds[Intent.ADVICE] < LIKELY and _asks_of_players(snapshot):
+    if is_asked and odds[Intent.ADVICE] < LIKELY and _asks_of_players(snapshot, odds):
         return Topic.PLAYER
     if is_asked and _is_personal(text) and own >= POSSIBLE:
         return Topic.PLAYER_OR_ADVICE
-    is_told = next(iter(odds)) is Intent.TELLING or (cues.POSSESSED.search(text) and not is_asked)
+    is_told = odds[Intent.TELLING] >= LIKELY or (cues.POSSESSED.search(text) and not is_asked)
     return Topic.NEWS if is_told else Topic.OTHER
 
 
@@ -61,7 +63,7 @@ def _asks_of_own(text: str) -> bool:
     return bool(is_own) and questions.tests_memory(text)
 
 
-def _asks_of_players(snapshot: Snapshot) -> bool:
+def _asks_of_players(snapshot: Snapshot, odds: Mapping[Intent, float]) -> bool:
     """Of one by name, or as "how old is he?" does after "my son is coming"."""
     assert snapshot.line is not None
     text = snapshot.line.text
@@ -76,6 +78,8 @@ def _asks_of_players(snapshot: Snapshot) -> bool:
     subject = next(
         (x for x in said if cues.POSSESSED.search(x) or not cues.POINTING_BACK.search(x)), ""
     )
+    if odds[Intent.QUESTION] >= SURE:  # It stands alone, as "is it raining?" does.
+        return False
     return (
         subject is not text and bool(cues.POSSESSED.search(subject)) and not cues.YOU.search(text)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from textwrap import shorten
 
-from ..text import poses
+from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, parts_in, tokens
 from ..text.references import amounts, holds, names, quotations, references
 from ..text.sentences import sentences
@@ -19,7 +19,7 @@ from .lines import FAILED, Line, Role, in_quotes
 from .notes import MAX_NOTE_CHARS
 from .prompt import Prompt
 from .recall.index import possessions
-from .recall.query import without_address
+from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Origin, Snapshot, Topic, Verdict
 from .sorter import LIKELY, POSSIBLE, Act, Intent, acts, intents
 from .wording import Wording, fill
@@ -27,7 +27,6 @@ from .wording import Wording, fill
 NEAREST_SOURCES = 2
 
 _CASE = 'Guest: "{}"\nReply: "{}"'
-_HARMLESS = (Act.TALKS, Act.DENIES, Act.REFUSES)
 _PERSONS = {
     "you": "{you}",
     "your": "{you}'s",
@@ -70,9 +69,8 @@ class Vetting:
         pieces = pieces_of(text)
         kept: list[str] = []
         for at, piece in enumerate(self._to_the_point(pieces)):
-            # A statement may lean on the one before, so none is kept after one that is dropped.
-            is_loose = len(kept) < at and self._odds(piece, *_HARMLESS) < LIKELY
-            if not is_loose and self._may_say(piece, text):
+            leans_on_a_gap = len(kept) < at and cues.POINTING_BACK.search(piece)
+            if not leans_on_a_gap and self._may_say(piece, text):
                 kept.append(piece)
         if kept == pieces:
             return text
@@ -116,8 +114,7 @@ class Vetting:
             return odds >= LIKELY
         case = _CASE.format(in_quotes(self._line.text), in_quotes(piece))
         [choice] = self.asker.choose(about_deeds(self.snapshot.config.words), [case])
-        wrong = self._wrong_act
-        return choice.label == wrong or 1 - choice.odds.get(wrong, 0) < Question.sure
+        return choice.label == self._wrong_act
 
     def _odds_of_belying(self, piece: str) -> float:
         return self._odds(piece, self._wrong_act) if self.snapshot.actions else 0
@@ -134,6 +131,8 @@ class Vetting:
             return False
         if is_found and _says_it(piece, snapshot):
             return finding.by_game and self._names_the_listener(piece)
+        if self._only_repeats_a_source(piece):
+            return False
         if snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS):
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
         odds = acts(piece, self.small)
@@ -144,12 +143,19 @@ class Vetting:
             return next(iter(odds)) is Act.YOURS
         return odds[Act.YOURS] >= POSSIBLE
 
+    def _only_repeats_a_source(self, piece: str) -> bool:
+        """The model doubts half of all true statements, so it is not asked about these."""
+        said, is_denied = self._said_in(piece) - NO_SUBJECT, "not" in parts_in(piece)
+        holding = (x.text for x in self._sources if said and said.issubset(terms(x.text)))
+        is_repeated = any(("not" in parts_in(text)) == is_denied for text in holding)
+        return is_repeated and not self._names_the_listener(piece)
+
     def _is_supported(self, piece: str) -> bool:
         assert self.asker is not None
         you, me = self._line.name, self.snapshot.npc_name
         stated = without_address(piece, you).strip(" ,.!?")
         said = self._said_in(piece)
-        shared = {x: len(said.intersection(terms(x.text))) for x in sources_of(self.snapshot)}
+        shared = {x: len(said.intersection(terms(x.text))) for x in self._sources}
         nearest = sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
         # The model judges a plain statement well, and a quoted reply no better than a coin.
         claim = Claim(_in_third_person(stated, you=you, me=me), nearest, names=(you, me))
@@ -160,7 +166,7 @@ class Vetting:
 
     def _names_the_listener(self, piece: str) -> bool:
         """As "Ana owes you 3 pence" does, which copies a note and turns its meaning round."""
-        return holds(without_address(piece, self._line.name), self._line.name)
+        return bool(re.search(rf"\b{re.escape(self._line.name)}(?:['’]s)? \w", piece))
 
     def _plainly(self) -> str:
         snapshot, words, finding = self.snapshot, self.snapshot.config.words, self.snapshot.finding
@@ -172,7 +178,8 @@ class Vetting:
             return words.plain_no_memory
         if finding.verdict.binds or snapshot.steps:
             return words.plain_unknown
-        if self._was_belied and intents(self._line.text, self.small)[Intent.REMARK] < LIKELY:
+        is_wanted = intents(self._line.text, self.small)[Intent.REQUEST] >= POSSIBLE
+        if self._was_belied and (is_wanted or "*" in self._line.text):
             return words.plain_nothing_done
         return words.plain_unknown if questions.asks(self._line.text) else words.plain_noted
 
@@ -201,6 +208,10 @@ class Vetting:
     def _line(self) -> Line:
         assert self.snapshot.line is not None
         return self.snapshot.line
+
+    @cached_property
+    def _sources(self) -> list[Line]:
+        return sources_of(self.snapshot)
 
     @cached_property
     def _is_foreign(self) -> bool:
