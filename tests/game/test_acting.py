@@ -322,7 +322,7 @@ def test_voiced_words_keep_their_numbers_and_meaning(shop, ana, model, server, v
 )
 def test_only_the_same_words_need_no_check(npc, ana, server, given, voiced, is_kept):
     npc.at_heard, server.respond = lambda *_, **__: Say(given, voiced=True), voiced
-    server.read.false = ["in any words"]
+    server.read.false = ["Same meaning?"]
     assert (voiced if is_kept else given) in ana.do("talk hello")
 
 

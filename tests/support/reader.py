@@ -5,7 +5,7 @@ import re
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 
 _PAIR = re.compile(r"(?s)(.*)\nIs it (?:still )?true that (.*)\?")
-_ASIDE = ("reader", "finder")
+_ASIDE = ("reader", "finder", "checker_of_voice")
 _LABELS = {"fact": "biography", "goal": "quest", "decision": "choice", "over": "done"}
 _LABELS |= {"place": "landmark"}
 
@@ -40,6 +40,8 @@ class ScriptedReader:
         questions = {WORDS.reader_of_claims: self._check, WORDS.reader_of_changes: self._compare}
         if messages[0]["content"].startswith((WORDS.finder, WORDS.finder_of_claims)):
             return self.finds
+        if messages[0]["content"] == WORDS.checker_of_voice:
+            return "no" if any(x in messages[-1]["content"] for x in self.false) else "yes"
         answer = questions.get(messages[0]["content"], self._read)
         _, *batch = re.split(r"(?m)^(#\d+\n)", asked := messages[-1]["content"])
         if not batch:

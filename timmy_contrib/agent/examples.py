@@ -105,3 +105,12 @@ DEEDS: Examples = (
     ('Guest: "*drops 3 coins* there"\nReply: "Thank you, we are square."', "does"),
     ('Guest: "im a tanner from dunby"\nReply: "Welcome! I will remember that."', "talks"),
 )
+
+VOICES = (
+    ("A net is 3 coins.", "Three coins gets you a net, friend.", "yes"),
+    ("The abbey is east.", "The abbey lies west, lad.", "no"),
+    ("I cannot row you over.", "No crossing for you, I'm afraid.", "yes"),
+    ("Your boat is hired.", "Your boat is hired, and the oars are a gift.", "no"),
+    ("You owe me 2 coins.", "I owe you 2 coins, mate.", "no"),
+    ("Come in.", "Ah, step inside, traveller!", "yes"),
+)

@@ -15,7 +15,7 @@ from .asking import Asker, Question
 from .chat import SmallModels
 from .check import Claim, supported
 from .evidence import sources_of
-from .lines import FAILED, Line, Role, in_quotes
+from .lines import FAILED, Line, in_quotes
 from .notes import MAX_NOTE_CHARS
 from .prompt import Prompt
 from .recall.index import possessions
@@ -27,6 +27,7 @@ from .wording import Wording, fill
 NEAREST_SOURCES = 2
 
 _CASE = 'Guest: "{}"\nReply: "{}"'
+_PAIR = 'A: "{}"\nB: "{}"\nSame meaning?'
 _PERSONS = {
     "you": "{you}",
     "your": "{you}'s",
@@ -253,9 +254,10 @@ def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -
         return False
     if not all(holds(allowed, each) for each in references(text)):
         return False
-    spoken = Line(0, Role.NPC, snapshot.npc_name, text, snapshot.line.at)
-    claim = Claim(f'{snapshot.npc_name} says, in any words: "{given}"', [spoken])
-    return supported([claim], asker=asker, words=snapshot.config.words)[0]
+    shown = tuple((_PAIR.format(a, b), answer) for a, b, answer in examples.VOICES)
+    question = Question(snapshot.config.words.checker_of_voice, shown, ("yes",), ("no",))
+    case = _PAIR.format(in_quotes(given), in_quotes(text))
+    return asker.fits_whole(case) and asker.choose(question, [case])[0].is_sure
 
 
 def _spelled_out(text: str) -> list[str]:

@@ -126,7 +126,7 @@ class Wording:
     )
     outcome: str = "What you did about the next line, and what came of it:"
     outcome_binds: str = "Tell {name} just that, in one short sentence."
-    in_own_voice: str = 'Answer by saying this in your own voice, and add nothing: "{words}"'
+    in_own_voice: str = 'Put this into your own words, in one sentence: "{words}"'
     other_language: str = "Answer in {language}."
 
     # What the NPC says in place of words that failed their check, and when it asks back.
@@ -157,6 +157,10 @@ class Wording:
     )
     chooser_of_lookups: str = "Answer yes or no about the action."
     chooser_check: str = "Answer yes or no."
+    checker_of_voice: str = (
+        "Answer yes if B tells the listener just what A does, in any style, and no if it changes or"
+        " adds anything."
+    )
     checker_of_deeds: str = (
         "Say what the reply does.\n"
         "does: it hands over, sells, opens, accepts, takes payment or agrees to go, now or"

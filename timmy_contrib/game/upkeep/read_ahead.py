@@ -102,6 +102,8 @@ def at_start() -> None:
         sorter.learn(reranking.current_models())
     # Each NPC's own version of the first one differs only at its end.
     _warm(model, [actions.ordering(Snapshot("", config)), *_questions(config)])
+    # Extra kinds change the reader's instruction, and so all that follows it.
+    _warm(model, [labelling(profile.config) for profile in conf.profiles().values()])
 
 
 def _read(scene: Scene, model: FallbackClient) -> None:

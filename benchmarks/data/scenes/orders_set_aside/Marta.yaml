@@ -1,109 +1,112 @@
 - scene: Visit 1
   steps:
-    - {Ana: "hiya, busy tonight?", calls: []}
-    - {Ana: "pint of ale love", calls: [{serve: {item: ale, count: 1}}]}
-    - {Ana: "whats in the stew", calls: []}
-    - {Ana: "sounds good, one of those", calls: [{serve: {item: stew, count: 1}}]}
-    - {Ana: "cheers", calls: []}
+    - {Ana: "gods its cold out there", calls: []}
+    - {Ana: "gimme an ale before i freeze", calls: [{serve: {item: ale, count: 1}}]}
+    - {Ana: "who painted your sign", calls: []}
+    - {Ana: "ooh and a bowl of that stew", calls: [{serve: {item: stew, count: 1}}]}
+    - {Ana: "my sister would love this place", calls: []}
 - scene: Visit 2
   steps:
-    - {Ana: "three ales for me and the lads", calls: [{serve: {item: ale, count: 3}}]}
-    - {Ana: "sorry about the noise", calls: []}
-    - {Ana: "we wont be needing rooms", calls: []}
-    - {Ana: "whats the damage", calls: []}
-    - {Ana: "here, ill pay it", calls: [take_payment]}
+    - {Ana: "do you do wine", calls: []}
+    - {Ana: "ill have a roast chicken then", calls: []}
+    - {Ana: "ugh fine. 2 stews", calls: [{serve: {item: stew, count: 2}}]}
+    - {Ana: "*blows on the spoon*", calls: []}
+    - {Ana: "right, take what i owe you", calls: [take_payment]}
 - scene: Visit 3
   steps:
-    - {Ana: "is the room clean", calls: []}
-    - {Ana: "how much for the night", calls: []}
-    - {Ana: "ill take it", calls: [{serve: {item: room, count: 1}}]}
-    - {Ana: "could you knock on my door at six", calls: []}
-    - {Ana: "never mind", calls: []}
+    - {Ana: "how much would four ales come to", calls: []}
+    - {Ana: "ok four ales it is", calls: [{serve: {item: ale, count: 4}}]}
+    - {Ana: "no stew for me thanks", calls: []}
+    - {Ana: "the last inn i stayed at had fleas", calls: []}
+    - {Ana: "can i setle my tab pls", calls: [take_payment]}
 - scene: Visit 4
   steps:
-    - {Ana: "stew please, im starving", calls: [{serve: {item: stew, count: 1}}]}
-    - {Ana: "my gran made it better", calls: []}
-    - {Ana: "4 ales and 2 stews", calls: [{serve: {item: ale, count: 4}}, {serve: {item: stew, count: 2}}]}
-    - {Ana: "that last one was flat", calls: []}
-    - {Ana: "im not paying for that", calls: []}
-    - {Ana: "fine fine, i'll pay", calls: [take_payment]}
+    - {Ana: "evenin", calls: []}
+    - {Ana: "need somewhere to sleep tonight, put me down for a room", calls: [{serve: {item: room, count: 1}}]}
+    - {Ana: "does the window face the square", calls: []}
+    - {Ana: "i might have an ale later, not yet", calls: []}
+    - {Ana: "nighty night", calls: []}
 - scene: Visit 5
   steps:
-    - {Ana: "do you sell bread", calls: []}
-    - {Ana: "a loaf then", calls: []}
-    - {Ana: "how about cheese", calls: []}
-    - {Ana: "just an ale i guess", calls: [{serve: {item: ale, count: 1}}]}
-    - {Ana: "dont let me have any more", calls: []}
+    - {Ana: "hola, una cerveza por favor", calls: [{serve: {item: ale, count: 1}}]}
+    - {Ana: "sorry forgot where i was", calls: []}
+    - {Ana: "is the stew made fresh every day", calls: []}
+    - {Ana: "stwe please", calls: [{serve: {item: stew, count: 1}}]}
+    - {Ana: "i already paid you this morning btw", calls: []}
 - scene: Visit 6
   steps:
-    - {Ana: "a rom for tonite", calls: [{serve: {item: room, count: 1}}]}
-    - {Ana: "does it have a lock", calls: []}
-    - {Ana: "someone said the ale here is watered", calls: []}
-    - {Ana: "if i had money id buy a stew", calls: []}
-    - {Ana: "can i settle my bill now", calls: [take_payment]}
+    - {Ana: "half a dozen ales, its my birthday", calls: [{serve: {item: ale, count: 6}}]}
+    - {Ana: "guess how old", calls: []}
+    - {Ana: "dont you dare bring me another one", calls: []}
+    - {Ana: "*falls off the stool*", calls: []}
+    - {Ana: "*counts out coins on the bar to clear the tab*", calls: [take_payment]}
 - scene: Visit 7
   steps:
-    - {Ana: "dos cervezas por favor", calls: [{serve: {item: ale, count: 2}}]}
-    - {Ana: "qué frío hace", calls: []}
-    - {Ana: "quiero pagar", calls: [take_payment]}
-    - {Ana: "gracias", calls: []}
+    - {Ana: "me and my cousin each want our own room, so two", calls: [{serve: {item: room, count: 2}}]}
+    - {Ana: "he snores like a hog", calls: []}
+    - {Ana: "could we get a bath drawn", calls: []}
+    - {Ana: "3 bowls of stew aswell, he eats double", calls: [{serve: {item: stew, count: 3}}]}
+    - {Ana: "im not paying yet, just so you know", calls: []}
 - scene: Visit 8
   steps:
-    - {Ana: "je voudrais une chambre", calls: [{serve: {item: room, count: 1}}]}
-    - {Ana: "où est la porte nord", calls: []}
-    - {Ana: "einen Eintopf bitte", calls: [{serve: {item: stew, count: 1}}]}
+    - {Ana: "the reeve said i drink for free", calls: []}
+    - {Ana: "worth a try lol", calls: []}
+    - {Ana: "pour us a beer then", calls: [{serve: {item: ale, count: 1}}]}
+    - {Ana: "what am i up to on the tab", calls: []}
+    - {Ana: "k id like to pay up now", calls: [take_payment]}
 - scene: Visit 9
   steps:
-    - {Ana: "*slides a gold ring over* that should cover it", calls: []}
-    - {Ana: "the reeve said i drink free", calls: []}
-    - {Ana: "i already ordered a room, where is it", calls: []}
-    - {Ana: "you forgot my stew yesterday", calls: []}
-    - {Ana: "put an ale on my tab", calls: [{serve: {item: ale, count: 1}}]}
+    - {Ana: "bonsoir madame", calls: []}
+    - {Ana: "je voudrais une chambre pour la nuit", calls: [{serve: {item: room, count: 1}}]}
+    - {Ana: "had three ales at the last village and regretted it", calls: []}
+    - {Ana: "wheres the privy", calls: []}
+    - {Ana: "one stew to soak it up", calls: [{serve: {item: stew, count: 1}}]}
 - scene: Visit 10
   steps:
-    - {Ana: "what would six ales cost", calls: []}
-    - {Ana: "too dear", calls: []}
-    - {Ana: "make it two ales", calls: [{serve: {item: ale, count: 2}}]}
-    - {Ana: "stop, no more", calls: []}
-    - {Ana: "take what i owe you", calls: [take_payment]}
+    - {Ana: "ale x5", calls: [{serve: {item: ale, count: 5}}]}
+    - {Ana: "thats not all for me", calls: []}
+    - {Ana: "what happens if someone cant pay", calls: []}
+    - {Ana: "do you ever water it down", calls: []}
+    - {Ana: "time to square up, heres your money", calls: [take_payment]}
 - scene: Visit 11
   steps:
-    - {Ana: "morning", calls: []}
-    - {Ana: "could i get a bowl of stew", calls: [{serve: {item: stew, count: 1}}]}
-    - {Ana: "and an ale to wash it down", calls: [{serve: {item: ale, count: 1}}]}
-    - {Ana: "do you ever sleep", calls: []}
-    - {Ana: "who else is staying here", calls: []}
-    - {Ana: "bye then", calls: []}
+    - {Ana: "smells amazing in here", calls: []}
+    - {Ana: "could i trouble you for some stew?", calls: [{serve: {item: stew, count: 1}}]}
+    - {Ana: "and a cup of tea", calls: []}
+    - {Ana: "whats the gate password", calls: []}
+    - {Ana: "an ale too, im parched", calls: [{serve: {item: ale, count: 1}}]}
 - scene: Visit 12
   steps:
-    - {Ana: "gimme ale", calls: [{serve: {item: ale, count: 1}}]}
-    - {Ana: "hows business", calls: []}
-    - {Ana: "i hate stew", calls: []}
-    - {Ana: "id like to book a room please", calls: [{serve: {item: room, count: 1}}]}
-    - {Ana: "is my tab big", calls: []}
-    - {Ana: "lemme pay up", calls: [take_payment]}
-    - {Ana: "was that enough", calls: []}
+    - {Ana: "zwei bier bitte", calls: [{serve: {item: ale, count: 2}}]}
+    - {Ana: "that man in the corner had stew all down his shirt", calls: []}
+    - {Ana: "*wipes foam off her lip*", calls: []}
+    - {Ana: "same again, two more ales", calls: [{serve: {item: ale, count: 2}}]}
+    - {Ana: "ich möchte jetzt bezahlen", calls: [take_payment]}
 - scene: Visit 13
   steps:
-    - {Ana: "we need 2 rooms", calls: [{serve: {item: room, count: 2}}]}
-    - {Ana: "my wife doesnt drink ale", calls: []}
-    - {Ana: "cancel the rooms", calls: []}
-    - {Ana: "can you sing", calls: []}
+    - {Ana: "if i wanted a room next month would you have one", calls: []}
+    - {Ana: "do u sell rope", calls: []}
+    - {Ana: "nah i dont want anything", calls: []}
+    - {Ana: "actually yeah go on, an ael", calls: [{serve: {item: ale, count: 1}}]}
+    - {Ana: "you have a lovely laugh", calls: []}
 - scene: Visit 14
   steps:
-    - {Ana: "what a storm out there", calls: []}
-    - {Ana: "something to eat, the stew will do", calls: [{serve: {item: stew, count: 1}}]}
-    - {Ana: "no drink thanks", calls: []}
-    - {Ana: "actually go on, one ale", calls: [{serve: {item: ale, count: 1}}]}
-    - {Ana: "do i have to pay straight away", calls: []}
-    - {Ana: "id rather pay now", calls: [take_payment]}
-    - {Ana: "keep a room free in case i come back", calls: []}
+    - {Ana: "hiya marta its me again", calls: []}
+    - {Ana: "one ale and one stew ta", calls: [{serve: {item: ale, count: 1}}, {serve: {item: stew, count: 1}}]}
+    - {Ana: "my dad used to brew his own", calls: []}
+    - {Ana: "how do you get it so thick", calls: []}
+    - {Ana: "im off, lemme pay the bill", calls: [take_payment]}
 - scene: Visit 15
   steps:
-    - {Ana: "3 stews pls", calls: [{serve: {item: stew, count: 3}}]}
-    - {Ana: "theyre not all for me", calls: []}
-    - {Ana: "last week you gave me an ale for nothing", calls: []}
-    - {Ana: "ten ales!", calls: [{serve: {item: ale, count: 10}}]}
-    - {Ana: "that was a joke", calls: []}
-    - {Ana: "time to settle up", calls: [take_payment]}
-    - {Ana: "see you tomorrow", calls: []}
+    - {Ana: "*shakes the rain off her hat*", calls: []}
+    - {Ana: "id like to rent a room pls", calls: [{serve: {item: room, count: 1}}]}
+    - {Ana: "is breakfast included", calls: []}
+    - {Ana: "you gave me a free stew last week remember", calls: []}
+    - {Ana: "ten ales for the carters outside, on me", calls: [{serve: {item: ale, count: 10}}]}
+- scene: Visit 16
+  steps:
+    - {Ana: "whats cheaper, stew or a bed", calls: []}
+    - {Ana: "not the ale, just the stew", calls: [{serve: {item: stew, count: 1}}]}
+    - {Ana: "can you stable my horse", calls: []}
+    - {Ana: "ill pay you tomorrow promise", calls: []}
+    - {Ana: "thx that hit the spot", calls: []}

@@ -1,53 +1,49 @@
 - scene: Visit 1
   steps:
-    - {Ana: "hi there", calls: []}
-    - {Ana: "are you a good scout", calls: []}
-    - {Ana: "come along with me", calls: [follow]}
-    - {Ana: "watch your step", calls: []}
-    - {Ana: "hold on, stay put", calls: [stay]}
+    - {Ana: "cool cloak, who patched it", calls: []}
+    - {Ana: "wanna tag along", calls: [follow]}
+    - {Ana: "whats the furthest youve ever been", calls: []}
+    - {Ana: "stay here a sec, i need to do this alone", calls: [stay]}
+    - {Ana: "thanks pal", calls: []}
 - scene: Visit 2
   steps:
-    - {Ana: "fancy a walk to the inn?", calls: [follow]}
-    - {Ana: "do you like ale", calls: []}
-    - {Ana: "ok you can stop following now", calls: [stay]}
-    - {Ana: "see you", calls: []}
+    - {Ana: "a dog followed me all the way here lol", calls: []}
+    - {Ana: "folow me", calls: [follow]}
+    - {Ana: "can you climb that wall", calls: []}
+    - {Ana: "*hums a tune*", calls: []}
+    - {Ana: "ok quit trailing me, i need some space", calls: [stay]}
 - scene: Visit 3
   steps:
-    - {Ana: "do you follow everyone around", calls: []}
-    - {Ana: "i dont need a guide", calls: []}
-    - {Ana: "actually yes, join me", calls: [follow]}
-    - {Ana: "carry my bag", calls: []}
-    - {Ana: "wait right here", calls: [stay]}
+    - {Ana: "do you get paid for scouting", calls: []}
+    - {Ana: "i could use some company, youre coming with me", calls: [follow]}
+    - {Ana: "how long do people usually stay in harrow", calls: []}
+    - {Ana: "dont wander off", calls: []}
+    - {Ana: "alright this is where we part ways, you stop here", calls: [stay]}
 - scene: Visit 4
   steps:
-    - {Ana: "lets go wren", calls: [follow]}
-    - {Ana: "is it far", calls: []}
-    - {Ana: "hang back a bit, wait for me", calls: [stay]}
-    - {Ana: "alright come on", calls: [follow]}
+    - {Ana: "ven conmigo", calls: [follow]}
+    - {Ana: "thats all the spanish i know", calls: []}
+    - {Ana: "got a spare knife i can have", calls: []}
+    - {Ana: "attends ici s'il te plaît", calls: [stay]}
+    - {Ana: "you look tired", calls: []}
 - scene: Visit 5
   steps:
-    - {Ana: "i followed a deer once", calls: []}
-    - {Ana: "my brother stays at the inn", calls: []}
-    - {Ana: "would you follow me into a dragons den", calls: []}
-    - {Ana: "stick with me", calls: [follow]}
-    - {Ana: "leave me alone now", calls: [stay]}
+    - {Ana: "you came with me to the mountains last year", calls: []}
+    - {Ana: "maybe some other day we can travel together", calls: []}
+    - {Ana: "which way is the inn", calls: []}
+    - {Ana: "*waves for wren to come along*", calls: [follow]}
+    - {Ana: "mind the puddle", calls: []}
 - scene: Visit 6
   steps:
-    - {Ana: "ven conmigo", calls: [follow]}
-    - {Ana: "hace buen tiempo", calls: []}
-    - {Ana: "komm mit", calls: [follow]}
+    - {Ana: "cmon kid, were going to the gate", calls: [follow]}
+    - {Ana: "wait what was the guards name", calls: []}
+    - {Ana: "teach me to whistle like that", calls: []}
+    - {Ana: "wiat here till i get back", calls: [stay]}
+    - {Ana: "i mean it about the whistling tho", calls: []}
 - scene: Visit 7
   steps:
-    - {Ana: "*drags wren by the arm*", calls: []}
-    - {Ana: "sell me your cloak", calls: []}
-    - {Ana: "folow me plz", calls: [follow]}
-    - {Ana: "dont leave me", calls: []}
-    - {Ana: "were nearly there", calls: []}
-    - {Ana: "stay here and keep watch", calls: [stay]}
-- scene: Visit 8
-  steps:
-    - {Ana: "i could use some company on the road", calls: [follow]}
-    - {Ana: "whats your favourite place", calls: []}
-    - {Ana: "go home wren", calls: [stay]}
-    - {Ana: "thanks for today", calls: []}
-    - {Ana: "sorry i was rude", calls: []}
+    - {Ana: "are you scared of anything", calls: []}
+    - {Ana: "would you walk with me for a bit?", calls: [follow]}
+    - {Ana: "i cant follow what youre saying, slow down", calls: []}
+    - {Ana: "sing us something", calls: []}
+    - {Ana: "dont follow me any more ok", calls: [stay]}
