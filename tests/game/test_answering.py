@@ -334,3 +334,10 @@ def test_a_name_that_opens_with_a_stop_word_spoils_no_question(npc, ana, bo, ser
     bo.character.key = "The Baron"
     bo.do("talk good day")
     assert "Very well." in ana.do("talk where is the smithy?")
+
+
+def test_a_follow_up_is_not_given_the_answer_to_the_question_before(npc, ana, server, small):
+    npc.memory.record(ana.character, HORSE)
+    ana.do("talk whats my horse called")
+    ana.do("talk where did i get him")
+    assert WORDS.answer_found.format(answer="Biscuit", name="Ana") not in last_prompt(server)

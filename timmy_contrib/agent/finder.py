@@ -108,7 +108,10 @@ class Finder:
             return Finding(_UNSETTLED[topic], passages=best)
         is_open = topic is not Topic.CLAIM and questions.wants_a_fact(line.text)
         marked = self._marked(question, candidates, snapshot) if is_open else Finding()
-        if marked.answer and candidates[0].has_all and len(best) == 1:
+        # A follow-up is sought with the line before, and the mark may answer that one.
+        stands_alone = all(len(each) <= len(line.text) for each in snapshot.questions)
+        has_all = stands_alone and any(each.has_all for each in candidates[:1])
+        if marked.answer and has_all and len(best) == 1:
             origin = best[0].origin
             if origin is Origin.LORE or (
                 topic is not Topic.OTHER and origin is not Origin.GAME_NOTE
@@ -116,7 +119,7 @@ class Finder:
                 return replace(marked, passages=best)
         # A mark in a line that lacks some of the question may answer another one.
         is_own = cues.FIRST_PERSON.search(line.text)
-        is_doubted = is_own and not (candidates and candidates[0].has_all)
+        is_doubted = is_own and not has_all
         if (not marked.answer or is_doubted) and (
             found := self._from_memory(snapshot, _likeliest(candidates, passages), topic)
         ):
@@ -183,7 +186,7 @@ class Finder:
             candidate.score + weight * margin,
             answer.strip(" .,"),
             shared,
-            shared == len(sought),
+            0 < shared == len(sought),
         )
 
     def _marked(self, question: str, ranked: Sequence[_Candidate], snapshot: Snapshot) -> Finding:

@@ -127,11 +127,12 @@ class Vetting:
     def _needs_a_source(self, piece: str, text: str) -> bool:
         """Whether it states something of the player, or of the people and things in their line."""
         snapshot, finding = self.snapshot, self.snapshot.finding
-        is_found = finding.answer and (finding.by_game or finding.is_sure)
         if piece.startswith("*") or self._is_foreign:
             return False
-        if is_found and _says_it(piece, snapshot):
-            return finding.by_game and self._names_the_listener(piece)
+        if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
+            return next(iter(acts(piece, self.small))) is Act.YOURS
+        if finding.answer and finding.by_game and _says_it(piece, snapshot):
+            return self._names_the_listener(piece)
         if self._only_repeats_a_source(piece):
             return False
         if snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS):
@@ -147,6 +148,8 @@ class Vetting:
     def _only_repeats_a_source(self, piece: str) -> bool:
         """The model doubts half of all true statements, so it is not asked about these."""
         said, is_denied = self._said_in(piece) - NO_SUBJECT, "not" in parts_in(piece)
+        if self.snapshot.finding.is_sure:  # Then the source answers this very question.
+            said -= set(terms(self._line.text))
         holding = (x.text for x in self._sources if said and said.issubset(terms(x.text)))
         is_repeated = any(("not" in parts_in(text)) == is_denied for text in holding)
         return is_repeated and not self._names_the_listener(piece)

@@ -43,6 +43,11 @@ class Slots:
     def waiting(self) -> int:
         return len(self._replies) + len(self._background)
 
+    @property
+    def _reads_ahead_next(self) -> bool:
+        """Only in a pause, so background work loses no share to it. It shortens the next reply."""
+        return bool(self._replies) and self._giving_way.issuperset(self._replies)
+
     def resize(self, limit: int) -> None:
         with self._changed:
             self.limit = limit
@@ -104,7 +109,7 @@ class Slots:
             due = [
                 each
                 for each in self._interruptions
-                if not (self._earned and each in self._sharing)
+                if not (self._earned and each in self._sharing and not self._reads_ahead_next)
                 and not self._giving_way.issuperset([each, *self._replies])
             ]
             if due and self._replies and self.in_use >= self.limit:
@@ -117,14 +122,14 @@ class Slots:
         waiting = self._sharing.intersection(self._background)
         if not waiting or waiting != self._sharing:
             self._earned = max(0.0, self._earned - passed)
-        else:
+        elif self._replies or not self._giving_way:
             self._earned = min(MOST_EARNED_SECONDS, self._earned + passed * EARNING)
 
     def _next(self) -> object | None:
         if self.in_use >= self.limit:
             return None
         waiting = [ticket for ticket in self._background if ticket in self._sharing]
-        if len(waiting) == len(self._sharing):  # None is at work.
+        if len(waiting) == len(self._sharing) and not self._reads_ahead_next:  # None is at work.
             # Background work is many short requests, so its turn outlasts the pause between two.
             is_mid_turn = self._earned and self._clock() < self._reserved_until
             if waiting and (is_mid_turn or self._earned >= LEAST_TURN_SECONDS):

@@ -11,6 +11,7 @@ from datetime import timedelta
 from itertools import compress, groupby
 
 from ...text.asides import in_character
+from ...text.grammar import parts_in
 from ...text.references import holds
 from ...text.sentences import is_question, only_asks, passages, sentences
 from ...text.terms import is_small_talk, terms
@@ -30,7 +31,7 @@ from ..notes import (
     Notes,
     note_from,
 )
-from ..sorter import only_inquires
+from ..sorter import only_informs, only_inquires
 from ..wording import fill
 from . import examples
 
@@ -172,12 +173,16 @@ def _offer(line: Line, exchange: Sequence[Line]) -> list[Line]:
 def _is_told(line: Line, offer: Sequence[Line], config: NpcConfig) -> bool:
     """Whether to ask for its label. Only a builder's kinds take the game's events."""
     is_heard = line.role is Role.PLAYER or (line.role is Role.EVENT and bool(config.extra_kinds))
+    if line.role is Role.PLAYER and only_inquires(line.text):  # It can still be an insult.
+        return not (line.corrected or parts_in(line.text).isdisjoint({"you", "your"}))
     return is_heard and not line.corrected and bool(offer or not is_small_talk(line.text))
 
 
 def _may_promise(line: Line, exchange: Sequence[Line], is_noted: Callable[[Line], bool]) -> bool:
     """An answer to mere talk is not read, which saves a call on most turns."""
     if line.role is not Role.NPC or not line.speaker or line.corrected or is_small_talk(line.text):
+        return False
+    if only_informs(line.text):
         return False
     last = exchange[-1] if exchange else None
     if last and last.role is Role.PLAYER:

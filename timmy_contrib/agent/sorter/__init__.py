@@ -76,6 +76,12 @@ def only_inquires(text: str) -> bool:
     )
 
 
+def only_informs(reply: str) -> bool:
+    """Whether no sentence of it may offer or do anything."""
+    odds = (acts(sentence, None) for sentence in sentences(reply))
+    return all(each[Act.DOES] < POSSIBLE and each[Act.TALKS] < LIKELY for each in odds)
+
+
 def _inquires(sentence: str) -> bool:
     odds = intents(sentence, None)
     asking = odds[Intent.QUESTION] + odds[Intent.OWN] + odds[Intent.CLAIM]
@@ -87,6 +93,7 @@ def learn(small: SmallModels | None) -> None:
     intents("", small)
     acts("", small)
     only_inquires("?")
+    only_informs(".")
 
 
 def _odds(name: str, text: str, small: SmallModels | None) -> list[tuple[str, float]]:
