@@ -464,3 +464,8 @@ def test_the_words_of_a_game_note_need_no_check(shop, ana, model, server, reply,
     shop.memory.remember(ana.character, "Their tab: they owe you 3 pence.", key="tab")
     model.intent, model.reply, server.read.false = {Intent.OWN: 1.0}, reply, ["pence"]
     assert (reply in ana.do("talk how much do i owe")) is is_spoken
+
+
+def test_advice_is_not_taken_for_a_statement_about_the_player(npc, ana, model):
+    model.reply = "Your egg has gone off if it floats."
+    assert model.reply in ana.do("talk how do i tell if an egg is bad")

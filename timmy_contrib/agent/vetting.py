@@ -135,14 +135,16 @@ class Vetting:
             return self._names_the_listener(piece)
         if self._only_repeats_a_source(piece):
             return False
-        if snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS):
+        is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
+        if is_own or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
         odds = acts(piece, self.small)
         is_on_record = not self._said_in(piece).isdisjoint(terms(snapshot.game_notes))
         if is_on_record and self._odds(piece, Act.YOURS, Act.DOES) >= POSSIBLE:
             return True
         if piece == first_sentence(text):  # Without it there may be no reply.
-            return next(iter(odds)) is Act.YOURS
+            is_advice = intents(self._line.text, self.small)[Intent.ADVICE] >= LIKELY
+            return next(iter(odds)) is Act.YOURS and not is_advice
         return odds[Act.YOURS] >= POSSIBLE
 
     def _only_repeats_a_source(self, piece: str) -> bool:
