@@ -144,6 +144,7 @@ class Vetting:
             return True
         if piece == first_sentence(text):  # Without it there may be no reply.
             is_advice = intents(self._line.text, self.small)[Intent.ADVICE] >= LIKELY
+            is_advice = is_advice and not self._said_in(piece).isdisjoint(terms(self._line.text))
             return next(iter(odds)) is Act.YOURS and not is_advice
         return odds[Act.YOURS] >= POSSIBLE
 
