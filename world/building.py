@@ -33,9 +33,9 @@ def join(here: Any, way_there: str, there: Any, way_back: str) -> Any:
     return exit
 
 
-def thing(name: str, looks: str, *, place: Any, fixed: bool = False) -> None:
+def thing(name: str, looks: str, *, place: Any, fixed: bool = False) -> Any:
     locks = "get:false()" if fixed else None
-    create_object(key=name, location=place, locks=locks, attributes=[("desc", looks)])
+    return create_object(key=name, location=place, locks=locks, attributes=[("desc", looks)])
 
 
 class Plant(DefaultObject):
@@ -45,6 +45,7 @@ class Plant(DefaultObject):
         if any(each.key == self.key for each in getter.contents):
             getter.msg(f"One {self.key} is enough.")
         else:
-            thing(self.key, self.db.desc, place=getter)
+            # By way of the room, so that a companion sees it picked up.
+            thing(self.key, self.db.desc, place=self.location).move_to(getter, quiet=True)
             getter.msg(f"You pick a {self.key}.")
         return False

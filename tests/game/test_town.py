@@ -50,3 +50,11 @@ def test_building_it_again_doubles_nothing(harrow, room):
     town.build(room)
     assert [len(search_object(name)) for name in ("Marta", "moonflower")] == [1, 1]
     assert len(search_object("Gate", typeclass=type(room))[0].exits) == 2
+
+
+def test_a_companion_sees_the_flower_picked(harrow, ana):
+    wren, meadow = search_object("Wren")[0], search_object("moonflower")[0].location
+    wren.location = ana.character.location = meadow
+    ana.do("say Wren, hello")
+    ana.do("get moonflower")
+    assert "picks up: moonflower" in text_of(wren.memory.preview(ana.character, "well?"))
