@@ -71,6 +71,8 @@ def _asks_of_players(snapshot: Snapshot, odds: Mapping[Intent, float]) -> bool:
     players = {*snapshot.names.values(), *(x.name for x in known if x.role is Role.PLAYER)}
     if questions.asks_about(text, players):
         return True
+    if odds[Intent.QUESTION] >= SURE:  # It stands alone, as "is it raining?" does.
+        return False
     own = [
         x.text for x in snapshot.turns if x.role is Role.PLAYER and x.speaker == snapshot.speaker
     ]
@@ -78,8 +80,6 @@ def _asks_of_players(snapshot: Snapshot, odds: Mapping[Intent, float]) -> bool:
     subject = next(
         (x for x in said if cues.POSSESSED.search(x) or not cues.POINTING_BACK.search(x)), ""
     )
-    if odds[Intent.QUESTION] >= SURE:  # It stands alone, as "is it raining?" does.
-        return False
     return (
         subject is not text and bool(cues.POSSESSED.search(subject)) and not cues.YOU.search(text)
     )

@@ -130,7 +130,7 @@ class Vetting:
         if piece.startswith("*") or self._is_foreign:
             return False
         if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
-            return next(iter(acts(piece, self.small))) is Act.YOURS
+            return self._is_mostly_yours(piece)
         if finding.answer and finding.by_game and _says_it(piece, snapshot):
             return self._names_the_listener(piece)
         if self._only_repeats_a_source(piece):
@@ -138,15 +138,17 @@ class Vetting:
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
         if is_own or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
-        odds = acts(piece, self.small)
         is_on_record = not self._said_in(piece).isdisjoint(terms(snapshot.game_notes))
         if is_on_record and self._odds(piece, Act.YOURS, Act.DOES) >= POSSIBLE:
             return True
         if piece == first_sentence(text):  # Without it there may be no reply.
             is_advice = intents(self._line.text, self.small)[Intent.ADVICE] >= LIKELY
             is_advice = is_advice and not self._said_in(piece).isdisjoint(terms(self._line.text))
-            return next(iter(odds)) is Act.YOURS and not is_advice
-        return odds[Act.YOURS] >= POSSIBLE
+            return self._is_mostly_yours(piece) and not is_advice
+        return self._odds(piece, Act.YOURS) >= POSSIBLE
+
+    def _is_mostly_yours(self, piece: str) -> bool:
+        return next(iter(acts(piece, self.small))) is Act.YOURS
 
     def _only_repeats_a_source(self, piece: str) -> bool:
         """The model doubts half of all true statements, so it is not asked about these."""

@@ -90,10 +90,9 @@ def _inquires(sentence: str) -> bool:
 
 def learn(small: SmallModels | None) -> None:
     """It takes a few seconds, which the first line would otherwise wait for."""
-    intents("", small)
-    acts("", small)
-    only_inquires("?")
-    only_informs(".")
+    for each in {small, None}:  # The reader sorts by words alone.
+        intents("", each)
+        acts("", each)
 
 
 def _odds(name: str, text: str, small: SmallModels | None) -> list[tuple[str, float]]:
