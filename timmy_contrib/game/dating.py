@@ -159,7 +159,8 @@ class _Notes:
         self.words, self.old, self.dates, self.ages = words, old, dates, ages
 
     def on_turn(self, line: Line) -> Line:
-        return replace(line, text=line.text + self._note(line.text, line.at, self.dates.get))
+        note = self._note(line.text, line.at, self.dates.get)
+        return replace(line, text=line.text + note) if note else line
 
     def on_recalled(self, line: Line) -> Line:
         return replace(line, text=line.text + self._note(line.text, line.at, lambda _: None))

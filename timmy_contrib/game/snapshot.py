@@ -35,7 +35,6 @@ from .scene import Scene, capture
 
 FOLLOW_UP_LINES = 4
 MOST_DEALINGS = 6
-ENTRIES_AT_ONCE = 200  # with more than these, facts get a query of their own
 
 
 def read(scene: Scene, *, window: int, wide: bool = False, is_question: bool = False) -> Snapshot:
@@ -156,11 +155,9 @@ class _Reading:
     ) -> tuple[dict[str, Any], Knowledge, Any]:
         """Fields of the snapshot, the facts, and when the last line of the summary was said."""
         ctx = self.ctx
-        per_player = ctx.config.scope == "player"
-        visible = _visible(ctx.memory.pk or 0, self.speaker, not self.whispered, per_player)
-        rows = list(visible[:ENTRIES_AT_ONCE])
-        if has_more := len(rows) == ENTRIES_AT_ONCE:
-            rows = list(visible.exclude(part=Part.FACT))
+        whose = (ctx.memory.pk or 0, self.speaker, not self.whispered, ctx.config.scope == "player")
+        visible, has_many_facts = _visible(*whose), bool(_one_fact_too_many(*whose))
+        rows = visible.exclude(part=Part.FACT) if has_many_facts else visible
         parts: dict[tuple[str, int | None], list[Entry]] = defaultdict(list)
         for entry in sorted(rows, key=lambda entry: (entry.position, entry.pk)):
             entry.about_name = self.names.get(entry.about_id)
@@ -186,7 +183,7 @@ class _Reading:
         knowledge = Knowledge()
         if self.budget.facts:
             known, found = facts.foremost(parts[Part.FACT, None], self.speaker), list[StoredFact]()
-            if has_more or len(known) > facts.LOADED_FACTS:
+            if has_many_facts:
                 text = self.line.text if self.line else ""
                 known, found = facts.among_many(visible.facts(), self.speaker, text)
             knowledge = Knowledge(
@@ -348,3 +345,9 @@ def _newest(conversation_id: int, after: int, *, waiting_too: bool) -> QuerySet:
 def _visible(memory_id: int, speaker_id: int, aloud: bool, per_player: bool) -> QuerySet:
     rows = Entry.objects.filter(memory=memory_id)
     return rows.visible_to(speaker_id, aloud=aloud, per_player=per_player)
+
+
+@reusable
+def _one_fact_too_many(*whose: Any) -> QuerySet:
+    """Asked first, since loading facts only to count them takes far longer."""
+    return _visible(*whose).facts().values_list("pk")[facts.LOADED_FACTS : facts.LOADED_FACTS + 1]
