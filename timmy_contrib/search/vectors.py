@@ -1,11 +1,12 @@
-"""Embeddings in little memory, and without NumPy."""
+"""Embeddings in little memory."""
 
 import heapq
 import math
 from array import array
 from collections.abc import Mapping, Sequence
-from operator import mul
 from typing import TypeVar
+
+import numpy as np
 
 Key = TypeVar("Key")
 
@@ -31,11 +32,11 @@ def roughly_nearest(target: bytes, candidates: Mapping[Key, int], *, limit: int)
 
 
 def cosines(target: bytes, candidates: Mapping[Key, bytes]) -> dict[Key, float]:
-    wanted = array("b", target).tolist()
-    length = math.hypot(*wanted)
-    found = {}
-    for key, packed in candidates.items():
-        if len(packed) == len(target):
-            values = array("b", packed).tolist()
-            found[key] = sum(map(mul, wanted, values)) / (length * math.hypot(*values) or 1)
-    return found
+    """A vector of another length, as after a change of model, is left out."""
+    alike = {key: packed for key, packed in candidates.items() if len(packed) == len(target)}
+    values = np.frombuffer(b"".join([target, *alike.values()]), np.int8)
+    rows = values.reshape(1 + len(alike), len(target)).astype(float)
+    lengths = np.linalg.norm(rows, axis=1).clip(min=1)
+    # `@` would wake BLAS's threads, which spin while the model needs the cores.
+    found = np.einsum("ij,j", rows[1:], rows[0]) / (lengths[1:] * lengths[0])
+    return dict(zip(alike, found.tolist(), strict=True))
