@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 from .llm.local import DEFAULT_MODEL, MODELS, LocalModelError
 
-LOCAL_EXTRA = ("gguf", "huggingface_hub", "joblib", "platformdirs", "tqdm", "xllamacpp")
+LOCAL_EXTRA = ("gguf", "huggingface_hub", "joblib", "platformdirs", "xllamacpp")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

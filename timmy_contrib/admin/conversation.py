@@ -136,11 +136,10 @@ def _overflow_warning(ctx: ConversationContext, state: State) -> str:
 
 def _context_in_use(ctx: ConversationContext) -> dict[str, Any]:
     try:
-        model = client_for(ctx)
-        prompt = resting_prompt(ctx, model=model)
+        prompt = resting_prompt(ctx)
     except ModelError as error:
         return {"unmeasured": str(error)}
-    budget = plan_budget(ctx.config, window=model.known_window)
+    budget = plan_budget(ctx.config, window=client_for(ctx).known_window)
     threshold = charts.threshold(ctx.config, budget)
     by_count = charts.sooner_by_count(
         ctx.config, prompt, threshold, ctx.conversation.uncompressed().count()
@@ -255,6 +254,5 @@ def export(_: TimmyAdmin, __: HttpRequest, conversation: Conversation) -> HttpRe
 def measure_again(conversation: Conversation) -> None:
     """So that the next page is true. The Script would get to it a moment later."""
     with suppress(ModelError, Conversation.DoesNotExist):
-        ctx = on_reactor(current_context, conversation.pk)
-        prompt = resting_prompt(ctx, model=client_for(ctx))
+        prompt = resting_prompt(on_reactor(current_context, conversation.pk))
         on_reactor(Conversation.objects.filter(pk=conversation.pk).update, pressure=prompt.pressure)

@@ -31,7 +31,7 @@ class Page:
         self.reader = reader
         self.rows: list[str] = []
         sessions = reader.sessions.all()
-        self.spoken = any(each.protocol_flags.get("SCREENREADER") for each in sessions)
+        self.screen_reader = any(each.protocol_flags.get("SCREENREADER") for each in sessions)
         self.width = min([WIDTH, *(each.get_client_size()[0] or WIDTH for each in sessions)])
 
     def __str__(self) -> str:
@@ -52,7 +52,7 @@ class Page:
 
     def gauge(self, prompt: Prompt) -> None:
         filled = round(prompt.pressure * BAR_CELLS)
-        bar = "" if self.spoken else f"[{'#' * filled}{'.' * (BAR_CELLS - filled)}] "
+        bar = "" if self.screen_reader else f"[{'#' * filled}{'.' * (BAR_CELLS - filled)}] "
         used = min(prompt.demand, prompt.allowance)
         level = pressure.LEVELS.get(pressure.level_of(prompt.pressure))
         figures = f"{int(prompt.pressure * 100)}%, {used} of {prompt.allowance} tokens"
@@ -118,7 +118,9 @@ class Page:
     def _wrapped(self, text: str, first: str, later: str) -> Iterator[str]:
         text = one_line(text)
         # A screen reader would pause at each break.
-        rows = [first + text] if self.spoken else _wrap(text, max(self.width, 20), first, later)
+        rows = (
+            [first + text] if self.screen_reader else _wrap(text, max(self.width, 20), first, later)
+        )
         # Telnet mistakes a row that ends in `|n` or a pipe for markup of its own.
         return (markup.escape(row, [self.reader]) + " " * row.endswith(("|", "|n")) for row in rows)
 

@@ -12,7 +12,6 @@ from ..engine.objects import may
 from ..engine.threads import on_reactor, start_job
 from ..game import answering, dating, limits
 from ..game.handler import scene_for
-from ..game.metering import client_for
 from ..game.scene import Scene
 from ..game.snapshot import resting_prompt
 from ..memory import erasure, facts, gossip, regard, visibility
@@ -125,7 +124,7 @@ def _measure_and_show(reader: Any, contexts: list[ConversationContext]) -> None:
 
 def _measure(ctx: ConversationContext) -> Prompt | None:
     try:
-        return resting_prompt(ctx, model=client_for(ctx))
+        return resting_prompt(ctx)
     except ModelError:
         return None
 

@@ -55,7 +55,7 @@ def status(request: StaffRequest) -> None:
             page.text(warning)
         _list_endpoints(page, ctx)
 
-    _show_when_built(request, lambda: resting_prompt(ctx, model=client_for(ctx)), finish)
+    _show_when_built(request, lambda: resting_prompt(ctx), finish)
 
 
 def _list_conversations(request: StaffRequest) -> None:
@@ -94,7 +94,7 @@ def prompt(request: StaffRequest) -> None:
 
     def build() -> Prompt:
         if not request.text:
-            return resting_prompt(ctx, model=client_for(ctx))
+            return resting_prompt(ctx)
         return preview_prompt(ctx.npc, character, request.text, whisper=ctx.conversation.whispered)
 
     def finish(prompt: Prompt) -> None:

@@ -118,7 +118,7 @@ def with_dates(
     times, aged = times | absences, (aged & times) | absences
     dates, ages = labels(ctx, times, aged)
     words, today, last_met = ctx.config.words, snapshot.today, ""
-    notes = _Notes(words, old, dates, ages)
+    notes = _DateNotes(words, old, dates, ages)
     if summary_at:
         today += " " + speech(fill(words.summary_age, age=ages[summary_at]))
     if left_at and ctx.speaker:
@@ -146,8 +146,8 @@ def _labels(ctx: ConversationContext, dated: Iterable[Any], aged: Iterable[Any])
     return {at: date_label(ctx, at) for at in dated}, {at: age_label(ctx, at) for at in aged}
 
 
-class _Notes:
-    """They go after a text, which so stays word for word."""
+class _DateNotes:
+    """Each goes after its text, so that the text stays word for word."""
 
     def __init__(
         self,

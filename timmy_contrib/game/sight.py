@@ -50,27 +50,28 @@ def _company(ctx: ConversationContext, around: list[Any], others: list[str]) -> 
     npc, words, speaker = ctx.npc, ctx.config.words, ctx.speaker
     is_seen = ctx.character and ctx.character.location == npc.location
     looks = is_seen and _visible([ctx.character], npc) and _looks(ctx.character, npc, LOOKS_CHARS)
-    things = listed(
-        name_of(each, npc) for each in around if not (is_character(each) or each.destination)
-    )
     return _rows(
         looks and speaker and fill(words.looks, name=speaker.name, looks=in_quotes(looks)),
         others and fill(words.people_here, names=listed(others)),
-        things and fill(words.things_here, things=things),
+        _things(ctx, around),
     )
 
 
 def _surroundings(ctx: ConversationContext, around: list[Any]) -> str:
     npc, words = ctx.npc, ctx.config.words
-    things = listed(name_of(x, npc) for x in around if not (is_character(x) or x.destination))
     exits = listed(name_of(each, npc) for each in around if each.destination)
     carried = listed(name_of(each, npc) for each in _visible(npc.contents, npc))
     return _rows(
         around and fill(words.place, room=name_of(npc.location, npc)),
-        things and fill(words.things_here, things=things),
+        _things(ctx, around),
         exits and fill(words.exits, exits=exits),
         carried and fill(words.carried, things=carried),
     )
+
+
+def _things(ctx: ConversationContext, around: list[Any]) -> str:
+    things = listed(name_of(x, ctx.npc) for x in around if not (is_character(x) or x.destination))
+    return things and fill(ctx.config.words.things_here, things=things)
 
 
 def _visible(things: Iterable[Any], npc: Any) -> list[Any]:

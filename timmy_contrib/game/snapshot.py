@@ -31,10 +31,11 @@ from ..models.entries import state_of
 from ..search import reranking, semantic
 from ..search.knowledge import matching_facts
 from . import dating
+from .metering import client_for
 from .scene import Scene, capture
 
 FOLLOW_UP_LINES = 4
-MOST_DEALINGS = 6
+MOST_EVENTS = 6
 
 
 def read(scene: Scene, *, window: int, wide: bool = False, is_question: bool = False) -> Snapshot:
@@ -49,15 +50,15 @@ def small_models_for(scene: Scene, model: ChatModel) -> SmallModels | None:
 
 
 def prompt_for(scene: Scene, *, model: ChatModel) -> Prompt:
-    """What the scene's line would send, short of asking the chat model anything. Without a line,
-    what the conversation takes up now."""
+    """What the scene would send, short of asking the chat model anything."""
     small = small_models_for(scene, model)
     snapshot = read(scene, window=model.window, wide=small is not None)
     return prompt_of(with_finding(snapshot, model, small, None), model)
 
 
-def resting_prompt(ctx: ConversationContext, *, model: ChatModel) -> Prompt:
-    return prompt_for(on_reactor(capture, ctx), model=model)
+def resting_prompt(ctx: ConversationContext) -> Prompt:
+    """What the conversation takes up between lines. Raises `ModelError`."""
+    return prompt_for(model=client_for(ctx), scene=on_reactor(capture, ctx))
 
 
 def drawn_on(prompt: Prompt, snapshot: Snapshot) -> dict[str, Any]:
@@ -96,6 +97,7 @@ class _Reading:
         self.line, self.speaker = scene.snapshot.line, scene.snapshot.speaker
         self.whispered = self.ctx.conversation.whispered
         self.conversations = visibility.conversations_for_prompt(self.ctx)
+        self.sizes = {each.pk: each.last_number for each in self.conversations}
         self.spoken = next((x for x in self.conversations if x.kind == self.ctx.config.scope), None)
         self.names: dict[int, str] = dict(_names(self.ctx.memory.pk or 0))
         if self.ctx.speaker:
@@ -234,8 +236,7 @@ class _Reading:
         )
 
     def _questions(self, query: Query) -> list[Query]:
-        sizes = {each.pk: each.last_number for each in self.conversations}
-        query = search.without_nicknames(query, sizes)
+        query = search.without_nicknames(query, self.sizes)
         return [replace(query, text=part) for part in questions.apart(query.text)]
 
     def _asked(self, query: Query, wordings: Sequence[str]) -> Asked:
@@ -244,13 +245,12 @@ class _Reading:
         return Asked.of(wordings[0] if is_follow_up else query.text, npc_names=self.scene.npc_names)
 
     def _recalled(self, parts: Sequence[Query]) -> list[Found]:
-        sizes = {each.pk: each.last_number for each in self.conversations}
         only = visibility.only_speaker(self.ctx, self.conversations)
         found = [
             replace(each, part=part)
             for part, query in enumerate(parts)
             for each in self._search(
-                query, sizes, self.budget.recall, wide=self.wide, only_speaker=only
+                query, self.sizes, self.budget.recall, wide=self.wide, only_speaker=only
             )
         ]
         found.sort(key=lambda each: -each.score if parts[1:] else 0)
@@ -258,14 +258,14 @@ class _Reading:
             replace(
                 x, line=self._named(x.line), corrects=old and self._named(old), said=x.line.text
             )
-            for x in (*found, *self._dealings(found))
+            for x in (*found, *self._recent_events(found))
             if not ((old := x.corrects) and old.corrected) and not x.line.corrected
         ]
         lines = (line for each in found for line in (each.line, each.corrects) if line)
         self.sources["recalled lines"] += map(Source.of, lines)
         return found
 
-    def _dealings(self, found: Sequence[Found]) -> list[Found]:
+    def _recent_events(self, found: Sequence[Found]) -> list[Found]:
         """What the game recorded is seldom in a player's words: "sell" for "what have I bought"."""
         text = self.line.text if self.line and self.speaker else ""
         if not (questions.tests_memory(text) or questions.may_be_claim(text)):
@@ -275,7 +275,7 @@ class _Reading:
             conversation__in=self.conversations,
             role__in=(Role.EVENT, Role.TOOL),
         )
-        newest = rows.shown().exclude(tool=found_lines.TOOL).order_by("-pk")[:MOST_DEALINGS].plain()
+        newest = rows.shown().exclude(tool=found_lines.TOOL).order_by("-pk")[:MOST_EVENTS].plain()
         known = {each.line.id for each in found}
         return [Found(line, -20 - at) for at, line in enumerate(newest) if line.id not in known]
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from ..agent.chat import Completion, ContentRefused, Message, ModelError, RateLimited, WindowShrank
-from . import reading_ahead
 from .client import Interrupted, Interruption
 from .endpoint import DEFAULT_WINDOW, Endpoint
 from .errors import Failure, Kind
 from .exchange import Exchange
 from .messages import Request, SentCall
+from .reading_ahead import CacheFiller, in_turn
 from .slots import Busy
 from .state import EndpointHealth, EndpointState, state_of
 from .tokens import estimate
@@ -132,11 +132,11 @@ class FallbackClient:
             return False
         is_urgent = state.slots.limit == 1 and state.provider.keeps_several_prompts
 
-        def read(reader: reading_ahead.Reader) -> None:
+        def read(filler: CacheFiller) -> None:
             for prompt in prompts:
-                reader.read(*prompt)
+                filler.read(*prompt)
 
-        return reading_ahead.in_turn(state, read, background=not is_urgent)
+        return in_turn(state, read, background=not is_urgent)
 
     def warm(self, front: Sequence[Message]) -> bool:
         """The same for a prompt that holds nobody's words. It is not sent again for a while."""
@@ -145,10 +145,8 @@ class FallbackClient:
         key = hash(front[0]["content"])
         if time.monotonic() < state.warm_until.get(key, 0):
             return True
-        read = (
-            reading_ahead.Reader.read if key in state.warm_until else reading_ahead.Reader.restore
-        )
-        if is_read := reading_ahead.in_turn(state, lambda x: read(x, front), background=True):
+        read = CacheFiller.read if key in state.warm_until else CacheFiller.restore
+        if is_read := in_turn(state, lambda x: read(x, front), background=True):
             state.warm_until[key] = time.monotonic() + WARM_SECONDS
         return is_read
 

@@ -21,7 +21,7 @@ MOST_SAVES = 5
 
 
 @dataclass(frozen=True)
-class Reader:
+class CacheFiller:
     state: EndpointState
     interruption: Interruption
 
@@ -53,7 +53,9 @@ class Reader:
         return None
 
 
-def in_turn(state: EndpointState, job: Callable[[Reader], object], *, background: bool) -> bool:
+def in_turn(
+    state: EndpointState, job: Callable[[CacheFiller], object], *, background: bool
+) -> bool:
     """Whether it was done. A reply cuts it short, and will report any failure itself."""
     interruption = Interruption()
     with (
@@ -62,6 +64,6 @@ def in_turn(state: EndpointState, job: Callable[[Reader], object], *, background
             background=background, seconds=WAIT_SECONDS, interrupt=interruption, shares=False
         ),
     ):
-        job(Reader(state, interruption))
+        job(CacheFiller(state, interruption))
         return True
     return False

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from itertools import islice
+from typing import Any
 
 from evennia.utils import logger
 
@@ -111,6 +112,6 @@ def current_service() -> EmbeddingService | None:
     return None if service.resting else service
 
 
-def _drop_oldest(cache: dict[int, int] | dict[bytes, bytes], *, keep: int) -> None:
+def _drop_oldest(cache: dict[Any, Any], *, keep: int) -> None:
     for key in list(islice(cache, max(0, len(cache) - keep))):
-        del cache[key]  # type: ignore[arg-type]
+        del cache[key]
