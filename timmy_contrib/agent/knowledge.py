@@ -79,7 +79,8 @@ class Knowledge:
 
     def _relevant(self) -> list[StoredFact]:
         """Another player's claim comes last, so that it never crowds out what staff said."""
-        new = [fact for fact in self.matches if fact not in self._background()[:SURELY_SHOWN]]
+        shown = self._background()[:SURELY_SHOWN]
+        new = [fact for fact in self.matches if fact not in shown]
         return sorted(new, key=lambda f: not (f.trusted or self._is_own(f)))[:RELEVANT_FACTS]
 
     def _is_own(self, fact: StoredFact) -> bool:

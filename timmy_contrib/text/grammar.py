@@ -7,6 +7,7 @@ English word. The search index depends on them: see `INDEX_VERSION`.
 import re
 from collections.abc import Sequence
 
+from .caching import cached_if_short
 from .terms import UNSPACED, fold
 from .vocabulary import SPELLED_OUT
 
@@ -91,11 +92,12 @@ def tokens(sentence: str) -> list[str]:
     return _TOKEN.findall(sentence)
 
 
-def parts_in(text: str) -> set[str]:
+@cached_if_short
+def parts_in(text: str) -> frozenset[str]:
     """The parts that all of its words play."""
     said = tokens(text.replace("’", "'"))
     language = language_of(said)
-    return {part for word in said for part in parts_of(word, language)}
+    return frozenset(part for word in said for part in parts_of(word, language))
 
 
 def parts_of(word: str, language: str) -> frozenset[str]:
@@ -105,7 +107,7 @@ def parts_of(word: str, language: str) -> frozenset[str]:
 def language_of(words: Sequence[str]) -> str:
     """The one that knows the most of these words; in doubt, English."""
     folded = [fold(word) for word in words]
-    return max(GRAMMARS, key=lambda language: sum(word in GRAMMARS[language] for word in folded))
+    return max(GRAMMARS, key=lambda language: sum(map(GRAMMARS[language].__contains__, folded)))
 
 
 def foreign_language(words: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import re
 import textwrap
 from itertools import groupby, pairwise
 
+from .caching import cached_if_short
 from .cues import ASKING
 from .grammar import ENGLISH, language_of, parts_of
 from .terms import terms, words
@@ -50,6 +51,7 @@ def passages(text: str, max_chars: int) -> list[str]:
     return found[::-1]
 
 
+@cached_if_short
 def is_question(sentence: str) -> bool:
     """Players often leave the question mark out, but seldom end a question with "!"."""
     if "?" in sentence:

@@ -72,6 +72,8 @@ def words(text: str) -> list[str]:
 
 
 def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return unicodedata.normalize("NFC", bare).translate(_STROKED)
 
