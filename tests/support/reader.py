@@ -40,7 +40,7 @@ class ScriptedReader:
         questions = {WORDS.reader_of_claims: self._check, WORDS.reader_of_changes: self._compare}
         if messages[0]["content"].startswith((WORDS.finder, WORDS.finder_of_claims)):
             return self.finds
-        if messages[0]["content"] == WORDS.checker_of_voice:
+        if messages[0]["content"] in (WORDS.checker_of_voice, WORDS.finder_check):
             return "no" if any(x in messages[-1]["content"] for x in self.false) else "yes"
         answer = questions.get(messages[0]["content"], self._read)
         _, *batch = re.split(r"(?m)^(#\d+\n)", asked := messages[-1]["content"])

@@ -21,7 +21,7 @@ from .questions import asks
 from .recall.query import without_address
 from .snapshot import Snapshot
 from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents
-from .tools import Action, Parameter
+from .tools import Action, Parameter, same_as
 from .wording import Wording, fill
 
 TALK = "talk"
@@ -76,7 +76,7 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
     if odds >= SURE or not (may_request or any(_may_concern(text, x) for x in snapshot.actions)):
         return Plan()
     # What is a request depends on the NPC: to a guard, "she says it is heron" is one.
-    found = _chosen(replace(snapshot, config=replace(snapshot.config, max_steps=1)), shown, asker)
+    found = _chosen(snapshot, shown, asker, most=1)
     is_meant = found.calls and (
         (found.is_sure and _quotes_the_line(found.calls[0], snapshot))
         or _wish(found.calls[0], snapshot, asker, shown).is_likely
@@ -84,20 +84,24 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
     return Plan(found.calls[:1] if is_meant else (), is_sure=False)
 
 
-def _chosen(snapshot: Snapshot, last: str, asker: Asker, *, is_harmless: bool = False) -> Plan:
+def _chosen(
+    snapshot: Snapshot, last: str, asker: Asker, *, is_harmless: bool = False, most: int = 0
+) -> Plan:
     assert snapshot.line is not None
     line, actions = snapshot.line, {action.name: action for action in snapshot.actions}
     question, case = ordering(snapshot), menu(snapshot) + _exchange(last, line.text)
     ask = partial(asker.ask, question, case, max_tokens=PLAN_TOKENS, whole=True, odds=True)
-    answer = ask(grammar=_grammar(snapshot, may_talk=True))
+    # With room for one call too many, a model that runs on differs from an order that just fits.
+    grammar = partial(_grammar, snapshot.actions, most=most or snapshot.config.max_steps + 1)
+    answer = ask(grammar=grammar(may_talk=True))
     talk_odds = read_choice(answer, question, case).odds.get(TALK)
     if answer.text.strip() == TALK and (talk_odds or 1) < question.sure:
-        answer = ask(grammar=_grammar(snapshot, may_talk=False))  # to ask the player about
+        answer = ask(grammar=grammar(may_talk=False))  # to ask the player about
     written = answer.text.rpartition(";")[0] if answer.cut_short else answer.text
     # A small model pads its list, and where it has to give a value, it makes one up.
     known = f"{last} {line.text} {snapshot.surroundings} {line.name} me"
     listed = _parsed(written, actions, speaker=line.name)
-    if answer.cut_short or len(listed) >= snapshot.config.max_steps:  # It was running on.
+    if answer.cut_short or len(listed) > (most or snapshot.config.max_steps):  # It was running on.
         listed = listed[:1]
     given = {_gist(x, actions[x.name]): x for x in listed}
     calls = [call for call in given.values() if _has_known_words(call, actions[call.name], known)]
@@ -149,7 +153,7 @@ def are_on_offer(calls: Sequence[ToolCall], snapshot: Snapshot) -> bool:
     def is_listed(call: ToolCall) -> bool:
         values = json.loads(call.arguments)
         listed = (p for p in actions[call.name].parameters if p.choices and p.name in values)
-        return all(terms(str(values[p.name])) in map(terms, p.choices) for p in listed)
+        return all(same_as(values[p.name], p.choices) for p in listed)
 
     return any(map(is_listed, calls))
 
@@ -225,16 +229,16 @@ def _listed(action: Action) -> str:
     return " ".join(parts)
 
 
-def _grammar(snapshot: Snapshot, *, may_talk: bool) -> str:
+def _grammar(actions: Sequence[Action], *, most: int, may_talk: bool) -> str:
     """A thing may be any text. Held to what is on offer, the model would pick the nearest."""
     calls = []
-    for action in snapshot.actions:
+    for action in actions:
         rest = ""
         for at, each in reversed(list(enumerate(action.parameters))):
             value = ('", " ' if at else "") + f"{_VALUES.get(each.type, _ANY_VALUE)} {rest}"
             rest = value if each.is_required else f"({value})?"
         calls.append(f'{literal(f"{action.name}(")} {rest} ")"')
-    more = f'("; " call){{0,{snapshot.config.max_steps - 1}}}'
+    more = f'("; " call){{0,{most - 1}}}'
     talk = f'"{TALK}" | ' * may_talk
     return f"root ::= {talk}call {more}\ncall ::= {' | '.join(calls)}"
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
+from ..text import cues
 from ..text.asides import in_character
 from ..text.references import holds
 from ..text.sentences import only_asks, sentences
@@ -50,9 +51,7 @@ def background_of(snapshot: Snapshot) -> list[Passage]:
     bearing = [row for row in _background(snapshot) if sought.intersection(terms(row))]
     about = sentences(f"{snapshot.config.persona}\n{snapshot.company}")
     bearing += (row for row in about if holds(row, snapshot.line.name) and row not in bearing)
-    return [
-        Passage(Origin.GAME_NOTE, row, HELD_PRIOR, nearness=1) for row in bearing[:MOST_OF_EACH]
-    ]
+    return [Passage(Origin.GAME_NOTE, row, HELD_PRIOR) for row in bearing[:MOST_OF_EACH]]
 
 
 def _background(snapshot: Snapshot) -> list[str]:
@@ -107,11 +106,16 @@ def _lines(snapshot: Snapshot) -> Iterator[Passage]:
         each for each in (*snapshot.found, *recent) if _is_evidence(each, about_npc=about_npc)
     ]
     earlier = {b: a for a, b in pairwise(snapshot.found) if runs_on(a.line, b.line)}
+    by_place = {(x.line.conversation, x.line.speaker, x.line.number): x for x in usable}
     for _, own in groupby(sorted(usable, key=lambda each: each.part), lambda each: each.part):
         for found in sorted(own, key=lambda each: -each.chance)[:MOST_LINES]:
             line, text = found.line, in_character(found.said)
             # Of short messages in a row, one may mean nothing without the last.
             leans_on = earlier.get(found) if len(terms(text)) <= FRAGMENT_TERMS else None
+            if line.role is Role.PLAYER and cues.POINTING_BACK.match(text):
+                # The NPC's reply may stand between the two.
+                places = ((line.conversation, line.speaker, line.number - n) for n in (1, 2))
+                leans_on = next(filter(None, map(by_place.get, places)), leans_on)
             before = leans_on.line if leans_on else found.corrects
             yield Passage(
                 Origin.EVENT if line.role in (Role.EVENT, Role.TOOL) else Origin.LINE,
@@ -119,10 +123,10 @@ def _lines(snapshot: Snapshot) -> Iterator[Passage]:
                 found.chance,
                 lead=_lead(line),
                 before=before.text if before else "" if found in earlier else found.after,
+                follows=in_character(leans_on.said) if leans_on else "",
                 at=line.at,
                 speaker=line.speaker,
                 shows=() if found in recent else (leans_on, found) if leans_on else (found,),
-                nearness=found.nearness,
                 part=found.part,
             )
 
@@ -157,7 +161,6 @@ def _entries(snapshot: Snapshot) -> Iterator[Passage]:
                 at=fact.confirmed_at,
                 speaker=fact.speaker,
                 shows=(fact,),
-                nearness=MATCHED_PRIOR * (fact in knowledge.matches),
             )
     taught = (fact.text for fact in (knowledge.facts if knowledge else ()) if is_standing(fact))
     sought = set(terms(snapshot.line.text if snapshot.line else "")) - NO_SUBJECT

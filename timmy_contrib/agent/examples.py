@@ -17,7 +17,7 @@ TIMES: Examples = (
 
 FINDINGS: Examples = (
     ("Odo: my mule Clover bit the farrier\nOdo asks: whats my mule called", "Clover"),
-    ("Odo: my mule Clover bit the farrier\nOdo asks: how old is my mule", "unknown"),
+    ("Odo: my mule Clover bit the farrier\nOdo: im 34\nOdo asks: how old is my mule", "unknown"),
     (
         "Kit: thunder makes me hide under the bed\nKit: my aunt has a farm\n"
         "Kit asks: what scares me",
@@ -29,10 +29,26 @@ FINDINGS: Examples = (
     ("Ines: vivo en Zamora\nInes asks: ¿dónde vivo?", "Zamora"),
     ("Kit: i sold the cart to Bram\nKit asks: how much did i get for the cart", "unknown"),
     ("[EVENT] Odo paid 4 coins for a net.\nOdo asks: i paid you 40 for the net, right", "no"),
+    ("Odo: Bram is my boss / hes from Dunby\nOdo asks: do you know where Bram is from", "Dunby"),
+    ("Kit: Pell taught me to whistle\nKit: i carry a knife\nKit asks: who gave me it", "unknown"),
     (
         "Kit: i like boats\nKit: been mending nets for years\nKit asks: whats my trade",
         "mending nets",
     ),
+)
+
+# A source, a question, an answer, and whether the source shows it.
+ANSWERS = (
+    ("Odo: my mule Clover bit the farrier", "Odo asks: whats my mule called", "Clover", "yes"),
+    ("Odo: im 34 now", "Odo asks: How old is my mule?", "34", "no"),
+    ("Kit: thunder makes me hide under the bed", "Kit asks: what scares me", "thunder", "yes"),
+    ("Kit: my cousin Pell is a cooper", "Kit asks: whats my aunts name", "Pell", "no"),
+    ("Odo: Odo mends nets", "Odo asks: What is my trade?", "mends nets", "yes"),
+    ("Kit: Pell taught me to whistle", "Kit asks: who gave me the knife", "Pell", "no"),
+    ("Odo: paid 9 coins for these boots", "Odo asks: what did the cart fetch", "9 coins", "no"),
+    ("Kit: milk turns my stomach", "Kit asks: Which drink disagrees with me?", "milk", "yes"),
+    ("Odo: my sister lives in Ost", "Kit asks: where does my sister live", "Ost", "no"),
+    ("Kit: we sail for Ost on monday", "Kit asks: where am i off to", "Ost", "yes"),
 )
 
 # Of two other NPCs. The real one's actions follow, so that all NPCs share this front.

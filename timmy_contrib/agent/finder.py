@@ -2,6 +2,7 @@
 
 One ranker reads passages of every origin, and an extractive model marks the answer in the best.
 Where those two are off, read no English or find nothing, the chat model is asked instead.
+Either may take a detail from a line about something else, so the chat model checks the answer.
 The weights were chosen on the tuning halves of `benchmarks.answers` and `benchmarks.lore`.
 """
 
@@ -12,9 +13,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+import numpy as np
+
 from ..text import cues, dates
 from ..text.grammar import foreign_language, tokens
-from ..text.references import holds, references
+from ..text.references import holds, names, references
 from ..text.sentences import sentences
 from ..text.terms import terms, words
 from . import examples, questions
@@ -24,6 +27,7 @@ from .evidence import background_of, passages_of
 from .lines import speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
+from .topics import is_personal, names_a_player
 from .wording import Wording, fill
 
 PRIOR_WEIGHT, RELEVANCE_WEIGHT, MARGIN_WEIGHT = 0.8, 0.2, 0.2
@@ -34,13 +38,12 @@ LIST_REACH = 2  # how far behind the best, in log odds, another item of a list m
 # The best few are those that together hold so much of the chance.
 COVERED = 0.95
 MOST_FOR_MEMORY, MOST_OTHERWISE = 8, 4
-MOST_FOR_CHAT_MODEL = 6  # once ranked
+MOST_FOR_CHAT_MODEL = 5  # where embeddings can choose them
 
 
 _UNSETTLED = {
     Topic.CLAIM: Verdict.OPEN,
     Topic.PLAYER: Verdict.OPEN,
-    Topic.PLAYER_OR_ADVICE: Verdict.MAYBE,
     Topic.OTHER: Verdict.NONE,
 }
 
@@ -62,13 +65,14 @@ class Finder:
     def answer(self, snapshot: Snapshot, passages: Sequence[Passage], *, retry: bool) -> Finding:
         """TOLD or UNTOLD, whatever the line asks about. With `retry`, the chat model gets a try
         where the small models find nothing."""
+        passages = _by_prior(passages)
         with suppress(SmallModelError):
             if self._reads(snapshot):
                 ranked = self._ranked(snapshot, passages)
                 if (found := self._all_marked(ranked, snapshot)).answer or not retry:
                     return found
-                passages = _likeliest(ranked[0][1], passages)
-        found = self._ask_chat_model(snapshot, _by_prior(passages))
+                passages = self._nearest(ranked[0][0], passages)
+        found = self._ask_chat_model(snapshot, passages)
         return found if found.answer else Finding(Verdict.UNTOLD)
 
     def for_reply(self, snapshot: Snapshot) -> Finding:
@@ -100,8 +104,8 @@ class Finder:
 
         ranked = self._ranked(snapshot, passages)
         [(question, candidates), *others] = ranked
-        if topic is Topic.OTHER and _is_about_own_thing(line.text, candidates[:1], snapshot):
-            topic = Topic.PLAYER
+        if topic is Topic.OTHER and _is_about_own_thing(line.text, candidates, snapshot):
+            topic, passages = Topic.PLAYER, passages + background_of(snapshot)
         most = max(1, (MOST_OTHERWISE if topic is Topic.OTHER else MOST_FOR_MEMORY) // len(ranked))
         best = tuple(passage for _, each in ranked for passage in _best_few(each)[:most])
         if others:
@@ -111,20 +115,44 @@ class Finder:
         # A follow-up is sought with the line before, and the mark may answer that one.
         stands_alone = all(len(each) <= len(line.text) for each in snapshot.questions)
         has_all = stands_alone and any(each.has_all for each in candidates[:1])
-        if marked.answer and has_all and len(best) == 1:
-            origin = best[0].origin
-            if origin is Origin.LORE or (
-                topic is not Topic.OTHER and origin is not Origin.GAME_NOTE
-            ):
-                return replace(marked, passages=best)
-        # A mark in a line that lacks some of the question may answer another one.
-        is_own = cues.FIRST_PERSON.search(line.text)
-        is_doubted = is_own and not has_all
-        if (not marked.answer or is_doubted) and (
-            found := self._from_memory(snapshot, _likeliest(candidates, passages), topic)
-        ):
-            return found
-        return Finding(_UNSETTLED[topic], marked.answer, best)
+        is_plain = bool(marked.answer) and has_all and len(best) == 1
+        if is_plain and best[0].origin is Origin.LORE:
+            return replace(marked, passages=best)
+        if topic is Topic.OTHER:
+            return Finding(Verdict.NONE, marked.answer, best)
+        # A date is worked out and not quoted, and a history asked for by name may span lines.
+        is_trusted = names_a_player(snapshot) or (has_all and questions.asks_when(question))
+        if marked.answer and not is_trusted and self._can_check(marked):
+            if self._is_shown(marked, snapshot):
+                return marked
+        elif is_plain and best[0].origin is not Origin.GAME_NOTE:
+            return replace(marked, passages=best)
+        elif marked.answer and (has_all or is_trusted):
+            return Finding(Verdict.OPEN, marked.answer, best)
+        found = self._from_memory(snapshot, self._nearest(question, passages), topic)
+        return found or Finding(Verdict.OPEN, marked.answer, best)
+
+    def _nearest(self, question: str, passages: Sequence[Passage]) -> list[Passage]:
+        """For the chat model. What the reranker missed was told in other words, and embeddings
+        see that better."""
+        assert self.small is not None
+        distinct = list({each.text: each for each in reversed(passages)}.values())
+        texts = [question, *(f"{each.follows} {each.text}" for each in distinct)]
+        vectors = np.array([self.small.vector(text) for text in texts])
+        cosines = vectors[1:] @ vectors[0] / np.linalg.norm(vectors[1:], axis=1).clip(1e-9)
+        return [distinct[at] for at in np.argsort(-cosines, kind="stable")[:MOST_FOR_CHAT_MODEL]]
+
+    def _can_check(self, found: Finding) -> bool:
+        """The question is made for what people said."""
+        origins = {each.origin for each in found.passages or ()}
+        return self._is_cheap and origins <= {Origin.LINE, Origin.ENTRY, Origin.HEARSAY}
+
+    def _is_shown(self, found: Finding, snapshot: Snapshot) -> bool:
+        """Whether its sources give that answer to this question, and not to one like it."""
+        assert self.asker is not None
+        rows = "\n".join(map(_row, found.passages or ()))
+        case = _SHOWN.format(rows, _asked(snapshot), speech(found.answer))
+        return not self.asker.choose(about_shown(snapshot.config.words), [case])[0].is_likely
 
     @property
     def _is_cheap(self) -> bool:
@@ -205,7 +233,7 @@ class Finder:
         self, snapshot: Snapshot, passages: Sequence[Passage], topic: Topic
     ) -> Finding | None:
         """None if it cannot be settled, and the reply has to look for itself."""
-        if topic in (Topic.OTHER, Topic.PLAYER_OR_ADVICE):
+        if topic is Topic.OTHER:
             return None
         if passages and not self._is_cheap and self._reads(snapshot):
             return None
@@ -229,7 +257,7 @@ class Finder:
             return Finding(Verdict.UNTOLD, passages=())
         if self.asker is None or snapshot.line is None:
             return Finding()
-        asked = speech(f"{snapshot.line.name} asks: {' '.join(snapshot.questions)}")
+        asked = _asked(snapshot)
         rows = {passage: _row(passage) for passage in passages}
         while rows and not self.asker.fits_whole(
             case := "\n".join([*reversed(rows.values()), asked])
@@ -245,27 +273,57 @@ class Finder:
         if opening in (["yes"], ["no"]):
             return _yes_or_no(opening[0], snapshot.line.text, rows)
         new = set(terms(answer)) - set(terms(asked))
-        sources = [p for p in rows if new.intersection(terms(rows[p]))][:MOST_OTHERWISE]
+        sources = _holding(new, rows)
         if not sources:
             # Where the small models found nothing either, that settles it.
             return Finding(Verdict.UNTOLD, passages=()) if self._reads(snapshot) else Finding()
         said = " ".join([asked, *map(rows.__getitem__, sources)])
+        found = Finding(Verdict.TOLD, answer, sources)
+        is_checked = self._can_check(found)
+        if is_checked and not self._is_shown(found, snapshot):
+            return Finding(Verdict.UNTOLD, passages=())
         if new - set(terms(said)) or not all(holds(said, x) for x in references(answer)):
-            return Finding(Verdict.OPEN, passages=tuple(sources))
-        return Finding(Verdict.TOLD, answer, tuple(sources), is_firm=False)
+            return Finding(Verdict.OPEN, passages=sources)
+        return replace(found, is_firm=is_checked)
 
 
 _ONE_ROW = r"root ::= [^\n]+"
+_SHOWN = "{}\n{}\nAnswer: {}\nDoes what was said show that?"
 
 
 def about_answer(words: Wording) -> Question:
     return Question(words.finder, examples.FINDINGS, (), ())
 
 
+def about_shown(words: Wording) -> Question:
+    shown = tuple((_SHOWN.format(*case), verdict) for *case, verdict in examples.ANSWERS)
+    return Question(words.finder_check, shown, ("no",), ("yes",))
+
+
+def _asked(snapshot: Snapshot) -> str:
+    """What it follows up gets a row of its own, or that might be answered instead."""
+    assert snapshot.line is not None
+    name, text, whole = snapshot.line.name, snapshot.line.text, " ".join(snapshot.questions)
+    before, own = (whole.removesuffix(text), text) if whole.endswith(text) else ("", whole)
+    return "\n".join(map(speech, [*[f"{name}: {before}"] * bool(before), f"{name} asks: {own}"]))
+
+
+def _holding(wanted: set[str], rows: Mapping[Passage, str]) -> tuple[Passage, ...]:
+    """As few passages as hold all of these terms that any does."""
+    chosen: list[Passage] = []
+    while (best := max(rows, key=lambda p: len(wanted.intersection(terms(rows[p]))))) and (
+        held := wanted.intersection(terms(rows[best]))
+    ):
+        chosen.append(best)
+        wanted = wanted - held
+    return tuple(chosen)
+
+
 def _row(passage: Passage) -> str:
     if passage.origin in (Origin.EVENT, Origin.GAME_NOTE):
         return f"[EVENT] {speech(f'{passage.lead} {passage.text}')}"
-    return speech(f"{passage.lead.replace(' said:', ':')} {passage.text}")
+    said = " / ".join(filter(None, [passage.follows, passage.text]))
+    return speech(f"{passage.lead.replace(' said:', ':')} {said}")
 
 
 def _yes_or_no(answer: str, question: str, rows: Mapping[Passage, str]) -> Finding:
@@ -276,16 +334,6 @@ def _yes_or_no(answer: str, question: str, rows: Mapping[Passage, str]) -> Findi
     if not on_it or (answer == "yes" and 2 * len(held) <= len(sought)):
         return Finding(Verdict.UNTOLD, passages=())
     return Finding(Verdict.CONFIRMED if answer == "yes" else Verdict.OPEN, answer, tuple(on_it[:2]))
-
-
-def _likeliest(ranked: Sequence[_Candidate], passages: Sequence[Passage]) -> list[Passage]:
-    """For the chat model. If what is asked about was mentioned, other things are no answer. If it
-    was not, it may have been told in other words, which only the embeddings can see."""
-    if any(each.shared for each in ranked[:1]):
-        chosen = [each.passage for each in ranked if each.shared]
-    else:
-        chosen = sorted(passages, key=lambda passage: (-passage.nearness, -passage.prior))
-    return list({passage.text: passage for passage in chosen}.values())[:MOST_FOR_CHAT_MODEL]
 
 
 def _by_prior(passages: Sequence[Passage]) -> list[Passage]:
@@ -314,16 +362,16 @@ def _was_brought_up(passage: Passage, snapshot: Snapshot) -> bool:
     return passage.origin is Origin.LORE or any(each in brought for each in passage.shows)
 
 
-def _is_about_own_thing(text: str, best: Sequence[_Candidate], snapshot: Snapshot) -> bool:
-    """As "how old is Biscuit?" is, after "my horse Biscuit"."""
-    is_fact = questions.wants_a_fact(text) and not cues.OPINION.search(text)
-    return is_fact and any(
-        each.shared
-        and each.passage.speaker == snapshot.speaker
-        and cues.FIRST_PERSON.search(each.passage.text)
-        and not cues.YOU.search(text)
-        for each in best
+def _is_about_own_thing(text: str, ranked: Sequence[_Candidate], snapshot: Snapshot) -> bool:
+    """As "how old is Biscuit?" is, where the best that speaks of him is "my horse Biscuit"."""
+    is_fact = questions.wants_a_fact(text) and not (
+        cues.OPINION.search(text) or cues.YOU.search(text)
     )
+    best = next((each.passage for each in ranked if each.shared), None)
+    if not (is_fact and best and best.speaker == snapshot.speaker):
+        return False
+    is_named = not set(terms(text)).isdisjoint(terms(" ".join(names(best.text))))
+    return best.origin in (Origin.LINE, Origin.ENTRY) and (is_named or is_personal(best.text))
 
 
 def _last_word(close: Sequence[_Candidate], snapshot: Snapshot) -> _Candidate:

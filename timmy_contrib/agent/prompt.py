@@ -268,11 +268,9 @@ class _Draft:
         shown = {
             line.id for line in (*snapshot.turns[first_shown:], *snapshot.steps, snapshot.line)
         }
-        for item in (
-            snapshot.found[:REPEATED_LINES]
-            if self.wants_a_fact or snapshot.finding.passages
-            else ()
-        ):
+        is_ranked = snapshot.finding.passages is not None
+        is_needed = snapshot.finding.verdict.binds if is_ranked else self.wants_a_fact
+        for item in snapshot.found[:REPEATED_LINES] if is_needed else ():
             shown -= {line.id for line in (item.line, item.corrects) if line}
         label = snapshot.date_labels.__getitem__
         lines = partial(
@@ -366,7 +364,6 @@ def _hints(snapshot: Snapshot) -> list[str]:
             words.fact_wanted,
             words.answer_likely if finding.answer else words.unanswerable,
         ],
-        Verdict.MAYBE: [words.answer_maybe],
         Verdict.TOLD: [words.answer_found],
         Verdict.UNTOLD: [words.answer_unknown],
         Verdict.CONFIRMED: [words.claim_confirmed if finding.by_game else words.claim_reported],
@@ -380,8 +377,7 @@ def _hints(snapshot: Snapshot) -> list[str]:
         words.only_mimed: line and any(beat.is_action for beat in poses.beats(line.text)),
     }
     # What holds for any line comes first, where a server can read it ahead.
-    hints = [hint for hint, holds in applies.items() if holds]
-    return hints + by_verdict.get(finding.verdict, [])
+    return [hint for hint, holds in applies.items() if holds]
 
 
 def _outcome(step: Line) -> str:

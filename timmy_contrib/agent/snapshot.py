@@ -63,10 +63,10 @@ class Passage:
     prior: float
     lead: str = ""  # who said it, or its heading
     before: str = ""  # what it answers or corrects: only for ranking, and never shown
+    follows: str = ""  # the speaker's line before, without which it means nothing
     at: datetime | None = None
     speaker: int | None = None
     shows: tuple[Any, ...] = ()  # what of the snapshot puts it in a prompt
-    nearness: float = 0.0  # to the question, by embeddings
     is_current: bool = False  # one of the game's notes on the player
     part: int | None = None  # which of the line's questions found it
 
@@ -80,14 +80,12 @@ class Topic(Enum):
 
     CLAIM = auto()  # "We did that, right?"
     PLAYER = auto()  # "What is my horse called?"
-    PLAYER_OR_ADVICE = auto()  # "What weapon do I use?"
     NEWS = auto()  # "My horse is lame."
     OTHER = auto()
 
 
 class Verdict(Enum):
     NONE = auto()  # The line does not test the NPC's memory.
-    MAYBE = auto()  # It may, or may ask for advice.
     OPEN = auto()  # It does, and the reply has to look in the passages for itself.
     TOLD = auto()
     UNTOLD = auto()
@@ -96,7 +94,7 @@ class Verdict(Enum):
 
     @property
     def binds(self) -> bool:
-        return self not in (Verdict.NONE, Verdict.MAYBE)
+        return self is not Verdict.NONE
 
 
 @dataclass(frozen=True)
@@ -104,7 +102,7 @@ class Finding:
     verdict: Verdict = Verdict.NONE
     answer: str = ""
     passages: tuple[Passage, ...] | None = None  # the best first; None if nothing was ranked
-    is_firm: bool = True  # False for a chat model's answer, which the reply may overrule
+    is_firm: bool = True  # False for a chat model's unchecked answer: the reply may overrule it
 
     @property
     def is_sure(self) -> bool:

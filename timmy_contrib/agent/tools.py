@@ -141,13 +141,17 @@ class Tool:
         return resolved
 
 
-def _chosen(value: Any, offered: Sequence[Any]) -> Any:
-    """The one that is the same but for case and plural. Never merely the nearest."""
-    if isinstance(value, list):
-        return [_chosen(each, offered) for each in value]
+def same_as(value: Any, offered: Sequence[Any]) -> list[Any]:
+    """Those that are the same but for case and plural. Never merely the nearest."""
     stems = terms(str(value))
     same = [each for each in offered if str(each).casefold() == str(value).casefold()]
-    if same := same or [each for each in offered if stems and terms(str(each)) == stems]:
+    return same or [each for each in offered if stems and terms(str(each)) == stems]
+
+
+def _chosen(value: Any, offered: Sequence[Any]) -> Any:
+    if isinstance(value, list):
+        return [_chosen(each, offered) for each in value]
+    if same := same_as(value, offered):
         return same[0]
     listed = ", ".join(map(str, offered[:MOST_CHOICES_SHOWN])) or "nothing"
     raise ToolError(f"there is no {value}; there is: {listed}")

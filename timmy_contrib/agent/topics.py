@@ -34,16 +34,15 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
         if time.is_sure:
             return Topic.CLAIM
     # The answer to "what did you call it?" is in the NPC's replies, which are no memory.
-    is_of_npc = questions.asks_about_npc(text) and not _is_personal(text)
+    is_of_npc = questions.asks_about_npc(text) and not is_personal(text)
     if is_of_npc or cues.OPINION.search(text):
         return Topic.OTHER
-    if claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
-        return Topic.PLAYER
     is_asked = questions.asks(text)
+    is_own = is_asked and (claim + own >= LIKELY or next(iter(odds)) is Intent.OWN)
+    if is_own or claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
+        return Topic.PLAYER
     if is_asked and odds[Intent.ADVICE] < LIKELY and _asks_of_players(snapshot, odds):
         return Topic.PLAYER
-    if is_asked and _is_personal(text) and own >= POSSIBLE:
-        return Topic.PLAYER_OR_ADVICE
     is_told = odds[Intent.TELLING] >= LIKELY or (cues.POSSESSED.search(text) and not is_asked)
     return Topic.NEWS if is_told else Topic.OTHER
 
@@ -53,7 +52,14 @@ def about_time(words: Wording) -> Question:
     return Question(words.finder_of_claims, shown, ("past",), ("present",))
 
 
-def _is_personal(text: str) -> bool:
+def names_a_player(snapshot: Snapshot) -> bool:
+    assert snapshot.line is not None
+    known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
+    players = {*snapshot.names.values(), *(x.name for x in known if x.role is Role.PLAYER)}
+    return questions.asks_about(snapshot.line.text, players)
+
+
+def is_personal(text: str) -> bool:
     return bool(cues.FIRST_PERSON.search(text) or cues.ME.search(text))
 
 
@@ -67,9 +73,7 @@ def _asks_of_players(snapshot: Snapshot, odds: Mapping[Intent, float]) -> bool:
     """Of one by name, or as "how old is he?" does after "my son is coming"."""
     assert snapshot.line is not None
     text = snapshot.line.text
-    known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
-    players = {*snapshot.names.values(), *(x.name for x in known if x.role is Role.PLAYER)}
-    if questions.asks_about(text, players):
+    if names_a_player(snapshot):
         return True
     if odds[Intent.QUESTION] >= SURE:  # It stands alone, as "is it raining?" does.
         return False

@@ -108,10 +108,6 @@ class Wording:
     answer_found: str = 'The answer is "{answer}". Give it to {name} in one short sentence.'
     answer_likely: str = 'It may be "{answer}".'
     answer_unknown: str = "{name} never told you this. Say that you do not know, and do not guess."
-    answer_maybe: str = (
-        "If this asks for advice, give it. If it asks about {name}'s own life, and that is not"
-        " above, say that you do not know."
-    )
     claim_reported: str = "{name} has told you so before. You have only their word for it."
     claim_confirmed: str = "The records above bear this out. Say so."
     claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
@@ -146,6 +142,7 @@ class Wording:
         "Answer the question in a few words that you copy from the notes before it. If it asks"
         " whether something is so, answer yes or no. If the notes do not say, answer unknown."
     )
+    finder_check: str = "Answer yes or no about the answer."
     finder_of_claims: str = (
         "Answer past if the guest expects you to remember something that has already happened, and"
         " otherwise present."

@@ -10,7 +10,6 @@ from ..engine.threads import soon
 from ..memory import archive
 from ..memory.context import context_for, is_timmy
 from . import attention, limits, script, sight
-from .upkeep import read_ahead
 
 
 def notice_move(mover: Any) -> None:
@@ -66,4 +65,3 @@ def _record(npc: Any, player: Any, wording: str, things: list[Any] | None, /, **
         values = {"name": ctx.speaker.name, "npc": ctx.npc_name, "things": seen} | names
         script.ensure_running()
         archive.append(ctx, Role.EVENT, fill(getattr(ctx.config.words, wording), **values))
-        read_ahead.start(ctx)

@@ -125,12 +125,14 @@ class FallbackClient:
         finally:
             self._report_problems()
 
-    def read_ahead(self, *prompts: tuple[Sequence[Message], Sequence[dict[str, Any]]]) -> bool:
+    def read_ahead(
+        self, *prompts: tuple[Sequence[Message], Sequence[dict[str, Any]]], is_due: bool = True
+    ) -> bool:
         """Have the server read the messages and tools that the next reply will need. False if it
-        did not, or a reply cut in. On one slot this goes before background work."""
+        did not, or a reply cut in. On one slot, what `is_due` goes before background work."""
         if (state := self._read_ahead_endpoint()) is None:
             return False
-        is_urgent = state.slots.limit == 1 and state.provider.keeps_several_prompts
+        is_urgent = is_due and state.slots.limit == 1 and state.provider.keeps_several_prompts
 
         def read(filler: CacheFiller) -> None:
             for prompt in prompts:

@@ -34,6 +34,7 @@ class Slots:
         self._background: deque[object] = deque()
         self._sharing: set[object] = set()  # background tickets, waiting or at work
         self._giving_way: set[object] = set()  # replies' tickets that only read ahead
+        self._answering: set[object] = set()  # the other replies' tickets, waiting or at work
         self._interruptions: dict[object, Callable[[], None]] = {}
         self._earned = 0.0  # seconds
         self._counted_at = clock()
@@ -69,8 +70,8 @@ class Slots:
             queue.append(ticket)
             if background and shares:
                 self._sharing.add(ticket)
-            elif interrupt and not background:
-                self._giving_way.add(ticket)
+            elif not background:
+                (self._giving_way if interrupt else self._answering).add(ticket)
             try:
                 self._wait_for_turn(ticket, time.monotonic() + seconds)
                 self.in_use += 1
@@ -80,6 +81,7 @@ class Slots:
             except Busy:
                 self._sharing.discard(ticket)
                 self._giving_way.discard(ticket)
+                self._answering.discard(ticket)
                 raise
             finally:
                 queue.remove(ticket)
@@ -92,6 +94,7 @@ class Slots:
                 self.in_use -= 1
                 self._interruptions.pop(ticket, None)
                 self._giving_way.discard(ticket)
+                self._answering.discard(ticket)
                 if ticket in self._sharing:
                     self._sharing.remove(ticket)
                     self._reserved_until = self._clock() + PAUSE_SECONDS if self._earned else 0.0
@@ -122,7 +125,7 @@ class Slots:
         waiting = self._sharing.intersection(self._background)
         if not waiting or waiting != self._sharing:
             self._earned = max(0.0, self._earned - passed)
-        elif self._replies or not self._giving_way:
+        elif self._answering:
             self._earned = min(MOST_EARNED_SECONDS, self._earned + passed * EARNING)
 
     def _next(self) -> object | None:

@@ -63,7 +63,6 @@ def rank(
             *(line, math.log(worth(burst, chance[burst]))),
             terms=sought,
             chance=chance[burst],
-            nearness=(similar or {}).get(line.id, 0.0),
             after=_last_question(asking.get(burst.first, "")),
         )
         for burst in (kept if asked else _within(kept, max_tokens=PASSING_TOKENS[intent.need]))

@@ -25,7 +25,6 @@ class Found:
     terms: frozenset[str] = frozenset()  # what was looked for, to cut a long line around
     said_to: str = ""  # for a line of the NPC's: to whom
     chance: float = 0.01  # that it holds the answer
-    nearness: float = 0.0  # of the line itself to the question, by embeddings
     after: str = ""  # the question that it answers
     said: str = ""  # the line's text, before any date was noted on it
     part: int = 0  # which of a line's questions found it

@@ -33,9 +33,10 @@ TALK_ENDS_AFTER = timedelta(minutes=5)
 
 
 def after_upkeep(conversation_id: int, model: FallbackClient) -> None:
-    """New notes or a new summary change the prompt. For a worker."""
+    """New notes or a new summary change the prompt. For a worker. It gives way to reading for
+    an NPC who has just answered, since a companion who only looks on comes here too."""
     if model.reads_ahead and (scene := on_reactor(_likely_next, conversation_id)):
-        _read(scene, model)
+        _read(scene, model, is_due=False)
 
 
 def _likely_next(conversation_id: int) -> Scene | None:
@@ -106,12 +107,12 @@ def at_start() -> None:
     _warm(model, [labelling(profile.config) for profile in conf.profiles().values()])
 
 
-def _read(scene: Scene, model: FallbackClient) -> None:
+def _read(scene: Scene, model: FallbackClient, *, is_due: bool = True) -> None:
     seen = snapshot.read(scene, window=model.window)
     prompt = prompt_of(seen, model)
     chooses = seen.actions and model.chooses_actions and model.keeps_several_prompts
     orders = [(_request(*actions.front(seen)), ())] if chooses else []
-    if model.read_ahead((prompt.messages, prompt.tools), *orders):
+    if model.read_ahead((prompt.messages, prompt.tools), *orders, is_due=is_due):
         _warm(model, _questions(seen.config))
 
 
@@ -119,7 +120,8 @@ def _questions(config: NpcConfig) -> list[Question]:
     """Those that are the same for every NPC. A player waits for the first ones."""
     words = config.words
     return [
-        *(finder.about_answer(words), about_claims(words), topics.about_time(words)),
+        *(finder.about_answer(words), finder.about_shown(words)),
+        *(about_claims(words), topics.about_time(words)),
         *(labelling(config), about_changes(words)),
         *(vetting.about_deeds(words), actions.wishing(words), actions.about_effects(words)),
     ]
