@@ -16,6 +16,7 @@ from ..memory import attributes, erasure, housekeeping, lore
 from ..memory.context import conversation_for, memory_of, scope_of
 from ..memory.gossip import listeners_of
 from ..memory.sweeping import sweep
+from ..memory.tombstones import Reason
 from ..models import (
     ArchivedLine,
     AuditEntry,
@@ -29,6 +30,7 @@ from ..models import (
     Speaker,
     Tombstone,
 )
+from ..models.batches import batches
 from . import records
 from .conversion import keep_players_apart
 from .exporting import own_persona, settings_of
@@ -36,6 +38,9 @@ from .parsing import Contents
 from .textfiles import FileProblem
 from .writing import Writer
 
+Erased = dict[str, list[records.Line]]  # by the reason of their tombstones
+
+_RESTORE = "To undo that, import again with --replace --restore."
 # The fields by which each end of an echo is found again, since an import gives it a new id.
 _RECOGNISED_BY = {
     "reply": ("conversation__memory", "at", "text"),
@@ -49,12 +54,13 @@ def import_memory(
     contents: Contents,
     *,
     replace: bool = False,
+    restore: bool = False,
     speakers: Mapping[str, int] | None = None,
     progress: Callable[[int], object] = lambda records_written: None,
 ) -> list[str]:
     """Returns a report, in sentences. `speakers` maps names in the file to character ids.
 
-    Raises `FileProblem`.
+    With `restore`, what staff have reset or redacted since the export comes back. Raises `FileProblem`.
     """
     characters = _attach(contents.all(records.Speaker), speakers or {})
     # An erasure that is under way may yet have to reach other NPCs, through the rows replaced here.
@@ -70,6 +76,7 @@ def import_memory(
                 f"{memory.name} already has a memory. Export it to keep a copy, "
                 "and add --replace to erase it, lore included."
             )
+        erased = _erased_since(contents, memory, restore=restore)
         gossip = _gossip_of(memory) if had_memory else []
         _empty(memory)
         if had_memory:
@@ -84,7 +91,7 @@ def import_memory(
         shared = conversation_for(memory, Conversation.Kind.SHARED, None, create=False)
         attributes.show(npc, shared, force=True)
         _link_hearsay(memory)
-        changes += _erase_again(contents, writer.ids["speaker"])
+        changes += _erase_again(erased, writer)
     counts = (
         f"{label}: {len(contents.all(kind))}"
         for label, kind in (
@@ -117,25 +124,66 @@ def _empty(memory: Memory) -> None:
         model._base_manager.filter(memory=memory).delete()
 
 
-def _erase_again(contents: Contents, ids: Mapping[int, int]) -> Iterator[str]:
-    """What players have had erased since the file was written. `ids` are those of its speakers."""
-    said = {(line.number, line.at, line.speaker) for line in contents.all(records.Line)}
-    stones = [*Tombstone.objects.all()]
-    for each in contents.all(records.Speaker):
-        own = [
-            stone
-            for stone in stones
-            if (stone.number, stone.at, each.id) in said
-            and (each.character is None or stone.character in (None, each.character.id))
-        ]
-        if not (speaker := own and Speaker.objects.filter(pk=ids[each.id]).first()):
-            continue
-        if any(stone.forgotten for stone in own):
-            erasure.forget(speaker)
-            yield f"{each.name} has been forgotten since this file was written, and stays so."
-        elif not speaker.character_id:
+def _erased_since(contents: Contents, memory: Memory, *, restore: bool) -> Erased:
+    """The file's lines that have tombstones. Call it before the memory is emptied."""
+    kinds = {each.id: each.kind for each in contents.all(records.Conversation)}
+    ids = {each.id: each.character and each.character.id for each in contents.all(records.Speaker)}
+    stones = defaultdict(list)
+    for stone in Tombstone.objects.exclude(reason=Reason.EXPIRED):
+        stones[stone.number, stone.at].append(stone)
+    # A line that this NPC still has was restored on purpose, or was erased from a copy.
+    held = ArchivedLine.objects.filter(conversation__memory=memory, redacted=False)
+    standing = set(held.values_list("conversation__kind", "number", "at"))
+    erased: Erased = defaultdict(list)
+    undone = []
+    for line in contents.all(records.Line):
+        kind, character = kinds[line.conversation], ids.get(line.speaker or 0)
+        for stone in stones.get((line.number, line.at), ()):
+            if stone.kind not in ("", kind) or (
+                character and stone.character not in (None, character)
+            ):
+                continue
+            if stone.reason not in (Reason.RESET, Reason.REDACTED):
+                erased[stone.reason].append(line)
+            elif restore:
+                undone.append(stone.pk)
+            elif (kind, line.number, line.at) not in standing and not (
+                line.redacted and stone.reason == Reason.REDACTED
+            ):
+                erased[stone.reason].append(line)
+    for batch in batches(undone, 500):
+        Tombstone.objects.filter(pk__in=batch, memory=memory.pk).delete()
+    return erased
+
+
+def _erase_again(erased: Erased, writer: Writer) -> Iterator[str]:
+    """Yields a sentence on each erasure. One may take along what a later one is about."""
+
+    def rows(reason: str) -> Iterator[ArchivedLine]:
+        ids = {writer.ids["line"][line.conversation, line.number] for line in erased[reason]}
+        return (row for pk in sorted(ids) for row in ArchivedLine.objects.filter(pk=pk))
+
+    def speakers(reason: str) -> Iterator[Speaker]:
+        ids = {writer.ids["speaker"][line.speaker] for line in erased[reason] if line.speaker}
+        return (row for pk in sorted(ids) for row in Speaker.objects.filter(pk=pk))
+
+    for row in rows(Reason.RESET):
+        erasure.reset(row.conversation)
+        yield f'"{row.conversation}" has been reset since this file was written. {_RESTORE}'
+    for speaker in speakers(Reason.FORGOTTEN):
+        erasure.forget(speaker)
+        yield f"{speaker} has been forgotten since this file was written, and stays so."
+    for speaker in speakers(Reason.DELETED):
+        if not speaker.character_id:
             erasure.mark_deleted(speaker)
-            yield f"{each.name} has been deleted, so their facts and private lines are left out."
+            yield f"{speaker} has been deleted, so their facts and private lines are left out."
+    if replies := [row.pk for row in rows(Reason.REPEATED)]:
+        erasure.delete(writer.memory.pk, replies)
+        yield f"Replies that repeat what another NPC has forgotten are left out: {len(replies)}."
+    if lines := list(rows(Reason.REDACTED)):
+        for row in lines:
+            erasure.redact(row)
+        yield f"Lines that have been redacted since stay so: {len(lines)}. {_RESTORE}"
 
 
 def _gossip_of(memory: Memory) -> list[dict[str, Any]]:

@@ -26,8 +26,9 @@ from ..models import (
 )
 from ..models.entries import STATE
 from ..text import caching
-from . import attributes, gossip, housekeeping, sweeping
+from . import attributes, gossip, housekeeping, sweeping, tombstones
 from .retraction import retract
+from .tombstones import Reason
 
 
 def holds_anything_of(speaker: Speaker) -> bool:
@@ -41,6 +42,7 @@ def _holds_anything_of(speaker: Speaker) -> bool:
         entries.filter(about=speaker),
         entries.filter(conversation__speaker=speaker),
         AuditEntry.objects.filter(speaker=speaker),
+        tombstones.of_lines_gone(speaker),
     )
     return any(rows.exists() for rows in tables)
 
@@ -51,7 +53,8 @@ def forget(speaker: Speaker) -> int:
     for each in filter(_holds_anything_of, speaker.in_any_disguise()):
         lines += _count(each.memory_id, speaker=each)
         with _erasing(each.memory_id) as marks:
-            _leave_tombstones(each, forgotten=True)
+            tombstones.of_lines_gone(each).update(reason=Reason.FORGOTTEN)
+            _leave_tombstones(each, Reason.FORGOTTEN)
             Erasure.objects.create(speaker=each, **marks)
             _empty(each.conversations.all(), marks, for_good=True)
     return lines
@@ -59,7 +62,14 @@ def forget(speaker: Speaker) -> int:
 
 def reset(conversation: Conversation) -> int:
     lines = _count(conversation.memory_id, conversation=conversation)
+    expired = Tombstone.objects.filter(
+        Q(speaker=conversation.speaker_id) if conversation.speaker_id else Q(),
+        memory=conversation.memory_id,
+        kind=conversation.kind,
+        reason=Reason.EXPIRED,
+    )
     with _erasing(conversation.memory_id) as marks:
+        expired.update(reason=Reason.RESET)
         _empty(Conversation.objects.filter(pk=conversation.pk), marks, for_good=False)
     return lines
 
@@ -71,6 +81,7 @@ def redact(row: ArchivedLine) -> None:
         lines, changed = retract([row.pk], with_own_words=True)
         rows = ArchivedLine.with_hidden.filter(pk__in=lines)
         rows.update(redacted=True, awaiting_reply=False)
+        Tombstone.objects.bulk_create(tombstones.for_each(rows, Reason.REDACTED))
         memories = {memory_id, *rows.values_list("conversation__memory", flat=True)}
         Erasure.objects.bulk_create(Erasure(**marks | {"memory_id": pk}) for pk in memories)
         attributes.show_changes({row.conversation_id, *changed})
@@ -99,18 +110,16 @@ def before_deleting(thing: Any) -> None:
 
 def mark_deleted(speaker: Speaker) -> None:
     with _erasing(speaker.memory_id) as marks:
-        _leave_tombstones(speaker, forgotten=False)
+        tombstones.extend(tombstones.of_lines_gone(speaker), Reason.DELETED)
+        _leave_tombstones(speaker, Reason.DELETED)
         Speaker.objects.filter(pk=speaker.pk).update(deleted=True)
         Erasure.objects.create(**marks)
         _empty(speaker.conversations.all(), marks, for_good=True)
 
 
-def _leave_tombstones(speaker: Speaker, *, forgotten: bool) -> None:
-    theirs = Conversation.objects.filter(Q(speaker=None) | Q(speaker=speaker))
-    for conversation in theirs.filter(memory=speaker.memory_id):
-        lines = conversation.lines.filter(speaker=speaker).order_by("number")
-        for first in lines.values("number", "at")[:1]:
-            Tombstone.objects.create(**first, character=speaker.character_id, forgotten=forgotten)
+def _leave_tombstones(speaker: Speaker, reason: str) -> None:
+    lines = ArchivedLine.with_hidden.filter(speaker=speaker)
+    Tombstone.objects.bulk_create(tombstones.for_first(lines, reason))
 
 
 def _count(memory_id: int, **whose: Any) -> int:

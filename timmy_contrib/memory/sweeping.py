@@ -29,11 +29,13 @@ from ..models import (
     Memory,
     Part,
     Speaker,
+    Tombstone,
 )
 from ..models.batches import batches
 from ..text import caching
-from . import attributes, saved_prompts
+from . import attributes, saved_prompts, tombstones
 from .retraction import resting_on, retract
+from .tombstones import Reason
 
 BATCH_ROWS = 40
 BATCH_CHARS = 10_000
@@ -69,7 +71,9 @@ def expire() -> Iterator[None]:
     old = ArchivedLine.with_hidden.filter(at__lt=cutoff)
     due = Conversation.objects.filter(Exists(old.filter(conversation=OuterRef("pk"))))
     for conversation in list(due.values_list("pk", flat=True)):
-        while batch := _some_lines(old.filter(conversation=conversation).order_by("at")):
+        lines = old.filter(conversation=conversation)
+        _save(tombstones.for_first(lines, Reason.EXPIRED))
+        while batch := _some_lines(lines.order_by("at")):
             links = Entry.sources.through.objects.filter(archivedline__in=batch)
             on_reactor(links.filter(Exists(spared.filter(pk=OuterRef("entry")))).delete)
             # A reply ages by its own date.
@@ -83,10 +87,17 @@ def expire() -> Iterator[None]:
 def _delete_hidden(erasure: Erasure) -> Iterator[None]:
     entries = Entry.with_hidden.filter(pk__lte=erasure.last_entry).exclude(part=Part.GAME_NOTE)
     lines = ArchivedLine.with_hidden.filter(pk__lte=erasure.last_line)
+    elsewhere = lines.exclude(conversation__memory=erasure.memory_id)
     if speaker := erasure.speaker_id:
+        quoting = Echo.objects.filter(speaker=speaker).values("reply")
+        _save(tombstones.for_each(elsewhere.filter(pk__in=quoting), Reason.REPEATED))
         yield from _delete_entries(entries.filter(about=speaker))
         lines = lines.filter(speaker=speaker).order_by("-conversation", "-number")
     elif conversation := erasure.conversation_id:
+        if not erasure.ends_conversation:
+            quoting = Echo.objects.filter(conversation=conversation).values("reply")
+            _save(tombstones.for_each(elsewhere.filter(pk__in=quoting), Reason.REDACTED))
+            _save(tombstones.for_first(lines.filter(conversation=conversation), Reason.RESET))
         yield from _delete_entries(entries.filter(conversation=conversation))
         made = Checkpoint.objects.filter(conversation=conversation, pk__lte=erasure.last_checkpoint)
         yield from _delete_rows(made)
@@ -99,6 +110,11 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
         search.merge_in_steps()
         if done % BATCHES_BETWEEN_SCRUBS == 0:
             yield from search.scrub_in_steps()
+
+
+def _save(stones: list[Tombstone]) -> None:
+    for batch in batches(stones, BATCH_ROWS):
+        on_reactor(Tombstone.objects.bulk_create, batch)
 
 
 def _some_lines(lines: QuerySet) -> list[int]:

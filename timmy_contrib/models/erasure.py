@@ -26,15 +26,24 @@ class Erasure(models.Model):
 
 
 class Tombstone(models.Model):
-    """Marks the first of a player's erased lines in a conversation, and holds no word or name.
+    """Marks an erased line, and holds no word or name. An export that has the line is older."""
 
-    An export that has this line was made before the erasure, so an import erases them again.
-    """
+    class Reason(models.TextChoices):
+        FORGOTTEN = "forgotten"  # with all else that its speaker said
+        DELETED = "deleted"  # its speaker's character was, which erases less
+        RESET = "reset"  # with its conversation
+        REDACTED = "redacted"
+        REPEATED = "repeated"  # a reply that passed on what another NPC has had to forget
+        EXPIRED = "expired"  # which binds no import, but a later erasure covers it too
 
     number = models.PositiveIntegerField()
     at = models.DateTimeField(db_index=True)
+    reason = models.CharField(max_length=10)
+    kind = models.CharField(max_length=10, blank=True)  # of its conversation, if known
+    # Bare ids, since it outlasts the rows.
     character = models.BigIntegerField(null=True)
-    forgotten = models.BooleanField()  # or else the character was deleted, which erases less
+    speaker = models.BigIntegerField(null=True)
+    memory = models.BigIntegerField(null=True, db_index=True)
 
     class Meta:
         default_permissions = ()

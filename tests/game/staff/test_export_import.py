@@ -4,10 +4,12 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from django.db import OperationalError
+from django.utils import timezone
 
 from tests.support import traces
 from tests.support.players import chatter
@@ -425,6 +427,95 @@ def test_nor_the_whispers_of_a_deleted_character(ana, backup, shell):
     ana.character.delete()
     shell("import", "Timmy", backup, "--replace")
     assert "marzipan" not in traces.dump() and "quillon" in traces.dump()
+
+
+def shown(name="Timmy"):
+    lines = ArchivedLine.objects.filter(conversation__memory__name=name).shown()
+    return " ".join(lines.values_list("text", flat=True))
+
+
+BY_STAFF = {
+    "reset": lambda: erasure.reset(Conversation.objects.get(kind="shared", memory__name="Timmy")),
+    "redacted": lambda: erasure.redact(
+        ArchivedLine.objects.get(text="My horse is Quillon.", conversation__memory__name="Timmy")
+    ),
+}
+
+
+@pytest.mark.parametrize("into", ["Timmy", "Heir"])
+@pytest.mark.parametrize("how", BY_STAFF)
+def test_nor_what_staff_erased_unless_they_ask(make_npc, backup, shell, how, into):
+    make_npc("Heir")
+    BY_STAFF[how]()
+    report = shell("import", into, backup, "--replace")
+    assert f"been {how} since" in report and "--restore" in report
+    assert "Quillon" not in shown(into) and "marzipan" in shown(into)
+    assert ("barley" in shown(into)) == (how == "redacted")
+    for options in (["--restore"], []):  # What was restored stays so.
+        assert "since" not in shell("import", into, backup, "--replace", *options)
+        assert "Quillon" in shown(into) and "barley" in shown(into)
+
+
+@pytest.mark.parametrize("how", BY_STAFF)
+def test_a_restore_does_not_undo_forgetting(backup, shell, how):
+    BY_STAFF[how]()
+    erasure.reset(Conversation.objects.get(kind="whisper"))
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    shell("import", "Timmy", backup, "--replace", "--restore")
+    assert not re.search("quillon|marzipan", traces.dump()) and "barley" in shown()
+
+
+def test_resetting_a_copy_does_not_reach_the_original(make_npc, backup, shell):
+    make_npc("Heir")
+    shell("import", "Heir", backup)
+    erasure.reset(Conversation.objects.get(kind="shared", memory__name="Heir"))
+    shell("import", "Timmy", backup, "--replace")
+    assert "Quillon" in shown()
+
+
+@pytest.fixture
+def expired(backup, configure, monkeypatch):
+    later = timezone.now() + timedelta(days=40)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    configure(RETENTION_DAYS=30)
+    erasure.expire_old_lines()
+    configure(RETENTION_DAYS=None)
+    assert not shown()
+    return backup
+
+
+@pytest.mark.parametrize("talks_again", [False, True])
+def test_forgetting_covers_the_lines_that_had_expired(npc, ana, expired, shell, talks_again):
+    if talks_again:
+        npc.memory.record(ana.character, "I am back.")
+    ana.do("recall/forget")
+    assert "forgotten it all" in ana.do("yes")
+    shell("import", "Timmy", expired, "--replace")
+    assert not re.search("quillon|marzipan", traces.dump()) and "barley" in shown()
+
+
+def test_so_do_a_reset_and_a_deletion(ana, expired, shell):
+    BY_STAFF["reset"]()
+    ana.character.delete()
+    shell("import", "Timmy", expired, "--replace")
+    assert not shown()
+    shell("import", "Timmy", expired, "--replace", "--restore")
+    assert shown() == "My horse is Quillon. I sell barley."
+
+
+@pytest.mark.parametrize("how", ["forgotten", *BY_STAFF])
+def test_an_import_does_not_bring_back_gossip_on_what_was_erased(
+    npc, make_npc, ana, bo, server, shell, tmp_path, how
+):
+    npc.db.gossip_circles = make_npc("Guard").db.gossip_circles = ["town"]
+    npc.memory.record(ana.character, "My horse is Quillon.")
+    server.respond = "She rides Quillon."
+    bo.do("talk guard = what is Ana's horse called?")
+    shell("export", "Guard", tmp_path / "guard")
+    BY_STAFF.get(how, lambda: erasure.forget(Speaker.objects.get(name="Ana")))()
+    shell("import", "Guard", tmp_path / "guard", "--replace")
+    assert shown("Guard") == "what is Ana's horse called?"
+    assert how != "forgotten" or "quillon" not in traces.dump()
 
 
 def test_what_was_said_after_forgetting_or_to_another_npc_is_imported(
