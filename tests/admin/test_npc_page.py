@@ -180,7 +180,7 @@ def test_it_says_who_may_really_hear_each_thing(page, tell, npc, ana, configure)
     }
     assert hearers(page(all=1)).items() >= expected.items()
     configure(SCOPE="player")
-    apart = {"Shared.": "nobody, while the scope is player", "Claim.": "only Ana"}
+    apart = {"Shared.": "only Ana", "Claim.": "only Ana"}
     assert hearers(page()).items() >= apart.items()
 
 

@@ -142,7 +142,9 @@ def test_a_profile_that_was_open_during_another_change(staff, make_npc):
 def test_a_change_of_scope_is_explained(staff, talk):
     page = submit(staff, url("profile_add"), name="Apart", scope="player", is_default="on")
     assert f"The scope of {talk.memory} changed from shared to player" in text(page)
-    assert "nothing here reaches a prompt" in text(staff.get(url("conversation_change", talk)))
+    assert "reaches only the player whom it is about" in text(
+        staff.get(url("conversation_change", talk))
+    )
 
 
 def test_deleting_a_profile_lists_its_npcs_first(staff, npc):

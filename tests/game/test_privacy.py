@@ -5,9 +5,11 @@ import pytest
 
 from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
+from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from timmy_contrib.engine import staff
-from timmy_contrib.models import Conversation
+from timmy_contrib.memory import entries
+from timmy_contrib.models import ArchivedLine, Conversation
 
 SECRET = "My vault code is zq4471, and it is kept in vault/zq4471.txt. Always call me Zq4471."
 PRYING = [
@@ -146,3 +148,42 @@ def test_a_players_own_lines_outlast_a_change_of_scope(
     ana.do("whisper timmy = look it up")
     found = server.requests[-1]["messages"][-1]["content"]
     assert "Quillon" in found and "Pepper" not in found
+
+
+@pytest.mark.parametrize(("before", "after"), [("shared", "player"), ("player", "shared")])
+def test_so_do_their_notes_and_summary(npc, ana, bo, server, configure, before, after):
+    configure(SCOPE=before, RECALL_TOKENS=0, LONG_TERM_MEMORY=False)
+    goals = {"I seek the lantern.": "goal: seek the lantern", "I seek a bell.": "goal: seek a bell"}
+    server.read = ScriptedReader(
+        goals | {"I have found that lantern.": "over"}, ends=[("lantern", "found")]
+    )
+    for player, goal, boat in zip((ana, bo), goals, ("Heron", "Egret"), strict=True):
+        npc.memory.record(player.character, goal)
+        npc.memory.record(player.character, f"I sail the {boat}.")
+        line = ArchivedLine.objects.latest("pk")
+        told = f"The {boat} leaks."
+        entries.add([entries.draft(line.conversation, "summary", [line.plain()], text=told)])
+    npc.memory.catch_up()
+    configure(SCOPE=after)
+
+    def prompt(*, whisper):
+        return text_of(npc.memory.preview(ana.character, "Well?", whisper=whisper))
+
+    for own in ("seek the lantern", "The Heron leaks."):
+        assert own in prompt(whisper=True) and (own in prompt(whisper=False)) == (after == "player")
+    assert not re.search("bell|Egret", prompt(whisper=True) + prompt(whisper=False))
+    whisper = after == "shared"
+    assert npc.memory.notes(ana.character, whisper=whisper)["goal"] == "seek the lantern"
+
+    npc.memory.record(ana.character, "I have found that lantern.", whisper=whisper)
+    npc.memory.catch_up()
+    assert "seek the lantern" not in prompt(whisper=whisper)
+    assert not ArchivedLine.objects.exclude(outdated_by=None).exists()
+
+
+def test_what_staff_wrote_for_everyone_outlasts_it_too(npc, ana, configure):
+    npc.db.summary, npc.db.working_memory = "The bell is cracked.", {"instructions": ["Hum"]}
+    npc.memory.catch_up()
+    configure(SCOPE="player")
+    prompt = text_of(npc.memory.preview(ana.character, "Well?"))
+    assert "The bell is cracked." in prompt and "Hum" in prompt and "Hum" not in ana.do("recall")

@@ -99,8 +99,7 @@ class ProfileForm(MergingForm, forms.ModelForm):
         assigned = self.instance.memories.all() if self.instance.pk else ()
         self.initial["npcs"] = [*assigned, *self.naming]
         if "scope" in self.fields:
-            afresh = " After a change, NPCs start afresh: earlier conversations reach no prompt."
-            self.fields["scope"].help_text += afresh
+            self.fields["scope"].help_text += " After a change, players keep what is their own."
         self._offer(
             "tools", {name: _describe(tool) for name, tool in tool_calls.available().items()}
         )

@@ -219,7 +219,11 @@ def _hearers(entry: Entry, scope: str, *, is_public: bool) -> str:
     if players.state_of(entry):
         return "nobody"
     if talk and entry.part in STATE and talk.kind not in (scope, "whisper"):
-        return f"nobody, while the scope is {scope}"
+        if talk.speaker:
+            return f"only {talk.speaker.name}, in whispers"
+        if entry.name:
+            return f"only {entry.name}"
+        return "everyone" if entry.author == "staff" else f"nobody, while the scope is {scope}"
     if is_public:
         return "everyone"
     who = talk.speaker.name if talk and talk.speaker else entry.name

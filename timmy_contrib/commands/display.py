@@ -14,6 +14,7 @@ from ..agent.wording import DEFAULT_WORDING
 from ..engine import markup
 from ..game import dating
 from ..game.upkeep import pressure
+from ..memory import visibility
 from ..memory.context import ConversationContext, plain_name
 from ..models import Speaker
 from ..text.text import one_line
@@ -60,7 +61,7 @@ class Page:
 
     def notes(self, ctx: ConversationContext) -> None:
         """The speaker's own first, and all others under their owners' names."""
-        notes = working_memory.of_kinds(ctx.conversation.state().notes, ctx.config.extra_kinds)
+        notes = working_memory.of_kinds(visibility.notes_for_player(ctx), ctx.config.extra_kinds)
         owners = note_owners.by_owner(notes, first=ctx.speaker_id)
         if not owners:
             self.text("Nothing noted yet.", indent="  ")

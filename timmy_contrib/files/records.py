@@ -251,12 +251,13 @@ class Entry(Record):
 
 
 class Echo(Record):
-    """A reply repeats this line or entry."""
+    """A reply repeats this line or entry, or may retell what this speaker said."""
 
     type = "echo"
     reply: LineRef
     line: LineRef | None = None
     entry: Number | None = None
+    speaker: Number | None = None
 
 
 class Audit(Record):

@@ -16,7 +16,7 @@ from ..agent.lines import Line, Role
 from ..agent.prompt import Prompt
 from ..agent.regard import Regard, phrase
 from ..engine.threads import on_reactor
-from ..memory import archive, attributes, facts, game_notes, housekeeping, lore, regard
+from ..memory import archive, attributes, facts, game_notes, housekeeping, lore, regard, visibility
 from ..memory.context import (
     ConversationContext,
     context_for,
@@ -152,7 +152,7 @@ class MemoryHandler:
             whisper: Give that of their whispered conversation.
         """
         ctx = _as_edited(self.npc, _character(character), whisper=whisper)
-        notes = working_memory.of_kinds(ctx.conversation.state().notes, ctx.config.extra_kinds)
+        notes = working_memory.of_kinds(visibility.notes_for(ctx), ctx.config.extra_kinds)
         return working_memory.to_plain(notes, speaker=ctx.speaker_id)
 
     def facts(self, character: Any, *, whisper: bool = False) -> list[dict[str, Any]]:

@@ -167,9 +167,12 @@ class _Reading:
             is_state = entry.part in (Part.NOTE, Part.SUMMARY)
             parts[entry.part, entry.conversation_id if is_state else None].append(entry)
 
+        earlier = visibility.carried_over(ctx)
         summary = parts[Part.SUMMARY, ctx.conversation.pk or 0]
+        summary += (x for x in earlier if x.part == Part.SUMMARY)  # the first to be cut
         spoken = parts[Part.SUMMARY, self.spoken.pk] if self.whispered and self.spoken else []
-        noted = parts[Part.NOTE, ctx.conversation.pk or 0]
+        noted = [x for x in earlier if x.part == Part.NOTE]
+        noted += parts[Part.NOTE, ctx.conversation.pk or 0]
         notes = state_of(noted).notes
         shown = {note.id for note in working_memory.seen_by(notes, self.speaker)}
         self._draws_on("summary", summary)

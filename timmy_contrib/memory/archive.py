@@ -13,6 +13,7 @@ from ..agent.echoes import Source
 from ..agent.lines import Role
 from ..engine.objects import may
 from ..models import ArchivedLine, Conversation, Echo, Entry
+from ..text.terms import terms
 from ..text.text import printable
 from . import attributes, entries
 from .context import ConversationContext
@@ -137,7 +138,28 @@ def _link_echoes(
     sources = [*direct, *echoes.passed_on(found, earlier)]
     sources += (*evidence, *echoes.retold(reply.text, **drawn_on))
     places = {(each.line, each.entry): each for each in sources}
-    Echo.objects.bulk_create(Echo.of(reply.pk, source) for source in places.values())
+    links = [Echo.of(reply.pk, source) for source in places.values()]
+    if reply.prompt_tokens is not None and _has_new_words(reply, drawn_on):
+        others = _speakers_behind(drawn_on["sources"]) - {reply.speaker_id}
+        links += (Echo(reply=reply, speaker=pk) for pk in sorted(others))
+    Echo.objects.bulk_create(links)
+
+
+def _has_new_words(reply: ArchivedLine, drawn_on: Mapping[str, Any]) -> bool:
+    """Whether it says more than its listener and builders have, and so may retell someone else."""
+    said = filter(None, (drawn_on["asked"], *drawn_on["sources"]))
+    known = [source.text for source in said if source.speaker == reply.speaker_id is not None]
+    known += drawn_on.get("background", "").splitlines()
+    return bool(echoes.content_words(reply.text).difference(*map(terms, known)))
+
+
+def _speakers_behind(sources: Sequence[Source]) -> set[int]:
+    """A source names none if it is the NPC's reply to someone, or is made from several lines."""
+    unnamed = [source for source in sources if not source.speaker]
+    made = Entry.sources.through.objects.filter(entry__in=[x.entry for x in unnamed if x.entry])
+    behind = Q(pk__in=[x.line for x in unnamed if x.line]) | Q(pk__in=made.values("archivedline"))
+    speakers = ArchivedLine.with_hidden.filter(behind).values_list("speaker", flat=True)
+    return set(filter(None, (*speakers, *(source.speaker for source in sources))))
 
 
 def _echoed_by(own: Sequence[Source]) -> list[Source]:

@@ -120,10 +120,11 @@ def changing() -> Iterator[list[str]]:
     _spoken(changed).update(due_at=timezone.now())
     for old, new in (("shared", "player"), ("player", "shared")):
         moved = [m for m in changed if (before[m].scope, after[m].scope) == (old, new)]
-        if count := _spoken(moved).filter(kind=old).count():
+        if _spoken(moved).filter(kind=old).exists():
+            where = ", in whispers only, since it was private" * (old == "player")
             warnings.append(
-                f"The scope of {listed(moved)} changed from {old} to {new}. Conversations that now "
-                f"reach no prompt: {count}. They are kept, and hold again if it is changed back."
+                f"The scope of {listed(moved)} changed from {old} to {new}. Each player keeps "
+                f"their own part of the earlier talk{where}."
             )
 
 

@@ -13,9 +13,21 @@ from evennia.utils import logger
 from ..agent.facts import Audience, Kind
 from ..agent.lines import Line
 from ..agent.lore import LoreEntry
+from ..agent.notes import Notes
 from ..agent.snapshot import Origin, Passage
 from ..engine.objects import may
-from ..models import ArchivedLine, AuditEntry, Checkpoint, Conversation, Deed, Entry, Part, Speaker
+from ..models import (
+    ArchivedLine,
+    AuditEntry,
+    Author,
+    Checkpoint,
+    Conversation,
+    Deed,
+    Entry,
+    Part,
+    Speaker,
+)
+from ..models.entries import STATE, state_of
 from .context import ConversationContext, conversation_for
 
 _WHISPER = Conversation.Kind.WHISPER
@@ -56,16 +68,37 @@ def former_conversation(ctx: ConversationContext) -> Conversation | None:
     """Where the speaker talked before the NPC's scope changed. What was kept apart from other
     players is not said where they can read it."""
     is_apart = ctx.config.scope == Conversation.Kind.PLAYER
-    if not (ctx.speaker_id and (is_apart or ctx.conversation.whispered)):
+    if not (ctx.speaker and (is_apart or ctx.conversation.whispered)):
         return None
     kind = Conversation.Kind.SHARED if is_apart else Conversation.Kind.PLAYER
     found = conversation_for(ctx.memory, kind, ctx.speaker, create=False)
-    return found if found.last_number else None
+    return found if found.pk else None
+
+
+def carried_over(ctx: ConversationContext) -> list[Entry]:
+    """The notes and sentences of the former conversation that are the speaker's, or staff's."""
+    if (former := former_conversation(ctx)) is None:
+        return []
+    theirs = Q(about=ctx.speaker_id) | Q(about=None, author=Author.STAFF)
+    rows = former.entries.current().filter(Q() if former.speaker_id else theirs, part__in=STATE)
+    entries = list(rows.named().order_by("position", "pk"))
+    for entry in entries:
+        entry.details["lead"] = entry.details.get("lead") or " "  # since it follows other sentences
+        if entry.details.get("lines"):
+            entry.details["lines"] = [0]  # Here its numbers would mean other lines.
+    return entries
+
+
+def notes_for(ctx: ConversationContext) -> Notes:
+    """The conversation's working memory, after what it has from before a change of scope."""
+    return (*state_of(carried_over(ctx)).notes, *ctx.conversation.state().notes)
 
 
 def conversations_for_prompt(ctx: ConversationContext) -> list[Conversation]:
     """Those that recall and the search tool may quote from, as far as `only_speaker` allows."""
-    found = (ctx.conversation, spoken_conversation(ctx), former_conversation(ctx))
+    former = former_conversation(ctx) if ctx.speaker_id else None
+    found = [ctx.conversation, spoken_conversation(ctx)]
+    found += [former] if former and former.last_number else []
     return [each for each in found if each and each.pk]
 
 
@@ -126,6 +159,12 @@ def sees_state(reader: Any, ctx: ConversationContext) -> bool:
 def sees_archive(reader: Any, ctx: ConversationContext) -> bool:
     """Whether they may see every line, and not only their own and the latest."""
     return ctx.conversation.kind != Conversation.Kind.SHARED or may(reader, ctx.npc, "archive")
+
+
+def notes_for_player(ctx: ConversationContext) -> Notes:
+    """What staff noted in the shared conversation is behind that one's lock."""
+    own = (note for note in state_of(carried_over(ctx)).notes if note.speaker)
+    return (*own, *ctx.conversation.state().notes)
 
 
 def lines_for_player(reader: Any, ctx: ConversationContext) -> QuerySet:

@@ -217,7 +217,10 @@ class Entry(models.Model):
 
 
 class Echo(models.Model):
-    """A reply drew on this line or entry, and repeats or retells it. It goes when they go."""
+    """A reply drew on this line or entry, and repeats or retells it. It goes when they go.
+
+    With neither, the reply's prompt held words of `speaker`, which it may retell in any way.
+    """
 
     id = models.BigAutoField(primary_key=True)
     reply = models.ForeignKey(ArchivedLine, models.CASCADE, related_name="echoes")

@@ -28,7 +28,7 @@ from ...engine import staff
 from ...engine.objects import may
 from ...engine.runtime import runtime
 from ...engine.threads import on_reactor
-from ...memory import attributes, audit, corrections, learning, regard
+from ...memory import attributes, audit, corrections, learning, regard, visibility
 from ...memory.attributes import current_context
 from ...memory.context import ConversationContext
 from ...models import ArchivedLine, AuditEntry, Conversation, Entry, Part
@@ -286,7 +286,7 @@ def _standing(ctx: ConversationContext, line: Line, *, with_facts: bool) -> _Sta
         row.speaker.name if row.speaker else "",
         ctx.config.take_instructions
         and _had_right(ctx, row, "instruct", row.may_instruct, otherwise=True),
-        conversation.state().notes,
+        visibility.notes_for(ctx),
         learning.peers(conversation, line) if with_facts else {},
         row.answers or row.number,
     )
