@@ -20,6 +20,7 @@ from .context import ConversationContext
 
 # What another step may have changed since a conversation was loaded.
 CHANGING = ("revision", "last_number", "last_speaker", "covered_through", "failed_replies")
+_REPORTING = "heard said told mentioned"  # which pass nothing on
 
 
 @transaction.atomic(savepoint=False)
@@ -139,18 +140,17 @@ def _link_echoes(
     sources += (*evidence, *echoes.retold(reply.text, **drawn_on))
     places = {(each.line, each.entry): each for each in sources}
     links = [Echo.of(reply.pk, source) for source in places.values()]
-    if reply.prompt_tokens is not None and _has_new_words(reply, drawn_on):
+    background = drawn_on.get("background", "")
+    if reply.prompt_tokens is not None and _has_new_words(reply.text, sources, background):
         others = _speakers_behind(drawn_on["sources"]) - {reply.speaker_id}
         links += (Echo(reply=reply, speaker=pk) for pk in sorted(others))
     Echo.objects.bulk_create(links)
 
 
-def _has_new_words(reply: ArchivedLine, drawn_on: Mapping[str, Any]) -> bool:
-    """Whether it says more than its listener and builders have, and so may retell someone else."""
-    said = filter(None, (drawn_on["asked"], *drawn_on["sources"]))
-    known = [source.text for source in said if source.speaker == reply.speaker_id is not None]
-    known += drawn_on.get("background", "").splitlines()
-    return bool(echoes.content_words(reply.text).difference(*map(terms, known)))
+def _has_new_words(reply: str, linked: Sequence[Source], background: str) -> bool:
+    """Whether it says more than builders and its sources do, and so may retell anyone."""
+    known = [_REPORTING, *background.splitlines(), *(x.text for x in linked if not x.by_npc)]
+    return bool(echoes.content_words(reply).difference(*map(terms, known)))
 
 
 def _speakers_behind(sources: Sequence[Source]) -> set[int]:

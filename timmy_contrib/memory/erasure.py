@@ -53,8 +53,7 @@ def forget(speaker: Speaker) -> int:
     for each in filter(_holds_anything_of, speaker.in_any_disguise()):
         lines += _count(each.memory_id, speaker=each)
         with _erasing(each.memory_id) as marks:
-            tombstones.of_lines_gone(each).update(reason=Reason.FORGOTTEN)
-            _leave_tombstones(each, Reason.FORGOTTEN)
+            tombstones.for_speaker(each, Reason.FORGOTTEN)
             Erasure.objects.create(speaker=each, **marks)
             _empty(each.conversations.all(), marks, for_good=True)
     return lines
@@ -110,16 +109,10 @@ def before_deleting(thing: Any) -> None:
 
 def mark_deleted(speaker: Speaker) -> None:
     with _erasing(speaker.memory_id) as marks:
-        tombstones.extend(tombstones.of_lines_gone(speaker), Reason.DELETED)
-        _leave_tombstones(speaker, Reason.DELETED)
+        tombstones.for_speaker(speaker, Reason.DELETED)
         Speaker.objects.filter(pk=speaker.pk).update(deleted=True)
         Erasure.objects.create(**marks)
         _empty(speaker.conversations.all(), marks, for_good=True)
-
-
-def _leave_tombstones(speaker: Speaker, reason: str) -> None:
-    lines = ArchivedLine.with_hidden.filter(speaker=speaker)
-    Tombstone.objects.bulk_create(tombstones.for_first(lines, reason))
 
 
 def _count(memory_id: int, **whose: Any) -> int:

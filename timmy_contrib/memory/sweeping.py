@@ -45,7 +45,6 @@ BATCHES_BETWEEN_SCRUBS = 400
 
 # What staff told the NPC about itself or the world is the game's, not a player's data.
 _TAUGHT = Q(part=Part.FACT, author=Author.STAFF, audience=Audience.EVERYONE) & ~Q(kind=Kind.USER)
-_MAY_RETELL = Q(line=None, entry=None)  # of echoes
 
 
 def sweep() -> Iterator[None]:
@@ -90,7 +89,7 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
     lines = ArchivedLine.with_hidden.filter(pk__lte=erasure.last_line)
     elsewhere = lines.exclude(conversation__memory=erasure.memory_id)
     if speaker := erasure.speaker_id:
-        quoting = Echo.objects.filter(speaker=speaker).exclude(_MAY_RETELL).values("reply")
+        quoting = Echo.objects.filter(speaker=speaker).exclude(Echo.may_retell).values("reply")
         _save(tombstones.for_each(elsewhere.filter(pk__in=quoting), Reason.REPEATED))
         yield from _delete_entries(entries.filter(about=speaker))
         lines = lines.filter(speaker=speaker).order_by("-conversation", "-number")
@@ -118,7 +117,7 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
 def _withhold_retellings(erasure: Erasure) -> Iterator[None]:
     """No test of words tells a retelling from a harmless reply, so none of these is deleted."""
     links = Echo.objects.filter(
-        _MAY_RETELL, speaker=erasure.speaker_id, reply__lte=erasure.last_line
+        Echo.may_retell, speaker=erasure.speaker_id, reply__lte=erasure.last_line
     )
     replies = new = set(links.values_list("reply", flat=True))
     while new:  # and those that repeat them

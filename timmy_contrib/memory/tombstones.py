@@ -36,7 +36,12 @@ def of_lines_gone(speaker: Speaker) -> QuerySet:
     return Tombstone.objects.filter(theirs, memory=speaker.memory_id, reason__in=gone)
 
 
-def extend(stones: QuerySet, reason: str) -> None:
-    """A new erasure also covers these lines, which were gone before it."""
-    fields = stones.values("number", "at", "speaker", *_OF_LINE).distinct()
-    Tombstone.objects.bulk_create(Tombstone(reason=reason, **row) for row in fields)
+def for_speaker(speaker: Speaker, reason: str) -> None:
+    """Save them for all that the speaker has said, the lines that are gone already included."""
+    gone = of_lines_gone(speaker)
+    if reason == Reason.FORGOTTEN:
+        gone.update(reason=reason)
+    # A deletion leaves the shared lines, so a reset of those has to hold beside it.
+    rows = gone.values("number", "at", "speaker", *_OF_LINE).distinct()
+    stones = for_first(ArchivedLine.with_hidden.filter(speaker=speaker), reason)
+    Tombstone.objects.bulk_create([*stones, *(Tombstone(reason=reason, **row) for row in rows)])

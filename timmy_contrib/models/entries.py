@@ -235,6 +235,8 @@ class Echo(models.Model):
     speaker = models.BigIntegerField(null=True)
     conversation = models.BigIntegerField(null=True)
 
+    may_retell = Q(line=None, entry=None)
+
     class Meta:
         default_permissions = ()
 

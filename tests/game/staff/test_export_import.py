@@ -19,7 +19,16 @@ from timmy_contrib import files
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.files import writing
 from timmy_contrib.memory import erasure, lore, players
-from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Deed, Lore, Memory, Speaker
+from timmy_contrib.models import (
+    ArchivedLine,
+    Checkpoint,
+    Conversation,
+    Deed,
+    Lore,
+    Memory,
+    Speaker,
+    Tombstone,
+)
 
 # Written by the releases. They are never edited: whatever they hold must always open.
 V1 = Path(__file__).with_name("memory-v1.jsonl")
@@ -559,3 +568,10 @@ def test_gossip_goes_with_its_line_after_both_npcs_have_moved(
     assert ArchivedLine.objects.filter(text__contains="Quillon").count() == 2
     erasure.forget(Speaker.objects.get(name="Ana"))
     assert "quillon" not in traces.dump()
+
+
+def test_a_tombstone_without_its_conversations_kind_still_binds(backup, shell):
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    Tombstone.objects.update(kind="", speaker=None, memory=None)  # as the migration leaves them
+    shell("import", "Timmy", backup, "--replace")
+    assert not re.search("quillon|marzipan", traces.dump())
