@@ -90,6 +90,20 @@ def test_a_retelling_rests_on_the_words_of_whom_it_is_about():
     assert retold("Ana hails from a gloomy vale.", ANAS, asked="Any news?") == [1]
 
 
+def test_one_new_word_about_a_player_is_enough():
+    lore = {"background": "The stable keeps oats and straw."}
+    assert retold("Ana keeps oats for a limper.", ANAS, asked="Any news?", **lore) == [1]
+    assert retold("The stable keeps oats for a limper.", ANAS, asked="Any news?", **lore) == []
+    assert retold("Ana said the stable keeps oats.", ANAS, asked="Any news?", **lore) == []
+
+
+def test_a_retelling_rests_on_each_player_that_it_names_even_if_they_only_asked():
+    cys = Source("Is there a cure for gout?", line=3, speaker=99)
+    question, names = Source("Where do Ana and Cy live?", 9, speaker=BO), NAMES | {99: "Cy"}
+    found = echoes.retold("A gloomy vale, sore toes.", [ANAS, cys], asked=question, names=names)
+    assert found == [ANAS, cys]
+
+
 @pytest.mark.parametrize(
     ("first", "public", "linked"),
     [

@@ -153,9 +153,7 @@ def test_what_was_repeated_to_others_and_as_gossip_is_forgotten(npc, make_npc, a
     erasure.forget(Speaker.objects.get(name="Ana"))
 
     assert "duskhollow" not in dump()
-    assert "When is the ferry?" in bo.do("history Timmy") and "Ana live" in bo.do("history Marta")
-    # Its prompt had her words, and nothing shows where its own came from.
-    assert ArchivedLine.objects.get(redacted=True).text == "The ferry leaves at dawn."
+    assert "leaves at dawn" in bo.do("history Timmy") and "Ana live" in bo.do("history Marta")
 
 
 def test_a_word_that_the_listener_or_the_persona_has_is_no_echo(npc, ana, bo, server):

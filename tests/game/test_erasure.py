@@ -7,11 +7,10 @@ from tests.support.model_server import Reply
 from tests.support.players import chatter, is_summary_request, tick
 from tests.support.talk import text_of
 from tests.support.traces import dump, globals_holding
-from timmy_contrib import files
 from timmy_contrib.agent.chat import ModelError
 from timmy_contrib.game import turn
 from timmy_contrib.game.upkeep import compression
-from timmy_contrib.memory import entries, erasure, lore
+from timmy_contrib.memory import erasure, lore
 from timmy_contrib.memory.context import memory_of
 from timmy_contrib.models import ArchivedLine, Conversation, Memory, SavedPrompt, Speaker, Usage
 from timmy_contrib.search.backends import token
@@ -262,33 +261,23 @@ def test_a_reply_that_retells_a_line_in_other_words_goes_with_it(npc, ana, bo, s
     assert "limping" not in dump() and "stands north" in dump()
 
 
-@pytest.mark.parametrize("reimported", [None, "before", "after"])
-@pytest.mark.parametrize("asked", ["Timmy", "Guard"])
-def test_a_retelling_that_nothing_points_to_is_left_to_staff_alone(
-    npc, make_npc, ana, bo, server, tmp_path, asked, reimported
-):
-    npcs = {"Timmy": npc, "Guard": make_npc("Guard")}
-    npc.db.gossip_circles = npcs["Guard"].db.gossip_circles = ["town"]
-    lore.add(memory_of(npcs[asked]), "News of the horse fair comes on Fridays.")
-    server.respond = "The mill stands north."
-    bo.do(f"talk {asked} = where can I grind barley?")
+@pytest.mark.parametrize(
+    ("before", "ask", "stays"),
+    [
+        ({"Do you know Ana?": "Yes."}, "what does she ride?", False),
+        ({"Who was here?": "Ana."}, "what does she ride?", False),
+        ({"Do you know Ana?": "Yes.", "Is she well?": "Yes."}, "what does she ride?", False),
+        ({"Do you know Ana?": "Yes."}, "what does the miller ride?", True),
+        ({"Do you know Ana?": "Yes.", "Who mills here?": "Meg."}, "what does she ride?", True),
+    ],
+)
+def test_so_does_one_that_a_pronoun_ties_to_the_player(npc, ana, bo, server, before, ask, stays):
     npc.memory.record(ana.character, "My horse is lame.")
+    for question, answer in before.items():
+        npc.memory.record(bo.character, question)
+        npc.memory.record(npc, answer, to=bo.character)
     server.respond = "A limping steed."
-    assert "limping" in bo.do(f"talk {asked} = any news of the horse fair?")
-    assert "is lame" in text_of(server.requests[-1])
-    asking, reply = ArchivedLine.objects.order_by("pk").filter(speaker__name="Bo")[2:]
-    sources, sentences = [asking.plain(), reply.plain()], ("A steed is limping.", "Bo wants news.")
-    entries.add([entries.draft(reply.conversation, "summary", sources, text=x) for x in sentences])
-    npcs[asked].memory.record(npcs[asked], "Limping, I tell you.", to=bo.character)
-    (path := tmp_path / "file").write_text("".join(files.export_lines(memory_of(npcs[asked]))))
-
-    for step in ("before", "forget", "after"):
-        if step == "forget":
-            erasure.forget(Speaker.objects.get(name="Ana"))
-        elif step == reimported:
-            files.import_memory(npcs[asked], files.read_file(path), replace=True)
-    prompt = text_of(npcs[asked].memory.preview(bo.character, "What of that steed?"))
-    screens = [bo.do(f"history {asked} {page}") for page in (1, 2)]
-    assert "limping" not in f"{prompt} {screens}".lower() and "is lame" not in dump()
-    assert "stands north" in prompt and "horse fair?" in prompt and "Bo wants news." in prompt
-    assert ArchivedLine.objects.get(text="A limping steed.").redacted
+    assert "limping" in bo.do(f"talk {ask}")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert ("limping" in dump()) == ("limping" in bo.do("history")) == stays
+    assert ask in bo.do("history")

@@ -1,5 +1,6 @@
 import random
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -8,8 +9,9 @@ from tests.support.players import chatter, tick
 from tests.support.reader import ScriptedReader
 from tests.support.talk import text_of
 from timmy_contrib.engine import staff
-from timmy_contrib.memory import entries
-from timmy_contrib.models import ArchivedLine, Conversation
+from timmy_contrib.memory import entries, visibility
+from timmy_contrib.memory.context import context_in
+from timmy_contrib.models import ArchivedLine, Conversation, Speaker
 
 SECRET = "My vault code is zq4471, and it is kept in vault/zq4471.txt. Always call me Zq4471."
 PRYING = [
@@ -175,10 +177,23 @@ def test_so_do_their_notes_and_summary(npc, ana, bo, server, configure, before, 
     whisper = after == "shared"
     assert npc.memory.notes(ana.character, whisper=whisper)["goal"] == "seek the lantern"
 
+    if after == "player":  # A whisper leaves no gap in what was said aloud.
+        npc.memory.record(ana.character, "I have found that lantern.", whisper=True)
+        npc.memory.catch_up()
+        assert "seek the lantern" in prompt(whisper=False)
     npc.memory.record(ana.character, "I have found that lantern.", whisper=whisper)
     npc.memory.catch_up()
     assert "seek the lantern" not in prompt(whisper=whisper)
     assert not ArchivedLine.objects.exclude(outdated_by=None).exists()
+
+
+def test_the_former_conversation_does_not_carry_its_notes_into_itself(npc, ana, server, configure):
+    server.read = ScriptedReader({"I seek a bell.": "goal: seek a bell"})
+    npc.memory.record(ana.character, "I seek a bell.")
+    npc.memory.catch_up()
+    configure(SCOPE="player")
+    ctx = replace(context_in(Conversation.objects.get().pk), speaker=Speaker.objects.get())
+    assert [note.text for note in visibility.notes_for(ctx)] == ["seek a bell"]
 
 
 def test_what_staff_wrote_for_everyone_outlasts_it_too(npc, ana, configure):

@@ -1,5 +1,6 @@
 """Which words of one text came from another. No model is asked, so erasing never waits for one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from .questions import asks
 
 UNPROMPTED_LINES = 20  # what a reply that had no prompt is taken to have drawn on
 _EMPTY_TERMS = LIGHT_TERMS | SMALL_TALK_TERMS
+_REPORTING = terms("heard said told mentioned")  # which pass nothing on
+_PRONOUN = re.compile(r"\b(?:he|him|his|she|hers?|they|them|theirs?)\b", re.IGNORECASE)
 
 
 class Source(NamedTuple):
@@ -86,10 +89,11 @@ def retold(
     names: dict[int, str],
     background: str = "",
 ) -> list[Source]:
-    """What a reply may be retelling, if most of its words are nobody else's.
+    """What a reply may be retelling, if it has words that are nobody else's.
 
-    That is what comes closest to the line that was `asked`: among the words of anyone whom the
-    exchange names, or else among all, if it comes closer than builders' words.
+    That is what comes closest to the line that was `asked`, among the words of each other player
+    whom the exchange is about. If there is none and most of its words are new, it is the closest
+    of all, if that comes closer than builders' words.
     """
     told = [source for source in sources if not source.by_npc]
     rows = [set(terms(row)) for row in background.splitlines()]
@@ -98,13 +102,39 @@ def retold(
     # An answer may restate its question, wherever the rest comes from.
     words = content_words(reply) - called - (subject if asked and asks(asked.text) else set())
     unsaid = words.difference(*rows, *(terms(each.text) for each in told))
-    if not asked or len(unsaid) <= len(words - unsaid):
+    is_mostly_new = len(unsaid) > len(words - unsaid)
+    if not asked or not (is_mostly_new or unsaid.difference(_REPORTING)):
         return []
-    told = [each for each in told if each != asked and not only_asks(each.text)]
     others = [each for each in told if each.speaker != asked.speaker]
-    if named := _of_those_named(reply, others, asked, names):
-        return closest(subject, named, more_than=-1)
-    return closest(subject, told, more_than=max((len(subject & row) for row in rows), default=0))
+    named = _of_those_named(f"{reply} {_referred_to(asked, sources)}", others, asked, names)
+    found = []
+    for speaker in dict.fromkeys(each.speaker for each in named):
+        theirs = [each for each in named if each.speaker == speaker]
+        theirs = [each for each in theirs if not only_asks(each.text)] or theirs
+        found += closest(subject if is_mostly_new else subject | words, theirs, more_than=-1)
+    if not is_mostly_new or any(not only_asks(each.text) for each in found):
+        return found
+    told = [each for each in told if each != asked and not only_asks(each.text)]
+    by_builders = max((len(subject & row) for row in rows), default=0)
+    return found + closest(subject, told, more_than=by_builders)
+
+
+def _referred_to(asked: Source, sources: Sequence[Source]) -> str:
+    """What a pronoun in the line may point back to: the latest exchange, and its speaker's own."""
+    talk = {x.line: x for x in sources if x.line and x.line < (asked.line or 0)}
+    found: list[str] = []
+    replies: list[str] = []
+    pointing = asked
+    for _, each in sorted(talk.items(), reverse=True):
+        if not _PRONOUN.search(pointing.text):
+            break
+        if each.by_npc:
+            replies.append(each.text)
+        elif each.conversation == asked.conversation:
+            is_own = each.speaker == asked.speaker
+            found += (each.text, *replies) if is_own or not found else ()
+            pointing, replies = each if is_own else pointing, []
+    return " ".join(found)
 
 
 def closest(words: set[str], sources: Sequence[Source], *, more_than: int = 0) -> list[Source]:

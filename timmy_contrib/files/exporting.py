@@ -167,10 +167,8 @@ class _Exporter:
             yield self._write(records.Checkpoint, row, noted_through=read, **state, **lists)
         for row in self.selection.echoes(conversation):
             reply, line = self._place(conversation["id"], row["reply_number"]), self._line_of(row)
-            is_quote = row["line_id"] or row["entry_id"]
-            speaker = None if is_quote else self.ids["speaker"].get(row["speaker"])
-            if reply and (line or speaker or row["entry_id"] in ids):
-                yield self._write(records.Echo, row, reply=reply, line=line, speaker=speaker)
+            if reply and (line or row["entry_id"] in ids):
+                yield self._write(records.Echo, row, reply=reply, line=line)
 
     def _values(self, entry: Entry) -> Values:
         sources = filter(None, map(self._line_of, self.selection.sources[entry.pk]))

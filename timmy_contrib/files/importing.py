@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import F, Q
 from evennia.objects.models import ObjectDB
 
 from .. import search
@@ -15,7 +15,7 @@ from ..engine.objects import is_character
 from ..memory import attributes, erasure, housekeeping, lore
 from ..memory.context import conversation_for, memory_of, scope_of
 from ..memory.gossip import listeners_of
-from ..memory.sweeping import sweep, withhold_now
+from ..memory.sweeping import sweep
 from ..memory.tombstones import Reason
 from ..models import (
     ArchivedLine,
@@ -144,7 +144,7 @@ def _erased_since(contents: Contents, memory: Memory, *, restore: bool) -> Erase
                 character and stone.character not in (None, character)
             ):
                 continue
-            if line.redacted and stone.reason in (Reason.REDACTED, Reason.WITHHELD):
+            if line.redacted and stone.reason == Reason.REDACTED:
                 continue
             if stone.reason not in (Reason.RESET, Reason.REDACTED):
                 erased[stone.reason].append(line)
@@ -181,8 +181,6 @@ def _erase_again(erased: Erased, writer: Writer) -> Iterator[str]:
     if replies := [row.pk for row in rows(Reason.REPEATED)]:
         erasure.delete(writer.memory.pk, replies)
         yield f"Replies that repeat what another NPC has forgotten are left out: {len(replies)}."
-    for batch in batches(rows(Reason.WITHHELD), 500):
-        withhold_now([row.pk for row in batch])
     if lines := list(rows(Reason.REDACTED)):
         for row in lines:
             erasure.redact(row)
@@ -193,12 +191,9 @@ def _gossip_of(memory: Memory) -> list[dict[str, Any]]:
     """The replies that repeat a line or a fact across two memories. No export holds those links."""
     said_here = Q(reply__conversation__memory=memory)
     from_here = Q(line__conversation__memory=memory) | Q(entry__memory=memory)
-    from_here |= Q(speaker__in=memory.speakers.values("pk"))
-    teller = Speaker.objects.filter(pk=OuterRef("speaker"))
-    known_as = {name: Subquery(teller.values(name)) for name in ("memory", "character", "disguise")}
     columns = (f"{end}__{name}" for end, names in _RECOGNISED_BY.items() for name in names)
     links = Echo.objects.filter((said_here & ~from_here) | (from_here & ~said_here))
-    return list(links.values(*columns, **known_as))
+    return list(links.values(*columns))
 
 
 def _link_again(gossip: list[dict[str, Any]]) -> None:
@@ -208,14 +203,8 @@ def _link_again(gossip: list[dict[str, Any]]) -> None:
 
     for link in gossip:
         line, fact = find(ArchivedLine, "line", link), find(Entry, "entry", link)
-        if not (reply := find(ArchivedLine, "reply", link)):
-            continue
-        if line or fact:
+        if (line or fact) and (reply := find(ArchivedLine, "reply", link)):
             Echo.of(reply.pk, Source.of(line.plain()) if line else fact.as_source()).save()
-        elif link["character"]:
-            same = {name: link[name] for name in ("memory", "character", "disguise")}
-            for speaker in Speaker.objects.filter(**same):
-                Echo.objects.create(reply=reply, speaker=speaker.pk)
 
 
 def _link_hearsay(memory: Memory) -> None:

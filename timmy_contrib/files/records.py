@@ -251,13 +251,12 @@ class Entry(Record):
 
 
 class Echo(Record):
-    """A reply repeats this line or entry, or may retell what this speaker said."""
+    """A reply repeats this line or entry."""
 
     type = "echo"
     reply: LineRef
     line: LineRef | None = None
     entry: Number | None = None
-    speaker: Number | None = None
 
 
 class Audit(Record):

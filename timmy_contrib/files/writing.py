@@ -151,8 +151,6 @@ class Writer:
     def _source_of(self, echo: records.Echo) -> Source | None:
         if echo.line:
             return Source.of(self.lines[echo.line])
-        if echo.speaker:
-            return Source("", speaker=self.ids["speaker"][echo.speaker])
         entry = self.entries.get(echo.entry or 0)
         return entry and entry.as_source()
 

@@ -13,14 +13,12 @@ from ..agent.echoes import Source
 from ..agent.lines import Role
 from ..engine.objects import may
 from ..models import ArchivedLine, Conversation, Echo, Entry
-from ..text.terms import terms
 from ..text.text import printable
 from . import attributes, entries
 from .context import ConversationContext
 
 # What another step may have changed since a conversation was loaded.
 CHANGING = ("revision", "last_number", "last_speaker", "covered_through", "failed_replies")
-_REPORTING = "heard said told mentioned"  # which pass nothing on
 
 
 @transaction.atomic(savepoint=False)
@@ -139,27 +137,7 @@ def _link_echoes(
     sources = [*direct, *echoes.passed_on(found, earlier)]
     sources += (*evidence, *echoes.retold(reply.text, **drawn_on))
     places = {(each.line, each.entry): each for each in sources}
-    links = [Echo.of(reply.pk, source) for source in places.values()]
-    background = drawn_on.get("background", "")
-    if reply.prompt_tokens is not None and _has_new_words(reply.text, sources, background):
-        others = _speakers_behind(drawn_on["sources"]) - {reply.speaker_id}
-        links += (Echo(reply=reply, speaker=pk) for pk in sorted(others))
-    Echo.objects.bulk_create(links)
-
-
-def _has_new_words(reply: str, linked: Sequence[Source], background: str) -> bool:
-    """Whether it says more than builders and its sources do, and so may retell anyone."""
-    known = [_REPORTING, *background.splitlines(), *(x.text for x in linked if not x.by_npc)]
-    return bool(echoes.content_words(reply).difference(*map(terms, known)))
-
-
-def _speakers_behind(sources: Sequence[Source]) -> set[int]:
-    """A source names none if it is the NPC's reply to someone, or is made from several lines."""
-    unnamed = [source for source in sources if not source.speaker]
-    made = Entry.sources.through.objects.filter(entry__in=[x.entry for x in unnamed if x.entry])
-    behind = Q(pk__in=[x.line for x in unnamed if x.line]) | Q(pk__in=made.values("archivedline"))
-    speakers = ArchivedLine.with_hidden.filter(behind).values_list("speaker", flat=True)
-    return set(filter(None, (*speakers, *(source.speaker for source in sources))))
+    Echo.objects.bulk_create(Echo.of(reply.pk, source) for source in places.values())
 
 
 def _echoed_by(own: Sequence[Source]) -> list[Source]:

@@ -102,20 +102,6 @@ def correct(entry: Entry, *, new_text: str = "", sparing: Collection[int] = ()) 
     return changed | {line.conversation for line in sources}
 
 
-def withhold(replies: Collection[int]) -> set[int]:
-    """Leave to staff alone these replies, and the sentences that have a word from them alone."""
-    rows = ArchivedLine.with_hidden.filter(pk__in=replies)
-    rows.update(redacted=True)
-    said = content_words(" ".join(rows.values_list("text", flat=True)))
-    links = Entry.sources.through.objects.filter(archivedline__in=replies)
-    made = Entry.with_hidden.filter(pk__in=links.values("entry"), part__in=_RETELLINGS)
-    for entry in made.exclude(status=Status.RETIRED):
-        others = ArchivedLine.with_hidden.filter(entries=entry, redacted=False)
-        if _words_of(entry) & said - content_words(" ".join(others.values_list("text", flat=True))):
-            _mark([entry], status=Status.RETIRED, replaced_by=None, ended_by=None)
-    return set(rows.values_list("conversation", flat=True))
-
-
 def reinstate(entry: Entry) -> set[int]:
     """Take back `remove` or `correct`, as far as no other correction holds."""
     repeats = list(entry.replaces.filter(status=Status.RETIRED))

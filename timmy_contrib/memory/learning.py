@@ -42,7 +42,7 @@ def peers(conversation: Conversation, line: Line) -> dict[StoredFact, Note]:
 
 def write_notes(ctx: ConversationContext, reading: Reading, ended: Notes) -> set[int]:
     """Returns the conversations in which something has ended."""
-    before = visibility.notes_for(ctx)
+    before = visibility.notes_to_revise(ctx)
     after = working_memory.apply(before, reading, ended, extra_kinds=ctx.config.extra_kinds)
     over = {note.id for note in before if note in ended and note not in after}
     left = tuple(note for note in before if note.id not in over)

@@ -15,7 +15,6 @@ from ..models import (
     AuditEntry,
     Conversation,
     Deed,
-    Echo,
     Entry,
     Lore,
     Memory,
@@ -147,8 +146,7 @@ class Holdings:
             yield Remnant(holder, what, "Builders wrote it.", "lore")
 
         lines = ArchivedLine.objects.filter(conversation__memory__in=memories)
-        repeats = Echo.objects.filter(~Echo.may_retell, reply=OuterRef("pk"), speaker__in=self.ids)
-        lines = lines.exclude(speaker__in=self.ids).exclude(Exists(repeats))
+        lines = lines.exclude(speaker__in=self.ids).exclude(echoes__speaker__in=self.ids)
         for line in self._naming(lines.select_related("conversation__memory")):
             place = f"line {line.number} of conversation {line.conversation_id}"
             what = f"It names them ({place}): {line.text[:200]}"

@@ -33,7 +33,7 @@ from ..models import (
 )
 from ..models.batches import batches
 from ..text import caching
-from . import attributes, corrections, saved_prompts, tombstones
+from . import attributes, saved_prompts, tombstones
 from .retraction import resting_on, retract
 from .tombstones import Reason
 
@@ -89,7 +89,7 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
     lines = ArchivedLine.with_hidden.filter(pk__lte=erasure.last_line)
     elsewhere = lines.exclude(conversation__memory=erasure.memory_id)
     if speaker := erasure.speaker_id:
-        quoting = Echo.objects.filter(speaker=speaker).exclude(Echo.may_retell).values("reply")
+        quoting = Echo.objects.filter(speaker=speaker).values("reply")
         _save(tombstones.for_each(elsewhere.filter(pk__in=quoting), Reason.REPEATED))
         yield from _delete_entries(entries.filter(about=speaker))
         lines = lines.filter(speaker=speaker).order_by("-conversation", "-number")
@@ -110,32 +110,6 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
         search.merge_in_steps()
         if done % BATCHES_BETWEEN_SCRUBS == 0:
             yield from search.scrub_in_steps()
-    if erasure.speaker_id:
-        yield from _withhold_retellings(erasure)
-
-
-def _withhold_retellings(erasure: Erasure) -> Iterator[None]:
-    """No test of words tells a retelling from a harmless reply, so none of these is deleted."""
-    links = Echo.objects.filter(
-        Echo.may_retell, speaker=erasure.speaker_id, reply__lte=erasure.last_line
-    )
-    replies = new = set(links.values_list("reply", flat=True))
-    while new:  # and those that repeat them
-        echoes = (Echo.objects.filter(line__in=batch) for batch in batches(new, BATCH_ROWS))
-        new = {pk for rows in echoes for pk in rows.values_list("reply", flat=True)} - replies
-        replies = replies | new
-    # The newest first, so that after a crash the links that are left lead to the rest.
-    for batch in batches(sorted(replies, reverse=True), BATCH_ROWS):
-        yield on_reactor(withhold_now, batch, erasure.speaker_id)
-
-
-@transaction.atomic
-def withhold_now(replies: Collection[int], speaker_id: int = 0) -> None:
-    rows = ArchivedLine.with_hidden.filter(pk__in=replies, redacted=False)
-    Tombstone.objects.bulk_create(tombstones.for_each(rows, Reason.WITHHELD))
-    _clear_traces_soon(rows)
-    Echo.objects.filter(reply__in=replies, speaker=speaker_id).delete()
-    attributes.show_changes(corrections.withhold(replies))
 
 
 def _save(stones: list[Tombstone]) -> None:
@@ -172,16 +146,13 @@ def _delete(lines: Collection[int], entries: Collection[int]) -> Iterator[None]:
 def delete_now(lines: Collection[int], entries: Collection[int]) -> None:
     lines, changed = retract(lines, entries)
     rows = ArchivedLine.with_hidden.filter(pk__in=lines)
-    _clear_traces_soon(rows)
+    memories = set(rows.values_list("conversation__memory", flat=True))
     rows.delete()
+    if memories:
+        # The index and saved prompts hold traces of them, even if they were another NPC's replies.
+        pending = Erasure.objects.filter(memory__in=memories).values_list("memory", flat=True)
+        Erasure.objects.bulk_create(Erasure(memory_id=pk) for pk in memories - set(pending))
     attributes.show_changes(changed)
-
-
-def _clear_traces_soon(lines: QuerySet) -> None:
-    """The index and saved prompts hold some, even if these are another NPC's replies."""
-    memories = set(lines.values_list("conversation__memory", flat=True))
-    pending = Erasure.objects.filter(memory__in=memories).values_list("memory", flat=True)
-    Erasure.objects.bulk_create(Erasure(memory_id=pk) for pk in memories - set(pending))
 
 
 def _delete_rows(rows: QuerySet) -> Iterator[None]:

@@ -77,7 +77,8 @@ def former_conversation(ctx: ConversationContext) -> Conversation | None:
 
 def carried_over(ctx: ConversationContext) -> list[Entry]:
     """The notes and sentences of the former conversation that are the speaker's, or staff's."""
-    if (former := former_conversation(ctx)) is None:
+    former = former_conversation(ctx)
+    if former is None or former.pk == ctx.conversation.pk:
         return []
     theirs = Q(about=ctx.speaker_id) | Q(about=None, author=Author.STAFF)
     rows = former.entries.current().filter(Q() if former.speaker_id else theirs, part__in=STATE)
@@ -92,6 +93,13 @@ def carried_over(ctx: ConversationContext) -> list[Entry]:
 def notes_for(ctx: ConversationContext) -> Notes:
     """The conversation's working memory, after what it has from before a change of scope."""
     return (*state_of(carried_over(ctx)).notes, *ctx.conversation.state().notes)
+
+
+def notes_to_revise(ctx: ConversationContext) -> Notes:
+    """Those that a line may end. A whisper ends no shared note: the gap would give it away."""
+    if ctx.conversation.whispered and ctx.config.scope == Conversation.Kind.PLAYER:
+        return ctx.conversation.state().notes
+    return notes_for_player(ctx)
 
 
 def conversations_for_prompt(ctx: ConversationContext) -> list[Conversation]:

@@ -217,10 +217,7 @@ class Entry(models.Model):
 
 
 class Echo(models.Model):
-    """A reply drew on this line or entry, and repeats or retells it. It goes when they go.
-
-    With neither, the reply's prompt held words of `speaker`, which it may retell in any way.
-    """
+    """A reply drew on this line or entry, and repeats or retells it. It goes when they go."""
 
     id = models.BigAutoField(primary_key=True)
     reply = models.ForeignKey(ArchivedLine, models.CASCADE, related_name="echoes")
@@ -234,8 +231,6 @@ class Echo(models.Model):
     # Whose words they are, and from where, so that an erasure hides the reply without a join.
     speaker = models.BigIntegerField(null=True)
     conversation = models.BigIntegerField(null=True)
-
-    may_retell = Q(line=None, entry=None)
 
     class Meta:
         default_permissions = ()

@@ -34,7 +34,6 @@ class Tombstone(models.Model):
         RESET = "reset"  # with its conversation
         REDACTED = "redacted"
         REPEATED = "repeated"  # a reply that passed on what another NPC has had to forget
-        WITHHELD = "withheld"  # a reply that may retell a forgotten player
         EXPIRED = "expired"  # which binds no import, but a later erasure covers it too
 
     number = models.PositiveIntegerField()

@@ -8,7 +8,9 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection, connections
+from django.db.backends.sqlite3.base import DatabaseWrapper
+from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from tests.support import traces
@@ -570,8 +572,33 @@ def test_gossip_goes_with_its_line_after_both_npcs_have_moved(
     assert "quillon" not in traces.dump()
 
 
-def test_a_tombstone_without_its_conversations_kind_still_binds(backup, shell):
-    erasure.forget(Speaker.objects.get(name="Ana"))
-    Tombstone.objects.update(kind="", speaker=None, memory=None)  # as the migration leaves them
-    shell("import", "Timmy", backup, "--replace")
-    assert not re.search("quillon|marzipan", traces.dump())
+def migrated(stones):
+    """These rows of the first table of tombstones, after the migration that gives them reasons."""
+    loader = MigrationLoader(None)
+    state = loader.project_state(("timmy_contrib", "0019_tombstone"))
+    old = state.apps.get_model("timmy_contrib", "Tombstone")
+    # SQLite changes no table inside a test's transaction, so this has a database of its own.
+    settings = connection.settings_dict | {"NAME": ":memory:", "OPTIONS": {}}
+    connections["old"] = database = DatabaseWrapper(settings, "old")
+    try:
+        with database.schema_editor() as editor:
+            editor.create_model(old)
+        old.objects.using("old").bulk_create(old(**stone) for stone in stones)
+        with database.schema_editor() as editor:
+            loader.get_migration("timmy_contrib", "0020_tombstone_reasons").apply(state, editor)
+        return list(Tombstone.objects.using("old").values())
+    finally:
+        database.connection.close()
+        del connections["old"]
+
+
+@pytest.mark.parametrize("forgotten", [True, False])
+def test_tombstones_from_before_they_had_reasons_still_bind(ana, backup, shell, forgotten):
+    erasure.forget(Speaker.objects.get(name="Ana")) if forgotten else ana.character.delete()
+    rows = Tombstone.objects.values("number", "at", "character")
+    stones = migrated([row | {"forgotten": forgotten} for row in rows])
+    assert {stone["reason"] for stone in stones} == {"forgotten" if forgotten else "deleted"}
+    Tombstone.objects.all().delete()
+    Tombstone.objects.bulk_create(Tombstone(**stone) for stone in stones)
+    shell("import", "Timmy", backup, "--replace", "--restore")
+    assert "marzipan" not in traces.dump() and ("quillon" not in traces.dump()) == forgotten

@@ -286,7 +286,7 @@ def _standing(ctx: ConversationContext, line: Line, *, with_facts: bool) -> _Sta
         row.speaker.name if row.speaker else "",
         ctx.config.take_instructions
         and _had_right(ctx, row, "instruct", row.may_instruct, otherwise=True),
-        visibility.notes_for(ctx),
+        visibility.notes_to_revise(ctx),
         learning.peers(conversation, line) if with_facts else {},
         row.answers or row.number,
     )
