@@ -259,3 +259,25 @@ def test_a_reply_that_retells_a_line_in_other_words_goes_with_it(npc, ana, bo, s
     assert "limping" in bo.do(f"talk {ask}")
     erasure.forget(Speaker.objects.get(name="Ana"))
     assert "limping" not in dump() and "stands north" in dump()
+
+
+@pytest.mark.parametrize(
+    ("before", "ask", "stays"),
+    [
+        ({"Do you know Ana?": "Yes."}, "what does she ride?", False),
+        ({"Who was here?": "Ana."}, "what does she ride?", False),
+        ({"Do you know Ana?": "Yes.", "Is she well?": "Yes."}, "what does she ride?", False),
+        ({"Do you know Ana?": "Yes."}, "what does the miller ride?", True),
+        ({"Do you know Ana?": "Yes.", "Who mills here?": "Meg."}, "what does she ride?", True),
+    ],
+)
+def test_so_does_one_that_a_pronoun_ties_to_the_player(npc, ana, bo, server, before, ask, stays):
+    npc.memory.record(ana.character, "My horse is lame.")
+    for question, answer in before.items():
+        npc.memory.record(bo.character, question)
+        npc.memory.record(npc, answer, to=bo.character)
+    server.respond = "A limping steed."
+    assert "limping" in bo.do(f"talk {ask}")
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert ("limping" in dump()) == ("limping" in bo.do("history")) == stays
+    assert ask in bo.do("history")

@@ -4,10 +4,14 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection, connections
+from django.db.backends.sqlite3.base import DatabaseWrapper
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 
 from tests.support import traces
 from tests.support.players import chatter
@@ -17,7 +21,16 @@ from timmy_contrib import files
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.files import writing
 from timmy_contrib.memory import erasure, lore, players
-from timmy_contrib.models import ArchivedLine, Checkpoint, Conversation, Deed, Lore, Memory, Speaker
+from timmy_contrib.models import (
+    ArchivedLine,
+    Checkpoint,
+    Conversation,
+    Deed,
+    Lore,
+    Memory,
+    Speaker,
+    Tombstone,
+)
 
 # Written by the releases. They are never edited: whatever they hold must always open.
 V1 = Path(__file__).with_name("memory-v1.jsonl")
@@ -427,6 +440,95 @@ def test_nor_the_whispers_of_a_deleted_character(ana, backup, shell):
     assert "marzipan" not in traces.dump() and "quillon" in traces.dump()
 
 
+def shown(name="Timmy"):
+    lines = ArchivedLine.objects.filter(conversation__memory__name=name).shown()
+    return " ".join(lines.values_list("text", flat=True))
+
+
+BY_STAFF = {
+    "reset": lambda: erasure.reset(Conversation.objects.get(kind="shared", memory__name="Timmy")),
+    "redacted": lambda: erasure.redact(
+        ArchivedLine.objects.get(text="My horse is Quillon.", conversation__memory__name="Timmy")
+    ),
+}
+
+
+@pytest.mark.parametrize("into", ["Timmy", "Heir"])
+@pytest.mark.parametrize("how", BY_STAFF)
+def test_nor_what_staff_erased_unless_they_ask(make_npc, backup, shell, how, into):
+    make_npc("Heir")
+    BY_STAFF[how]()
+    report = shell("import", into, backup, "--replace")
+    assert f"been {how} since" in report and "--restore" in report
+    assert "Quillon" not in shown(into) and "marzipan" in shown(into)
+    assert ("barley" in shown(into)) == (how == "redacted")
+    for options in (["--restore"], []):  # What was restored stays so.
+        assert "since" not in shell("import", into, backup, "--replace", *options)
+        assert "Quillon" in shown(into) and "barley" in shown(into)
+
+
+@pytest.mark.parametrize("how", BY_STAFF)
+def test_a_restore_does_not_undo_forgetting(backup, shell, how):
+    BY_STAFF[how]()
+    erasure.reset(Conversation.objects.get(kind="whisper"))
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    shell("import", "Timmy", backup, "--replace", "--restore")
+    assert not re.search("quillon|marzipan", traces.dump()) and "barley" in shown()
+
+
+def test_resetting_a_copy_does_not_reach_the_original(make_npc, backup, shell):
+    make_npc("Heir")
+    shell("import", "Heir", backup)
+    erasure.reset(Conversation.objects.get(kind="shared", memory__name="Heir"))
+    shell("import", "Timmy", backup, "--replace")
+    assert "Quillon" in shown()
+
+
+@pytest.fixture
+def expired(backup, configure, monkeypatch):
+    later = timezone.now() + timedelta(days=40)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    configure(RETENTION_DAYS=30)
+    erasure.expire_old_lines()
+    configure(RETENTION_DAYS=None)
+    assert not shown()
+    return backup
+
+
+@pytest.mark.parametrize("talks_again", [False, True])
+def test_forgetting_covers_the_lines_that_had_expired(npc, ana, expired, shell, talks_again):
+    if talks_again:
+        npc.memory.record(ana.character, "I am back.")
+    ana.do("recall/forget")
+    assert "forgotten it all" in ana.do("yes")
+    shell("import", "Timmy", expired, "--replace")
+    assert not re.search("quillon|marzipan", traces.dump()) and "barley" in shown()
+
+
+def test_so_do_a_reset_and_a_deletion(ana, expired, shell):
+    BY_STAFF["reset"]()
+    ana.character.delete()
+    shell("import", "Timmy", expired, "--replace")
+    assert not shown()
+    shell("import", "Timmy", expired, "--replace", "--restore")
+    assert shown() == "My horse is Quillon. I sell barley."
+
+
+@pytest.mark.parametrize("how", ["forgotten", *BY_STAFF])
+def test_an_import_does_not_bring_back_gossip_on_what_was_erased(
+    npc, make_npc, ana, bo, server, shell, tmp_path, how
+):
+    npc.db.gossip_circles = make_npc("Guard").db.gossip_circles = ["town"]
+    npc.memory.record(ana.character, "My horse is Quillon.")
+    server.respond = "She rides Quillon."
+    bo.do("talk guard = what is Ana's horse called?")
+    shell("export", "Guard", tmp_path / "guard")
+    BY_STAFF.get(how, lambda: erasure.forget(Speaker.objects.get(name="Ana")))()
+    shell("import", "Guard", tmp_path / "guard", "--replace")
+    assert shown("Guard") == "what is Ana's horse called?"
+    assert how != "forgotten" or "quillon" not in traces.dump()
+
+
 def test_what_was_said_after_forgetting_or_to_another_npc_is_imported(
     npc, make_npc, ana, backup, shell
 ):
@@ -468,3 +570,35 @@ def test_gossip_goes_with_its_line_after_both_npcs_have_moved(
     assert ArchivedLine.objects.filter(text__contains="Quillon").count() == 2
     erasure.forget(Speaker.objects.get(name="Ana"))
     assert "quillon" not in traces.dump()
+
+
+def migrated(stones):
+    """These rows of the first table of tombstones, after the migration that gives them reasons."""
+    loader = MigrationLoader(None)
+    state = loader.project_state(("timmy_contrib", "0019_tombstone"))
+    old = state.apps.get_model("timmy_contrib", "Tombstone")
+    # SQLite changes no table inside a test's transaction, so this has a database of its own.
+    settings = connection.settings_dict | {"NAME": ":memory:", "OPTIONS": {}}
+    connections["old"] = database = DatabaseWrapper(settings, "old")
+    try:
+        with database.schema_editor() as editor:
+            editor.create_model(old)
+        old.objects.using("old").bulk_create(old(**stone) for stone in stones)
+        with database.schema_editor() as editor:
+            loader.get_migration("timmy_contrib", "0020_tombstone_reasons").apply(state, editor)
+        return list(Tombstone.objects.using("old").values())
+    finally:
+        database.connection.close()
+        del connections["old"]
+
+
+@pytest.mark.parametrize("forgotten", [True, False])
+def test_tombstones_from_before_they_had_reasons_still_bind(ana, backup, shell, forgotten):
+    erasure.forget(Speaker.objects.get(name="Ana")) if forgotten else ana.character.delete()
+    rows = Tombstone.objects.values("number", "at", "character")
+    stones = migrated([row | {"forgotten": forgotten} for row in rows])
+    assert {stone["reason"] for stone in stones} == {"forgotten" if forgotten else "deleted"}
+    Tombstone.objects.all().delete()
+    Tombstone.objects.bulk_create(Tombstone(**stone) for stone in stones)
+    shell("import", "Timmy", backup, "--replace", "--restore")
+    assert "marzipan" not in traces.dump() and ("quillon" not in traces.dump()) == forgotten
