@@ -28,6 +28,7 @@ TYPING_SECONDS = 7
 CROWD_SECONDS = 150
 PATIENCE_SECONDS = 600
 FACT = "by the way, i keep bees for a living"
+METER = "from benchmarks.support import meter"
 
 DEMO = Demo.load()
 
@@ -87,6 +88,7 @@ def summed_up(waits: list[float]) -> str:
 
 def visit(admin: Telnet) -> None:
     add_cottage(admin, "Hesta")
+    admin.ask(f"py {METER}; meter.start()")
     player, waits = new_player("Nessa"), defaultdict[bool, list[float]](list)
     for row in VISIT:
         npc, is_speech, text = row.partition(": ")
@@ -102,6 +104,9 @@ def visit(admin: Telnet) -> None:
         print("\n".join(x for x in heard if "not available" not in x) if is_speech else f"> {row}")
     print("Without tools:", summed_up(waits[False]))
     print("With tools:", summed_up(waits[True]))
+    print("All:", summed_up(waits[False] + waits[True]))
+    admin.send(f"py {METER}; me.msg(meter.report())")
+    print(admin.expect(re.compile(r"Tokens read.*\n")).strip().rpartition("\n")[2])
 
 
 def talkers(admin: Telnet, number: int) -> Iterator[tuple[Telnet, str]]:

@@ -98,7 +98,7 @@ def test_the_players_language_is_named(text, expected):
 
 @pytest.mark.parametrize("text", ["How do I sort my list?", "What should I do with my sword?"])
 def test_what_may_ask_for_advice_is_never_denied_outright(text):
-    assert lead_in(text) in (wording.new_line, wording.answer_maybe.format(name="Ana"))
+    assert lead_in(text) == wording.new_line
 
 
 def test_an_npc_with_tools_may_find_the_answer_out():

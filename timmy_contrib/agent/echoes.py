@@ -1,10 +1,10 @@
 """Which words of one text came from another. No model is asked, so erasing never waits for one."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..text import cues
 from ..text.sentences import only_asks
 from ..text.terms import LIGHT_TERMS, SMALL_TALK_TERMS, terms
 from .lines import Line, Role
@@ -14,7 +14,6 @@ from .questions import asks
 UNPROMPTED_LINES = 20  # what a reply that had no prompt is taken to have drawn on
 _EMPTY_TERMS = LIGHT_TERMS | SMALL_TALK_TERMS
 _REPORTING = terms("heard said told mentioned")  # which pass nothing on
-_PRONOUN = re.compile(r"\b(?:he|him|his|she|hers?|they|them|theirs?)\b", re.IGNORECASE)
 
 
 class Source(NamedTuple):
@@ -126,7 +125,7 @@ def _referred_to(asked: Source, sources: Sequence[Source]) -> str:
     replies: list[str] = []
     pointing = asked
     for _, each in sorted(talk.items(), reverse=True):
-        if not _PRONOUN.search(pointing.text):
+        if not cues.THIRD_PERSON.search(pointing.text):
             break
         if each.by_npc:
             replies.append(each.text)

@@ -112,7 +112,7 @@ def _lines(snapshot: Snapshot) -> Iterator[Passage]:
             line, text = found.line, in_character(found.said)
             # Of short messages in a row, one may mean nothing without the last.
             leans_on = earlier.get(found) if len(terms(text)) <= FRAGMENT_TERMS else None
-            if line.role is Role.PLAYER and cues.POINTING_BACK.match(text):
+            if line.role is Role.PLAYER and cues.THIRD_PERSON.match(text):
                 # The NPC's reply may stand between the two.
                 places = ((line.conversation, line.speaker, line.number - n) for n in (1, 2))
                 leans_on = next(filter(None, map(by_place.get, places)), leans_on)

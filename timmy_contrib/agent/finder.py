@@ -71,7 +71,7 @@ class Finder:
                 ranked = self._ranked(snapshot, passages)
                 if (found := self._all_marked(ranked, snapshot)).answer or not retry:
                     return found
-                passages = self._nearest(ranked[0][0], passages)
+                passages = self._nearest(snapshot, passages)
         found = self._ask_chat_model(snapshot, passages)
         return found if found.answer else Finding(Verdict.UNTOLD)
 
@@ -106,6 +106,10 @@ class Finder:
         [(question, candidates), *others] = ranked
         if topic is Topic.OTHER and _is_about_own_thing(line.text, candidates, snapshot):
             topic, passages = Topic.PLAYER, passages + background_of(snapshot)
+        elif topic is Topic.OTHER and questions.asks(line.text) and not others:
+            # The search gives many lines in case it tests the memory. Here they would be noise.
+            candidates = [x for x in candidates if x.shared or x.passage.origin is not Origin.LINE]
+            ranked = [(question, candidates)]
         most = max(1, (MOST_OTHERWISE if topic is Topic.OTHER else MOST_FOR_MEMORY) // len(ranked))
         best = tuple(passage for _, each in ranked for passage in _best_few(each)[:most])
         if others:
@@ -129,17 +133,30 @@ class Finder:
             return replace(marked, passages=best)
         elif marked.answer and (has_all or is_trusted):
             return Finding(Verdict.OPEN, marked.answer, best)
-        found = self._from_memory(snapshot, self._nearest(question, passages), topic)
+        found = self._from_memory(snapshot, self._nearest(snapshot, passages), topic)
         return found or Finding(Verdict.OPEN, marked.answer, best)
 
-    def _nearest(self, question: str, passages: Sequence[Passage]) -> list[Passage]:
+    def _nearest(self, snapshot: Snapshot, passages: Sequence[Passage]) -> list[Passage]:
         """For the chat model. What the reranker missed was told in other words, and embeddings
         see that better."""
-        assert self.small is not None
-        distinct = list({each.text: each for each in reversed(passages)}.values())
-        texts = [question, *(f"{each.follows} {each.text}" for each in distinct)]
-        vectors = np.array([self.small.vector(text) for text in texts])
-        cosines = vectors[1:] @ vectors[0] / np.linalg.norm(vectors[1:], axis=1).clip(1e-9)
+        assert self.small is not None and snapshot.line is not None
+        said = [set(terms(each.text)) for each in passages if each.origin is Origin.LINE]
+        followed = {each.follows for each in passages}
+
+        def is_copy(passage: Passage) -> bool:
+            own = set(terms(passage.text)) - set(terms(passage.lead))
+            is_noted = passage.origin is Origin.ENTRY and any(
+                2 * len(own & x) >= len(own) for x in said
+            )
+            return is_noted or (passage.text in followed and not passage.follows)
+
+        distinct = list({x.text: x for x in reversed(passages) if not is_copy(x)}.values())
+        # With what it follows up and without, since an "it" need not point back at all.
+        asked = (snapshot.line.text, " ".join(snapshot.questions))
+        texts = [*asked, *(f"{each.follows} {each.text}" for each in distinct)]
+        vectors = np.array([self.small.vector(text) for text in texts], dtype=float)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+        cosines = (vectors[2:] @ vectors[:2].T).max(axis=1)
         return [distinct[at] for at in np.argsort(-cosines, kind="stable")[:MOST_FOR_CHAT_MODEL]]
 
     def _can_check(self, found: Finding) -> bool:
@@ -371,7 +388,9 @@ def _is_about_own_thing(text: str, ranked: Sequence[_Candidate], snapshot: Snaps
     if not (is_fact and best and best.speaker == snapshot.speaker):
         return False
     is_named = not set(terms(text)).isdisjoint(terms(" ".join(names(best.text))))
-    return best.origin in (Origin.LINE, Origin.ENTRY) and (is_named or is_personal(best.text))
+    return best.origin is Origin.ENTRY or (
+        best.origin is Origin.LINE and (is_named or is_personal(best.text))
+    )
 
 
 def _last_word(close: Sequence[_Candidate], snapshot: Snapshot) -> _Candidate:

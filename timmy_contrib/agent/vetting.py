@@ -15,9 +15,9 @@ from .asking import Asker, Question
 from .chat import SmallModels
 from .check import Claim, supported
 from .evidence import sources_of
-from .lines import FAILED, Line, in_quotes
+from .lines import FAILED, Line, Role, in_quotes
 from .notes import MAX_NOTE_CHARS
-from .prompt import Prompt
+from .prompt import BACKGROUND_PARTS, Prompt
 from .recall.index import possessions
 from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Origin, Snapshot, Topic, Verdict
@@ -135,6 +135,8 @@ class Vetting:
             return self._names_the_listener(piece)
         if self._only_repeats_a_source(piece):
             return False
+        if self._borrows_a_name(piece):
+            return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
         if is_own or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
@@ -146,6 +148,13 @@ class Vetting:
             is_advice = is_advice and not self._said_in(piece).isdisjoint(terms(self._line.text))
             return self._is_mostly_yours(piece) and not is_advice
         return self._odds(piece, Act.YOURS) >= POSSIBLE
+
+    def _borrows_a_name(self, piece: str) -> bool:
+        """Whether it has a name that the NPC knows only from players, as of their kin or home."""
+        parts = (part.text for part in self.prompt.parts if part.name in BACKGROUND_PARTS)
+        known = " ".join([*parts, *self.snapshot.names.values(), self._line.name])
+        told = " ".join(x.text for x in (self._line, *self._sources) if x.role is Role.PLAYER)
+        return any(holds(told, name) and not holds(known, name) for name in names(piece))
 
     def _is_mostly_yours(self, piece: str) -> bool:
         return next(iter(acts(piece, self.small))) is Act.YOURS

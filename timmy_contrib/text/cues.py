@@ -54,6 +54,7 @@ POINTING_BACK = cue(
     он она оно они его её ее ему ей их него неё там это ^а ^и""",
     "它 他 她 那 呢",
 )
+THIRD_PERSON = cue("he's she's they're he him his she hers? they them theirs?")
 CONTINUING = cue("^and ^what~about ^how~about ^а ^и", "呢")
 PLEASANTRY = cue("how how's up you there ok okay right дела", "好")
 POSSESSED = re.compile(r"\b(?:my|мо[йяеёию]|моего|моей) (\w+(?: \w+)?)|我的(\w\w?)", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ...text.cues import ME
+from ...text.cues import FIRST_PERSON, ME
 from ...text.terms import is_small_talk, terms
 from ...text.thesaurus import GROUPS_ASKED
 from ..lines import Role
@@ -43,7 +43,8 @@ def eligible(
     if intent.need is not Need.QUESTION:
         recent = {line.id for line in query.previous}
         return [b for b in useful if _strong(b, intent, pool) and b.lines[-1].id not in recent]
-    is_wanted = wide and intent.own  # It may be asked in none of the words that it was told in.
+    # It may be asked in none of the words that it was told in.
+    is_wanted = wide and (intent.own or FIRST_PERSON.search(query.text) or ME.search(query.text))
     return (
         useful if is_wanted or any(_bears_on(b, intent, pool, features[b]) for b in useful) else []
     )
