@@ -135,9 +135,16 @@ def test_words_that_a_tool_takes_are_asked_about_though_they_request_nothing(sho
 
 def test_of_a_list_that_runs_on_only_the_first_call_counts(shop, ana, model, configure):
     configure(MAX_STEPS=2)
-    model.answers["chooser"] = 'unlock("open"); unlock("door")'
-    ana.do("talk open the door")
+    model.answers["chooser"] = 'unlock("open"); unlock("door"); unlock("gate")'
+    ana.do("talk open the door and the gate")
     assert ArchivedLine.objects.filter(role="tool").count() == 1
+
+
+def test_an_order_may_use_every_step(shop, ana, model, configure):
+    configure(MAX_STEPS=2)
+    model.answers["chooser"] = 'unlock("door"); unlock("gate")'
+    ana.do("talk open the door and the gate")
+    assert ArchivedLine.objects.filter(role="tool").count() == 2
 
 
 def test_a_thing_that_pads_an_order_is_left_out(shop, ana, model):

@@ -319,12 +319,43 @@ def test_a_question_or_a_claim_leaves_no_fact_and_no_summary(npc, ana, server, c
     assert "tanner" in summarised and "weaving" not in summarised and "cloak" not in summarised
 
 
+LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
+
+
+@pytest.mark.parametrize("question", ["what is my horse called?", "what is my mount called?"])
+def test_an_answer_that_its_source_does_not_show_is_not_given(npc, ana, server, small, question):
+    server.routes = LLAMA_CPP
+    npc.memory.record(ana.character, HORSE)
+    server.read.finds, server.respond = "Biscuit", "It is Biscuit."
+    server.read.false = ["Answer: Biscuit"]
+    assert WORDS.plain_unknown in ana.do(f"talk {question}")
+    server.read.false = []
+    assert "It is Biscuit." in ana.do(f"talk {question}")
+
+
+def test_a_line_that_opens_with_a_pronoun_is_read_with_the_one_before(npc, ana, server, small):
+    server.routes = LLAMA_CPP
+    ana.do("talk my uncle Pell came with me")
+    ana.do("talk he is a cooper")
+    ana.do("talk what is my uncle's trade?")
+    assert any("Pell came with me / he is a cooper" in text_of(each) for each in server.readings)
+
+
+def test_a_sentence_that_borrows_a_players_name_for_a_thing_is_checked(npc, ana, server, small):
+    server.routes = LLAMA_CPP
+    ana.do("talk I walked here from Tarnwick")
+    server.respond, server.read.false = "I live alone. My folk farm near Tarnwick.", ["folk"]
+    reply = ana.do("talk do you have any family?")
+    assert "I live alone." in reply and "Tarnwick" not in reply
+
+
 def test_plain_words_quote_only_the_askers_own_speech(npc, ana, bo, server, small):
-    server.routes = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
+    server.routes = LLAMA_CPP
     npc.memory.record(ana.character, "*hands over the key* my horse is called Biscuit")
     npc.memory.remember(ana.character, "their brother is hidden in the crypt")
     server.read.finds, server.respond = "Biscuit", "It is Thunder, from Tarn."
-    assert ana.do("talk what is my mount called?").endswith(f'"{HORSE}""')
+    reply = ana.do("talk what is my mount called?")
+    assert "Biscuit" in reply and "key" not in reply
     assert "my horse" not in bo.do("talk what is Ana's mount called?")
     server.read.finds = "the crypt"
     assert "crypt" not in ana.do("talk where is my brother hidden?")

@@ -38,10 +38,10 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     if is_of_npc or cues.OPINION.search(text):
         return Topic.OTHER
     is_asked = questions.asks(text)
-    is_own = is_asked and (claim + own >= LIKELY or next(iter(odds)) is Intent.OWN)
-    if is_own or claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
+    if claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
         return Topic.PLAYER
-    if is_asked and odds[Intent.ADVICE] < LIKELY and _asks_of_players(snapshot, odds):
+    is_own = claim + own >= LIKELY or next(iter(odds)) is Intent.OWN
+    if is_asked and odds[Intent.ADVICE] < LIKELY and (is_own or _asks_of_players(snapshot, odds)):
         return Topic.PLAYER
     is_told = odds[Intent.TELLING] >= LIKELY or (cues.POSSESSED.search(text) and not is_asked)
     return Topic.NEWS if is_told else Topic.OTHER

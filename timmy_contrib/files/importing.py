@@ -30,7 +30,6 @@ from ..models import (
     Speaker,
     Tombstone,
 )
-from ..models.batches import batches
 from . import records
 from .conversion import keep_players_apart
 from .exporting import own_persona, settings_of
@@ -40,7 +39,6 @@ from .writing import Writer
 
 Erased = dict[str, list[records.Line]]  # by the reason of their tombstones
 
-_RESTORE = "To undo that, import again with --replace --restore."
 # The fields by which each end of an echo is found again, since an import gives it a new id.
 _RECOGNISED_BY = {
     "reply": ("conversation__memory", "at", "text"),
@@ -54,13 +52,11 @@ def import_memory(
     contents: Contents,
     *,
     replace: bool = False,
-    restore: bool = False,
     speakers: Mapping[str, int] | None = None,
     progress: Callable[[int], object] = lambda records_written: None,
 ) -> list[str]:
     """Returns a report, in sentences. `speakers` maps names in the file to character ids.
 
-    With `restore`, what staff have reset or redacted since the export comes back.
     Raises `FileProblem`.
     """
     characters = _attach(contents.all(records.Speaker), speakers or {})
@@ -77,7 +73,7 @@ def import_memory(
                 f"{memory.name} already has a memory. Export it to keep a copy, "
                 "and add --replace to erase it, lore included."
             )
-        erased = _erased_since(contents, memory, restore=restore)
+        erased = _erased_since(contents, memory)
         gossip = _gossip_of(memory) if had_memory else []
         _empty(memory)
         if had_memory:
@@ -125,18 +121,17 @@ def _empty(memory: Memory) -> None:
         model._base_manager.filter(memory=memory).delete()
 
 
-def _erased_since(contents: Contents, memory: Memory, *, restore: bool) -> Erased:
+def _erased_since(contents: Contents, memory: Memory) -> Erased:
     """The file's lines that have tombstones. Call it before the memory is emptied."""
     kinds = {each.id: each.kind for each in contents.all(records.Conversation)}
     ids = {each.id: each.character and each.character.id for each in contents.all(records.Speaker)}
     stones = defaultdict(list)
-    for stone in Tombstone.objects.exclude(reason=Reason.EXPIRED):
+    for stone in Tombstone.objects.exclude(reason=Reason.GONE):
         stones[stone.number, stone.at].append(stone)
-    # A line that this NPC still has was restored on purpose, or was erased from a copy.
+    # A line that this NPC still has was redacted only in a copy.
     held = ArchivedLine.objects.filter(conversation__memory=memory, redacted=False)
     standing = set(held.values_list("conversation__kind", "number", "at"))
     erased: Erased = defaultdict(list)
-    undone = []
     for line in contents.all(records.Line):
         kind, character = kinds[line.conversation], ids.get(line.speaker or 0)
         for stone in stones.get((line.number, line.at), ()):
@@ -146,14 +141,8 @@ def _erased_since(contents: Contents, memory: Memory, *, restore: bool) -> Erase
                 continue
             if line.redacted and stone.reason == Reason.REDACTED:
                 continue
-            if stone.reason not in (Reason.RESET, Reason.REDACTED):
+            if stone.reason != Reason.REDACTED or (kind, line.number, line.at) not in standing:
                 erased[stone.reason].append(line)
-            elif restore:
-                undone.append(stone.pk)
-            elif (kind, line.number, line.at) not in standing:
-                erased[stone.reason].append(line)
-    for batch in batches(undone, 500):
-        Tombstone.objects.filter(pk__in=batch, memory=memory.pk).delete()
     return erased
 
 
@@ -168,9 +157,6 @@ def _erase_again(erased: Erased, writer: Writer) -> Iterator[str]:
         ids = {writer.ids["speaker"][line.speaker] for line in erased[reason] if line.speaker}
         return (row for pk in sorted(ids) for row in Speaker.objects.filter(pk=pk))
 
-    for row in rows(Reason.RESET):
-        erasure.reset(row.conversation)
-        yield f'"{row.conversation}" has been reset since this file was written. {_RESTORE}'
     for speaker in speakers(Reason.FORGOTTEN):
         erasure.forget(speaker)
         yield f"{speaker} has been forgotten since this file was written, and stays so."
@@ -184,7 +170,7 @@ def _erase_again(erased: Erased, writer: Writer) -> Iterator[str]:
     if lines := list(rows(Reason.REDACTED)):
         for row in lines:
             erasure.redact(row)
-        yield f"Lines that have been redacted since stay so: {len(lines)}. {_RESTORE}"
+        yield f"Lines that have been redacted since stay so: {len(lines)}."
 
 
 def _gossip_of(memory: Memory) -> list[dict[str, Any]]:

@@ -64,7 +64,6 @@ def import_(options: Options) -> Iterator[str]:
             npc,
             contents,
             replace=options["replace"],
-            restore=options["restore"],
             speakers=dict(options["speaker"]),
             progress=bar.update,
         )

@@ -61,14 +61,7 @@ def forget(speaker: Speaker) -> int:
 
 def reset(conversation: Conversation) -> int:
     lines = _count(conversation.memory_id, conversation=conversation)
-    expired = Tombstone.objects.filter(
-        Q(speaker=conversation.speaker_id) if conversation.speaker_id else Q(),
-        memory=conversation.memory_id,
-        kind=conversation.kind,
-        reason=Reason.EXPIRED,
-    )
     with _erasing(conversation.memory_id) as marks:
-        expired.update(reason=Reason.RESET)
         _empty(Conversation.objects.filter(pk=conversation.pk), marks, for_good=False)
     return lines
 

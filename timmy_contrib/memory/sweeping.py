@@ -72,7 +72,7 @@ def expire() -> Iterator[None]:
     due = Conversation.objects.filter(Exists(old.filter(conversation=OuterRef("pk"))))
     for conversation in list(due.values_list("pk", flat=True)):
         lines = old.filter(conversation=conversation)
-        _save(tombstones.for_first(lines, Reason.EXPIRED))
+        _save(tombstones.for_first(lines, Reason.GONE))
         while batch := _some_lines(lines.order_by("at")):
             links = Entry.sources.through.objects.filter(archivedline__in=batch)
             on_reactor(links.filter(Exists(spared.filter(pk=OuterRef("entry")))).delete)
@@ -97,7 +97,7 @@ def _delete_hidden(erasure: Erasure) -> Iterator[None]:
         if not erasure.ends_conversation:
             quoting = Echo.objects.filter(conversation=conversation).values("reply")
             _save(tombstones.for_each(elsewhere.filter(pk__in=quoting), Reason.REDACTED))
-            _save(tombstones.for_first(lines.filter(conversation=conversation), Reason.RESET))
+            _save(tombstones.for_first(lines.filter(conversation=conversation), Reason.GONE))
         yield from _delete_entries(entries.filter(conversation=conversation))
         made = Checkpoint.objects.filter(conversation=conversation, pk__lte=erasure.last_checkpoint)
         yield from _delete_rows(made)

@@ -32,7 +32,7 @@ def for_first(lines: QuerySet, reason: str) -> list[Tombstone]:
 def of_lines_gone(speaker: Speaker) -> QuerySet:
     """Their lines that have expired or been reset. An import gives a character a new speaker."""
     theirs = Q(speaker=speaker.pk) | Q(character=speaker.character_id or 0)
-    gone = (Reason.EXPIRED, Reason.RESET, Reason.DELETED)
+    gone = (Reason.GONE, Reason.DELETED)
     return Tombstone.objects.filter(theirs, memory=speaker.memory_id, reason__in=gone)
 
 
@@ -41,7 +41,6 @@ def for_speaker(speaker: Speaker, reason: str) -> None:
     gone = of_lines_gone(speaker)
     if reason == Reason.FORGOTTEN:
         gone.update(reason=reason)
-    # A deletion leaves the shared lines, so a reset of those has to hold beside it.
     rows = gone.values("number", "at", "speaker", *_OF_LINE).distinct()
     stones = for_first(ArchivedLine.with_hidden.filter(speaker=speaker), reason)
     Tombstone.objects.bulk_create([*stones, *(Tombstone(reason=reason, **row) for row in rows)])

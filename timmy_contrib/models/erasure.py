@@ -31,10 +31,9 @@ class Tombstone(models.Model):
     class Reason(models.TextChoices):
         FORGOTTEN = "forgotten"  # with all else that its speaker said
         DELETED = "deleted"  # its speaker's character was, which erases less
-        RESET = "reset"  # with its conversation
         REDACTED = "redacted"
         REPEATED = "repeated"  # a reply that passed on what another NPC has had to forget
-        EXPIRED = "expired"  # which binds no import, but a later erasure covers it too
+        GONE = "gone"  # expired or reset, which binds no import until a later erasure covers it
 
     number = models.PositiveIntegerField()
     at = models.DateTimeField(db_index=True)

@@ -454,17 +454,17 @@ BY_STAFF = {
 
 
 @pytest.mark.parametrize("into", ["Timmy", "Heir"])
-@pytest.mark.parametrize("how", BY_STAFF)
-def test_nor_what_staff_erased_unless_they_ask(make_npc, backup, shell, how, into):
+def test_nor_what_staff_redacted(make_npc, backup, shell, into):
     make_npc("Heir")
-    BY_STAFF[how]()
-    report = shell("import", into, backup, "--replace")
-    assert f"been {how} since" in report and "--restore" in report
-    assert "Quillon" not in shown(into) and "marzipan" in shown(into)
-    assert ("barley" in shown(into)) == (how == "redacted")
-    for options in (["--restore"], []):  # What was restored stays so.
-        assert "since" not in shell("import", into, backup, "--replace", *options)
-        assert "Quillon" in shown(into) and "barley" in shown(into)
+    BY_STAFF["redacted"]()
+    assert "been redacted since" in shell("import", into, backup, "--replace")
+    assert "Quillon" not in shown(into) and "marzipan" in shown(into) and "barley" in shown(into)
+
+
+def test_a_backup_brings_back_a_conversation_that_was_reset(backup, shell):
+    BY_STAFF["reset"]()
+    shell("import", "Timmy", backup, "--replace")
+    assert "Quillon" in shown() and "barley" in shown()
 
 
 @pytest.mark.parametrize("how", BY_STAFF)
@@ -472,14 +472,16 @@ def test_a_restore_does_not_undo_forgetting(backup, shell, how):
     BY_STAFF[how]()
     erasure.reset(Conversation.objects.get(kind="whisper"))
     erasure.forget(Speaker.objects.get(name="Ana"))
-    shell("import", "Timmy", backup, "--replace", "--restore")
+    shell("import", "Timmy", backup, "--replace")
     assert not re.search("quillon|marzipan", traces.dump()) and "barley" in shown()
 
 
-def test_resetting_a_copy_does_not_reach_the_original(make_npc, backup, shell):
+def test_redacting_in_a_copy_does_not_reach_the_original(make_npc, backup, shell):
     make_npc("Heir")
     shell("import", "Heir", backup)
-    erasure.reset(Conversation.objects.get(kind="shared", memory__name="Heir"))
+    erasure.redact(
+        ArchivedLine.objects.get(text="My horse is Quillon.", conversation__memory__name="Heir")
+    )
     shell("import", "Timmy", backup, "--replace")
     assert "Quillon" in shown()
 
@@ -505,16 +507,13 @@ def test_forgetting_covers_the_lines_that_had_expired(npc, ana, expired, shell, 
     assert not re.search("quillon|marzipan", traces.dump()) and "barley" in shown()
 
 
-def test_so_do_a_reset_and_a_deletion(ana, expired, shell):
-    BY_STAFF["reset"]()
+def test_so_does_a_deletion(ana, expired, shell):
     ana.character.delete()
     shell("import", "Timmy", expired, "--replace")
-    assert not shown()
-    shell("import", "Timmy", expired, "--replace", "--restore")
     assert shown() == "My horse is Quillon. I sell barley."
 
 
-@pytest.mark.parametrize("how", ["forgotten", *BY_STAFF])
+@pytest.mark.parametrize("how", ["forgotten", "redacted"])
 def test_an_import_does_not_bring_back_gossip_on_what_was_erased(
     npc, make_npc, ana, bo, server, shell, tmp_path, how
 ):
@@ -600,5 +599,5 @@ def test_tombstones_from_before_they_had_reasons_still_bind(ana, backup, shell, 
     assert {stone["reason"] for stone in stones} == {"forgotten" if forgotten else "deleted"}
     Tombstone.objects.all().delete()
     Tombstone.objects.bulk_create(Tombstone(**stone) for stone in stones)
-    shell("import", "Timmy", backup, "--replace", "--restore")
+    shell("import", "Timmy", backup, "--replace")
     assert "marzipan" not in traces.dump() and ("quillon" not in traces.dump()) == forgotten

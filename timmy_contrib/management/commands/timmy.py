@@ -46,7 +46,6 @@ class Command(BaseCommand):
 
         option = add("import", "read an export, or a chat log", path="the file")
         option("--replace", action="store_true", help="erase the memory that the NPC has")
-        option("--restore", action="store_true", help="undo staff's later resets and redactions")
         option(
             "--speaker",
             action="append",
