@@ -71,6 +71,25 @@ def test_reading_ahead_interrupts_background_work_but_gives_way_only_to_a_reply(
             assert all(each.is_set() for each in cut.values())
 
 
+def test_background_work_earns_no_turn_while_only_reading_ahead_goes_on():
+    now, order = [0.0], []
+    slots = Slots(1, clock=lambda: now[0])
+
+    def work(name, **options):
+        with slots.hold(background=name == "notes", seconds=60, **options):
+            order.append(name)
+
+    ahead = {"interrupt": lambda: None}
+    with ThreadPoolExecutor(3) as pool, slots.hold(background=False, seconds=0, **ahead):
+        pool.submit(work, "notes")
+        pool.submit(work, "more reading ahead", **ahead)
+        wait_for(lambda: slots.waiting == 2, "both")
+        now[0] += 10
+        pool.submit(work, "reply")
+        wait_for(lambda: slots.waiting == 3, "the reply")
+    assert order == ["more reading ahead", "reply", "notes"]
+
+
 def test_a_reply_interrupts_background_work_once_its_turn_is_over():
     now, interrupted = [0.0], threading.Event()
     slots = Slots(1, clock=lambda: now[0])

@@ -39,16 +39,16 @@ FINDINGS: Examples = (
 
 # A source, a question, an answer, and whether the source shows it.
 ANSWERS = (
-    ("Odo: my mule Clover bit the farrier", "Odo asks: whats my mule called", "Clover", "yes"),
-    ("Odo: im 34 now", "Odo asks: How old is my mule?", "34", "no"),
-    ("Kit: thunder makes me hide under the bed", "Kit asks: what scares me", "thunder", "yes"),
-    ("Kit: my cousin Pell is a cooper", "Kit asks: whats my aunts name", "Pell", "no"),
-    ("Odo: Odo mends nets", "Odo asks: What is my trade?", "mends nets", "yes"),
-    ("Kit: Pell taught me to whistle", "Kit asks: who gave me the knife", "Pell", "no"),
-    ("Odo: paid 9 coins for these boots", "Odo asks: what did the cart fetch", "9 coins", "no"),
-    ("Kit: milk turns my stomach", "Kit asks: Which drink disagrees with me?", "milk", "yes"),
-    ("Odo: my sister lives in Ost", "Kit asks: where does my sister live", "Ost", "no"),
-    ("Kit: we sail for Ost on monday", "Kit asks: where am i off to", "Ost", "yes"),
+    ("my mule Clover bit the farrier", "What is my mule called?", "Clover", "yes"),
+    ("im 34 now", "How old is my mule?", "34", "no"),
+    ("thunder makes me hide under the bed", "What scares me?", "thunder", "yes"),
+    ("my cousin Pell is a cooper", "What is my aunt's name?", "Pell", "no"),
+    ("been mending nets for years", "What is my trade?", "mending nets", "yes"),
+    ("Pell taught me to whistle", "Who gave me the knife?", "Pell", "no"),
+    ("paid 9 coins for these boots", "How much did I get for the cart?", "9 coins", "no"),
+    ("cant touch milk, it turns my stomach", "Which drink disagrees with me?", "milk", "yes"),
+    ("my sister lives in Ost", "Where did I find my crow?", "Ost", "no"),
+    ("we sail for Ost on monday", "Where am I off to?", "Ost", "yes"),
 )
 
 # Of two other NPCs. The real one's actions follow, so that all NPCs share this front.

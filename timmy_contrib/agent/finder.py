@@ -24,7 +24,7 @@ from . import examples, questions
 from .asking import ANSWER_TOKENS, Asker, Question
 from .chat import SmallModelError, SmallModels
 from .evidence import background_of, passages_of
-from .lines import speech
+from .lines import in_quotes, speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
 from .topics import is_personal, names_a_player
@@ -166,9 +166,14 @@ class Finder:
 
     def _is_shown(self, found: Finding, snapshot: Snapshot) -> bool:
         """Whether its sources give that answer to this question, and not to one like it."""
-        assert self.asker is not None
-        rows = "\n".join(map(_row, found.passages or ()))
-        case = _SHOWN.format(rows, _asked(snapshot), speech(found.answer))
+        assert self.asker is not None and snapshot.line is not None
+        rows = (
+            f"{'Said:' if p.speaker == snapshot.speaker else speech(p.lead) or 'Said:'}"
+            f' "{in_quotes(_with_context(p))}"'
+            for p in found.passages or ()
+        )
+        question = speech(questions.written_out(snapshot.line.text))
+        case = _SHOWN.format("\n".join(rows), question, speech(found.answer))
         return not self.asker.choose(about_shown(snapshot.config.words), [case])[0].is_likely
 
     @property
@@ -305,7 +310,7 @@ class Finder:
 
 
 _ONE_ROW = r"root ::= [^\n]+"
-_SHOWN = "{}\n{}\nAnswer: {}\nDoes what was said show that?"
+_SHOWN = "{}\nQuestion: {}\nAnswer: {}\nDoes what was said show that?"
 
 
 def about_answer(words: Wording) -> Question:
@@ -313,7 +318,10 @@ def about_answer(words: Wording) -> Question:
 
 
 def about_shown(words: Wording) -> Question:
-    shown = tuple((_SHOWN.format(*case), verdict) for *case, verdict in examples.ANSWERS)
+    shown = tuple(
+        (_SHOWN.format(f'Said: "{said}"', *case), verdict)
+        for said, *case, verdict in examples.ANSWERS
+    )
     return Question(words.finder_check, shown, ("no",), ("yes",))
 
 
@@ -339,8 +347,11 @@ def _holding(wanted: set[str], rows: Mapping[Passage, str]) -> tuple[Passage, ..
 def _row(passage: Passage) -> str:
     if passage.origin in (Origin.EVENT, Origin.GAME_NOTE):
         return f"[EVENT] {speech(f'{passage.lead} {passage.text}')}"
-    said = " / ".join(filter(None, [passage.follows, passage.text]))
-    return speech(f"{passage.lead.replace(' said:', ':')} {said}")
+    return speech(f"{passage.lead.replace(' said:', ':')} {_with_context(passage)}")
+
+
+def _with_context(passage: Passage) -> str:
+    return " / ".join(filter(None, [passage.follows, passage.text]))
 
 
 def _yes_or_no(answer: str, question: str, rows: Mapping[Passage, str]) -> Finding:

@@ -142,7 +142,7 @@ class Wording:
         "Answer the question in a few words that you copy from the notes before it. If it asks"
         " whether something is so, answer yes or no. If the notes do not say, answer unknown."
     )
-    finder_check: str = "Answer yes or no about the answer."
+    finder_check: str = "Say yes or no."
     finder_of_claims: str = (
         "Answer past if the guest expects you to remember something that has already happened, and"
         " otherwise present."
