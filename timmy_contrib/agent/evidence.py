@@ -112,10 +112,12 @@ def _lines(snapshot: Snapshot) -> Iterator[Passage]:
             line, text = found.line, in_character(found.said)
             # Of short messages in a row, one may mean nothing without the last.
             leans_on = earlier.get(found) if len(terms(text)) <= FRAGMENT_TERMS else None
+            follows = None
             if line.role is Role.PLAYER and cues.THIRD_PERSON.match(text):
                 # The NPC's reply may stand between the two.
                 places = ((line.conversation, line.speaker, line.number - n) for n in (1, 2))
-                leans_on = next(filter(None, map(by_place.get, places)), leans_on)
+                follows = next(filter(None, map(by_place.get, places)), None)
+                leans_on = follows or leans_on
             before = leans_on.line if leans_on else found.corrects
             yield Passage(
                 Origin.EVENT if line.role in (Role.EVENT, Role.TOOL) else Origin.LINE,
@@ -123,7 +125,7 @@ def _lines(snapshot: Snapshot) -> Iterator[Passage]:
                 found.chance,
                 lead=_lead(line),
                 before=before.text if before else "" if found in earlier else found.after,
-                follows=in_character(leans_on.said) if leans_on else "",
+                follows=in_character(follows.said) if follows else "",
                 at=line.at,
                 speaker=line.speaker,
                 shows=() if found in recent else (leans_on, found) if leans_on else (found,),

@@ -300,6 +300,8 @@ class Finder:
             # Where the small models found nothing either, that settles it.
             return Finding(Verdict.UNTOLD, passages=()) if self._reads(snapshot) else Finding()
         said = " ".join([asked, *map(rows.__getitem__, sources)])
+        # The answer may stand in the line before, which is then part of its source.
+        sources = tuple(replace(p, text=_with_context(p), follows="") for p in sources)
         found = Finding(Verdict.TOLD, answer, sources)
         is_checked = self._can_check(found)
         if is_checked and not self._is_shown(found, snapshot):
