@@ -340,7 +340,7 @@ def test_a_line_that_opens_with_a_pronoun_is_read_with_the_one_before(npc, ana, 
     ana.do("talk what is my uncle's trade?")
     assert any("Pell came with me / he is a cooper" in text_of(each) for each in server.readings)
     server.read.finds = "Pell"
-    assert "my uncle Pell came with me" in ana.do("recall/ask who is my companion?")
+    assert "my uncle Pell came with me" in ana.do("recall/ask which relative is a cooper?")
 
 
 def test_a_sentence_that_borrows_a_players_name_for_a_thing_is_checked(npc, ana, server, small):
