@@ -47,9 +47,7 @@ def fetch_model(demo: Demo) -> None:
 def fetch_small_models() -> str:
     """So that the first player does not wait for them. Returns what went wrong, if anything."""
     try:
-        for repository in (small_models.EMBEDDER, small_models.RERANKER, small_models.EXTRACTOR):
-            with small_models.running(repository):
-                pass
+        small_models.load()
     except small_models.SmallModelError as error:
         return str(error)
     return ""

@@ -8,6 +8,7 @@ from tests.support.talk import text_of
 from timmy_contrib.agent.chat import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
+from timmy_contrib.llm import small_models
 from timmy_contrib.memory import erasure, lore
 from timmy_contrib.models import ArchivedLine
 from timmy_contrib.search import reranking
@@ -25,9 +26,12 @@ class LastWord:
     def relevance(self, question, passages):
         return [4.0 * len(set(terms(question)) & set(terms(text))) - 8 for text in passages]
 
-    def mark(self, question, lead, text):
-        lacks = set(terms(question)) - set(terms(f"{lead} {text} name"))
-        return text.split()[-1], -20.0 if lacks else 10.0
+    def answer(self, question, passages):
+        fitting = (text for text in passages if self.odds_of_answering(question, text) > 0)
+        return next(fitting, ". ").split()[-1].strip(".")
+
+    def odds_of_answering(self, question, passage):
+        return -9.0 if set(terms(question)) - set(terms(f"{passage} name")) else 9.0
 
 
 @pytest.fixture
@@ -158,11 +162,34 @@ def test_recall_ask_shows_the_source_and_archives_nothing(npc, ana, bo, small):
     assert "Usage: recall/ask" in ana.do("recall/ask")
 
 
-def test_recall_ask_finds_what_was_told_in_other_words(npc, ana, server, small):
+@pytest.mark.parametrize(
+    ("written", "odds", "text"),
+    [("Biscuit", 9, "Biscuit"), ("Biscuit", -9, None), ("Rex", 9, None)],
+)
+def test_a_small_models_answer_must_stand_in_a_line_that_answers_the_question(
+    npc, ana, server, small, monkeypatch, written, odds, text
+):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: written)
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: odds)
     npc.memory.record(ana.character, HORSE)
-    server.read.finds = "Biscuit"
-    assert npc.memory.answer(ana.character, "what is my mount called?") is None
-    assert "Timmy recalls: Biscuit" in ana.do("recall/ask what is my mount called?")
+    found = npc.memory.answer(ana.character, "what is my mount called?")
+    assert (found and found["text"]) == text
+    server.respond = f"It is {written}."
+    assert (server.respond if text else WORDS.plain_unknown) in ana.do("talk whats my mount called")
+
+
+def test_a_list_is_gathered_from_several_lines(npc, ana, small):
+    for text in ("my pets have a cat", "my pets have a newt"):
+        npc.memory.record(ana.character, text)
+    found = npc.memory.answer(ana.character, "what pets do i have?")
+    assert set(found["text"].split(", ")) == {"cat", "newt"}
+
+
+def test_no_reply_waits_for_the_small_models_download(npc, ana, configure, monkeypatch, tmp_path):
+    configure(RERANKER=True)
+    monkeypatch.setenv("TIMMY_CACHE_DIR", str(tmp_path))
+    with small_models._loading[small_models.ANSWERER]:
+        assert "Very well." in ana.do("talk hello there")
 
 
 @pytest.mark.parametrize(
@@ -322,8 +349,10 @@ def test_a_question_or_a_claim_leaves_no_fact_and_no_summary(npc, ana, server, c
 LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 
 
-@pytest.mark.parametrize("question", ["what is my horse called?", "what is my mount called?"])
-def test_an_answer_that_its_source_does_not_show_is_not_given(npc, ana, server, small, question):
+@pytest.mark.parametrize("question", ["what is my horse called?", "what is my horse's name?"])
+def test_a_chat_models_answer_that_its_source_does_not_show_is_not_given(
+    npc, ana, server, question
+):
     server.routes = LLAMA_CPP
     npc.memory.record(ana.character, HORSE)
     server.read.finds, server.respond = "Biscuit", "It is Biscuit."
@@ -333,14 +362,11 @@ def test_an_answer_that_its_source_does_not_show_is_not_given(npc, ana, server, 
     assert "It is Biscuit." in ana.do(f"talk {question}")
 
 
-def test_a_line_that_opens_with_a_pronoun_is_read_with_the_one_before(npc, ana, server, small):
-    server.routes = LLAMA_CPP
+def test_a_line_that_opens_with_a_pronoun_is_read_with_the_one_before(npc, ana, small):
     ana.do("talk my uncle Pell came with me")
     ana.do("talk he is a cooper")
-    ana.do("talk what is my uncle's trade?")
-    assert any("Pell came with me / he is a cooper" in text_of(each) for each in server.readings)
-    server.read.finds = "Pell"
-    assert "my uncle Pell came with me" in ana.do("recall/ask which relative is a cooper?")
+    shown = ana.do("recall/ask what is my uncle?")
+    assert "recalls: cooper" in shown and "my uncle Pell came with me / he is a cooper" in shown
 
 
 def test_a_sentence_that_borrows_a_players_name_for_a_thing_is_checked(npc, ana, server, small):
@@ -351,14 +377,14 @@ def test_a_sentence_that_borrows_a_players_name_for_a_thing_is_checked(npc, ana,
     assert "I live alone." in reply and "Tarnwick" not in reply
 
 
-def test_plain_words_quote_only_the_askers_own_speech(npc, ana, bo, server, small):
+def test_plain_words_quote_only_the_askers_own_speech(npc, ana, bo, server):
     server.routes = LLAMA_CPP
     npc.memory.record(ana.character, "*hands over the key* my horse is called Biscuit")
     npc.memory.remember(ana.character, "their brother is hidden in the crypt")
     server.read.finds, server.respond = "Biscuit", "It is Thunder, from Tarn."
-    reply = ana.do("talk what is my mount called?")
+    reply = ana.do("talk what is my horse called?")
     assert "Biscuit" in reply and "key" not in reply
-    assert "my horse" not in bo.do("talk what is Ana's mount called?")
+    assert "my horse" not in bo.do("talk what is Ana's horse called?")
     server.read.finds = "the crypt"
     assert "crypt" not in ana.do("talk where is my brother hidden?")
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby, pairwise
 
@@ -88,6 +88,15 @@ def narrowed(snapshot: Snapshot, kept: Collection[Passage]) -> Snapshot:
         knowledge=knowledge
         and replace(knowledge, matches=tuple(f for f in knowledge.searchable() if f in shown)),
     )
+
+
+def holding(wanted: set[str], held: Mapping[Passage, set[str]]) -> tuple[Passage, ...]:
+    """As few passages as hold all of these terms that any does."""
+    chosen: list[Passage] = []
+    while wanted & held[best := max(held, key=lambda each: len(wanted & held[each]))]:
+        chosen.append(best)
+        wanted = wanted - held[best]
+    return tuple(chosen)
 
 
 def _rows(

@@ -1,7 +1,7 @@
 """A snapshot of everything that a prompt may be built from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any, Protocol
@@ -73,6 +73,14 @@ class Passage:
     @property
     def context(self) -> str:
         return f'"{self.before}" {self.lead}' if self.before else self.lead
+
+    @property
+    def whole(self) -> str:
+        return " / ".join(filter(None, [self.follows, self.text]))
+
+    def joined(self) -> "Passage":
+        """As a source. The answer may stand in the line before, which is then part of it."""
+        return replace(self, text=self.whole, follows="") if self.follows else self
 
 
 class Topic(Enum):

@@ -90,7 +90,7 @@ class CmdRecall(TimmyCommand):
 def _answer_and_show(reader: Any, scene: Scene, may_see: Callable[[Passage], bool]) -> None:
     ctx, found, failure = scene.ctx, None, None
     try:
-        found = answering.answer(scene, retry=True, may_see=may_see)
+        found = answering.answer(scene, may_see=may_see)
     except ModelError as error:
         failure = error
 

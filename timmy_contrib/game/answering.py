@@ -18,7 +18,7 @@ from .scene import Scene
 
 
 def answer(
-    scene: Scene, *, retry: bool = False, may_see: Callable[[Passage], bool] = lambda passage: True
+    scene: Scene, *, may_see: Callable[[Passage], bool] = lambda passage: True
 ) -> dict[str, Any] | None:
     """It waits for models, so in a running game it is for a worker. Raises `ModelError`."""
     ctx, small = scene.ctx, reranking.current_models()
@@ -28,7 +28,7 @@ def answer(
     passages = list(filter(may_see, passages_of(with_names(replace(seen, game_state="")))))
     try:
         finding = Finder(small, Asker(model, plan_budget(ctx.config, window=window))).answer(
-            seen, passages, retry=retry
+            seen, passages
         )
     finally:
         if model.spent_tokens and ctx.memory.pk:

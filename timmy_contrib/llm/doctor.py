@@ -110,10 +110,10 @@ def diagnose_small_models() -> list[Finding]:
     try:
         small_models.vector(SAMPLE)
         small_models.relevance(SAMPLE, [SAMPLE])
-        small_models.mark(SAMPLE, "", SAMPLE)
+        small_models.answer(SAMPLE, [SAMPLE])
     except small_models.SmallModelError as error:
         return [Finding("error", f"{error}.", "The chat model finds answers in their place.")]
-    return [Finding("ok", "The reranker and the extractive model run.")]
+    return [Finding("ok", "The reranker and the answering model run.")]
 
 
 def _tool(state: EndpointState, exchange: Callable[[], Exchange]) -> Finding:

@@ -1,38 +1,58 @@
-"""Three small English models, to embed a text, rank passages, and mark an answer in one."""
+"""Three small English models, to embed a text, rank passages, and answer from them."""
 
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ..agent.chat import SmallModelError
-
-if TYPE_CHECKING:
-    from .local.encoder import Encoder
+from .local import converted_folder
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-EXTRACTOR = "deepset/tinyroberta-squad2"
+ANSWERER = "google/flan-t5-large"
 TEXT_TOKENS = 255
 QUESTION_TOKENS = 48
-LEAD_TOKENS = 80
 PASSAGE_TOKENS = 200
-ANSWER_TOKENS = 20
+ANSWER_TOKENS = 24
+QUESTION_CHARS, PASSAGE_CHARS, READ_CHARS = 240, 700, 1600  # It was trained on 512 tokens.
 
-_loading = threading.Lock()
-_encoders: dict[str, "Encoder"] = {}
+# The answerer was trained on tasks in these forms.
+_NO_ANSWER = "unanswerable"
+_READ = (
+    'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
+    "\n\n{}\n\n{}"
+)
+_CHECK = (
+    'Does the sentence "{}" provide a valid answer to the question "{}"?\n\nOPTIONS:\n- yes\n- no'
+)
+
+_loading = {repository: threading.Lock() for repository in (EMBEDDER, RERANKER, ANSWERER)}
+_models: dict[str, Any] = {}
+
+
+def load() -> None:
+    """May download them."""
+    for repository in _loading:
+        with running(repository):
+            pass
+
+
+def are_being_fetched() -> bool:
+    return any(lock.locked() and not converted_folder(x).exists() for x, lock in _loading.items())
 
 
 @contextmanager
-def running(repository: str) -> Iterator["Encoder"]:
+def running(repository: str) -> Iterator[Any]:
     """May download the model. Whatever goes wrong within is a `SmallModelError`."""
     try:
-        with _loading:
-            if repository not in _encoders:
+        with _loading[repository]:
+            if repository not in _models:
                 from .local.encoder import Encoder
+                from .local.t5 import T5
 
-                _encoders[repository] = Encoder(repository)
-        yield _encoders[repository]
+                _models[repository] = (T5 if repository == ANSWERER else Encoder)(repository)
+        yield _models[repository]
     except ImportError as error:
         raise SmallModelError(f'{error.name} is missing: install the extra "semantic"') from error
     except Exception as error:  # CTranslate2, tokenizers and the hub share no narrower class
@@ -55,20 +75,18 @@ def relevance(question: str, passages: Sequence[str]) -> list[float]:
         return [float(model.head("classifier", state)[0]) for state in pooled]
 
 
-def mark(question: str, lead: str, text: str) -> tuple[str, float]:
-    """The words of `text` that answer best, and their log odds against there being no answer."""
-    with running(EXTRACTOR) as model:
-        import numpy as np
+def answer(question: str, passages: Sequence[str]) -> str:
+    """In a few words, from as many of the passages as it can read. Empty if they do not say."""
+    read = "\n".join(text[:PASSAGE_CHARS] for text in passages)[:READ_CHARS]
+    with running(ANSWERER) as model:
+        prompt = _READ.format(read, question[-QUESTION_CHARS:])
+        written = str(model.write(prompt, ANSWER_TOKENS)).strip(" .,")
+    return "" if written == _NO_ANSWER else written
 
-        *asked, closing = model.ids(question, QUESTION_TOKENS)
-        before = [*asked, closing, closing, *model.ids(lead, LEAD_TOKENS)[1:-1]]
-        own = model.ids(f" {text}", PASSAGE_TOKENS)[1:]
-        logits = model.head("qa_outputs", model.states(before, own))
-        starts, ends = logits[len(before) : -1].T
-        lengths = np.arange(len(ends)) - np.arange(len(starts))[:, None]
-        spans = np.where(
-            (lengths >= 0) & (lengths < ANSWER_TOKENS), starts[:, None] + ends, -np.inf
-        )
-        first, last = divmod(int(spans.argmax()), len(ends))
-        words = model.tokenizer.decode(own[first : last + 1])
-        return words.strip(), float(spans[first, last] - logits[0].sum())
+
+def odds_of_answering(question: str, passage: str) -> float:
+    """Log odds that it answers this question, and not only one like it."""
+    with running(ANSWERER) as model:
+        prompt = _CHECK.format(passage[:PASSAGE_CHARS], question[-QUESTION_CHARS:])
+        yes, no = model.logits(prompt, ("yes", "no"))
+    return float(yes - no)

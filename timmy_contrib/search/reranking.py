@@ -17,17 +17,15 @@ def are_on() -> bool:
 
 
 def current_models() -> SmallModels | None:
-    """None when they are off, and for a while after they failed to load."""
+    """None when they are off or being downloaded, and for a while after they failed to load."""
     if not are_on() or time.monotonic() < runtime.small_models_retry_at:
         return None
     try:
-        with (
-            small_models.running(small_models.EMBEDDER),
-            small_models.running(small_models.RERANKER),
-            small_models.running(small_models.EXTRACTOR),
-        ):
-            runtime.small_models_retry_at = 0.0
-            return small_models
+        if small_models.are_being_fetched():
+            return None
+        small_models.load()
+        runtime.small_models_retry_at = 0.0
+        return small_models
     except small_models.SmallModelError as error:
         if not runtime.small_models_retry_at:
             logger.log_warn(f"Timmy's chat model finds answers until the small ones run: {error}")

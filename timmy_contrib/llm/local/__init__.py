@@ -59,7 +59,7 @@ REVISIONS = {
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "google/flan-t5-large": "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 }
 
@@ -76,6 +76,10 @@ def cache_directory() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("TIMMY_CACHE_DIR") or user_cache_path("timmy", appauthor=False))
+
+
+def converted_folder(repository: str) -> Path:
+    return cache_directory() / f"{repository.partition('/')[2]}-{REVISIONS[repository][:8]}"
 
 
 def fetch_file(repository: str, file_name: str) -> Path:

@@ -1,34 +1,25 @@
-"""A small BERT or RoBERTa from the hub, run by CTranslate2 in eight bits."""
+"""A small BERT from the hub, run by CTranslate2."""
 
-import json
-import os
-import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import ctranslate2
 import numpy as np
 from ctranslate2 import specs
-from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 
-from . import REVISIONS, cache_directory, fetch_file, read_tokenizer
-
-Array = NDArray[np.float32]
+from . import fetch_file, read_tokenizer
+from .converting import Array, Weights, converted
 
 CHARS_PER_TOKEN = 10  # more than any real text has
-_HEADS = ("pooler.dense", "classifier", "qa_outputs")
+_HEADS = ("pooler.dense", "classifier")
 
 
 class Encoder:
     """Making one may download and convert the model. It holds no lock of Python's as it runs."""
 
     def __init__(self, repository: str) -> None:
-        folder = cache_directory() / f"{repository.partition('/')[2]}-{REVISIONS[repository][:8]}"
-        if not folder.exists():
-            _convert(repository, folder)
+        folder = converted(repository, _spec, _HEADS)
         self.tokenizer = read_tokenizer(fetch_file(repository, "tokenizer.json"))
         self._heads = load_file(folder / "heads.safetensors")
         # One thread: the game and the chat model need the other cores.
@@ -50,25 +41,7 @@ class Encoder:
         return states @ self._heads[f"{name}.weight"].T + self._heads[f"{name}.bias"]
 
 
-def _convert(repository: str, folder: Path) -> None:
-    config = json.loads(fetch_file(repository, "config.json").read_bytes())
-    checkpoint = load_file(fetch_file(repository, "model.safetensors"))
-    weights = {name.removeprefix(f"{config['model_type']}."): t for name, t in checkpoint.items()}
-    spec = _spec(config, weights)
-    spec.validate()
-    spec.optimize(quantization="int8")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        made = Path(scratch, "model")
-        made.mkdir()
-        spec.save(str(made))
-        heads = {name: t for name, t in weights.items() if name.startswith(_HEADS)}
-        save_file(heads, made / "heads.safetensors")
-        with suppress(OSError):  # Another process was first.
-            os.rename(made, folder)
-
-
-def _spec(config: dict[str, Any], weights: dict[str, Array]) -> Any:
+def _spec(config: dict[str, Any], weights: Weights) -> Any:
     def linear(spec: Any, *names: str) -> None:
         spec.weight = np.concatenate([weights[f"{name}.weight"] for name in names])
         spec.bias = np.concatenate([weights[f"{name}.bias"] for name in names])
@@ -89,10 +62,9 @@ def _spec(config: dict[str, Any], weights: dict[str, Array]) -> Any:
         weights[f"embeddings.{name}_embeddings.weight"]
         for name in ("word", "token_type", "position")
     )
-    is_roberta = config["model_type"] == "roberta"  # one type of token, and positions from 2
     encoder.embeddings[0].weight = words
-    encoder.embeddings[1].weight = types.repeat(2, axis=0) if is_roberta else types
-    encoder.position_encodings.encodings = positions[2:] if is_roberta else positions
+    encoder.embeddings[1].weight = types
+    encoder.position_encodings.encodings = positions
     norm(encoder.layernorm_embedding, "embeddings")
     for number, layer in enumerate(encoder.layer):
         name, attention = f"encoder.layer.{number}", layer.self_attention

@@ -1,0 +1,208 @@
+"""The small models' part of finding: one ranks passages of every origin, and one answers from the
+best. The numbers were chosen on the tuning halves of `benchmarks.answers` and `benchmarks.lore`.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, chain
+
+import numpy as np
+
+from ..text import cues, dates
+from ..text.sentences import sentences
+from ..text.terms import terms, words
+from . import questions
+from .chat import SmallModels
+from .evidence import FRAGMENT_TERMS, holding
+from .recall.query import NO_SUBJECT
+from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
+from .wording import fill
+
+PRIOR_WEIGHT, RELEVANCE_WEIGHT = 0.8, 0.2
+COVERED = 0.95  # The best few are those that together hold so much of the chance.
+MOST_READ = 8  # passages, at once
+MOST_LISTED = 4  # passages that are read one by one, for a list
+LEAST_ODDS = 0.5  # in logs, that a source answers the question
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """For one question of a line."""
+
+    small: SmallModels
+    snapshot: Snapshot
+    asked: str  # after what it follows up
+    passages: Sequence[Passage]
+
+    @cached_property
+    def question(self) -> str:
+        return questions.written_out(self.asked)
+
+    @cached_property
+    def ranked(self) -> list[Passage]:
+        return sorted(self._scores, key=lambda passage: -self._scores[passage])
+
+    @cached_property
+    def best_few(self) -> list[Passage]:
+        chances = [math.exp(self._scores[each]) for each in self.ranked]
+        before, enough = accumulate(chances, initial=0.0), COVERED * sum(chances)
+        return [each for each, held in zip(self.ranked, before, strict=False) if held < enough]
+
+    @cached_property
+    def pool(self) -> list[Passage]:
+        """By turns from the reranker and from embeddings, which see better what was told in other
+        words. A note that only copies a line is left out."""
+        said = [set(terms(each.text)) for each in self.passages if each.origin is Origin.LINE]
+        followed = {each.follows for each in self.passages}
+
+        def is_copy(passage: Passage) -> bool:
+            own = set(terms(passage.text)) - set(terms(passage.lead))
+            is_noted = passage.origin is Origin.ENTRY and any(
+                2 * len(own & x) >= len(own) for x in said
+            )
+            return is_noted or (passage.text in followed and not passage.follows)
+
+        if len(ranked := [each for each in self.ranked if not is_copy(each)]) < 2:
+            return ranked
+        # With what it follows up and without, since an "it" need not point back at all.
+        texts = [self._own, self.asked, *(each.whole for each in ranked)]
+        vectors = np.array([self.small.vector(text) for text in texts], dtype=float)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+        cosines = (vectors[2:] @ vectors[:2].T).max(axis=1)
+        nearest = [ranked[at] for at in np.argsort(-cosines, kind="stable")]
+        mixed = chain.from_iterable(zip(ranked, nearest, strict=True))
+        return list(dict.fromkeys(mixed))[:MOST_READ]
+
+    def among(self, passages: Sequence[Passage]) -> "Extraction":
+        """With only these, which are not ranked again."""
+        fewer = replace(self, passages=passages)
+        vars(fewer)["_scores"] = {each: self._scores[each] for each in passages}
+        return fewer
+
+    def shared(self, passage: Passage) -> int:
+        """How many of the question's words it has."""
+        return len(self._sought.intersection(terms(f"{passage.context} {passage.text}")))
+
+    def answer(self) -> Finding:
+        """TOLD, or OPEN for an answer that its source may not bear out, or else empty."""
+        # The game's notes say how things stand, where a line says how they stood.
+        notes = [each for each in self.ranked if each.is_current and self.shared(each)]
+        if (found := self._read(notes)).is_sure:
+            return found
+        if questions.asks_when(self._own):
+            return self._dated()
+        found = self._read(self.pool)
+        if questions.asks_for_several(self._own):
+            return self._listed(found)
+        return self._last_word(found)
+
+    def is_shown(self, sources: Sequence[Passage]) -> bool:
+        """Whether they answer this question, and not only one like it, or the one before it."""
+        said = " ".join(map(_row, sources))
+        forms = dict.fromkeys([self._timeless, self._without_period(self._own)])
+        return all(self.small.odds_of_answering(each, said) >= LEAST_ODDS for each in forms)
+
+    def _read(self, passages: Sequence[Passage]) -> Finding:
+        """The answer has to stand in one of them."""
+        if not passages:
+            return Finding()
+        answer = self.small.answer(self._timeless, list(map(_row, passages)))
+        stems = terms if terms(answer) else words
+        new = set(stems(answer)) - set(stems(self.question))
+        quoted = [each for each in passages if answer.casefold() in each.whole.casefold()]
+        held = {each: set(stems(each.whole)) for each in quoted[:1] or passages}
+        sources = holding(new, held)
+        if not sources or new.difference(*map(held.__getitem__, sources)):
+            return Finding()
+        verdict = Verdict.TOLD if self.is_shown(sources) else Verdict.OPEN
+        return Finding(verdict, answer, tuple(each.joined() for each in sources))
+
+    def _listed(self, first: Finding) -> Finding:
+        more = (self._read([each]) for each in self.pool[:MOST_LISTED] if first.answer)
+        found = [first, *(each for each in more if each.is_sure)]
+        items = {frozenset(terms(each.answer)): each for each in reversed(found)}
+        kept = [each for key, each in items.items() if not any(key < k for k in items)][::-1]
+        sources = tuple(passage for each in kept for passage in each.passages or ())
+        return replace(first, answer=", ".join(each.answer for each in kept), passages=sources)
+
+    def _last_word(self, found: Finding) -> Finding:
+        """Of a player's lines that fit their own question alike, the newest holds."""
+        source = next(iter(found.passages or ()), None)
+        if not (source and source.at and cues.OWN.search(self._own)):
+            return found
+        alike = (each for each in self.pool if self.shared(each) >= max(1, self.shared(source)))
+        later = [x for x in alike if x.speaker == source.speaker and x.at and x.at > source.at]
+        newest = self._read(sorted(later, key=lambda each: each.at or 0)[-1:])
+        return newest if newest.is_sure else found
+
+    def _dated(self) -> Finding:
+        """The day on which a thing was said is part of the answer, and no model can see that."""
+        enough = min(2, max(1, len(self._sought) - 1))
+        on_it = next((each for each in self.ranked[:1] if self.shared(each) >= enough), None)
+        found = self._read([on_it] if on_it else self.pool)
+        if not (source := on_it or next(iter(found.passages or ()), None)):
+            return Finding()
+        day = _day_of(source, self.question, found.answer, self.snapshot)
+        is_sure = found.is_sure or self.shared(source) == len(self._sought)
+        verdict = Verdict.TOLD if is_sure else Verdict.OPEN
+        return Finding(verdict, day, (source,)) if day else Finding()
+
+    @cached_property
+    def _scores(self) -> dict[Passage, float]:
+        texts = [f"{each.context} {each.text}" for each in self.passages]
+        relevance = self.small.relevance(self.question, texts)
+        return {
+            passage: PRIOR_WEIGHT * math.log(passage.prior) + RELEVANCE_WEIGHT * score
+            for passage, score in zip(self.passages, relevance, strict=True)
+        }
+
+    @cached_property
+    def _own(self) -> str:
+        assert self.snapshot.line is not None
+        text = self.snapshot.line.text
+        return questions.written_out(text if self.asked.endswith(text) else self.asked)
+
+    @cached_property
+    def _timeless(self) -> str:
+        return self._without_period(self.question)
+
+    def _without_period(self, question: str) -> str:
+        """The search has gone by the date, which the words of a line seldom hold."""
+        assert self.snapshot.line is not None
+        period = dates.period_named(question, today=self.snapshot.line.at.date())
+        return (
+            re.sub(rf"(?: \w\w)? {re.escape(period.wording)}", "", question) if period else question
+        )
+
+    @cached_property
+    def _sought(self) -> set[str]:
+        people = terms(" ".join(self.snapshot.names.values()))
+        return set(terms(self._timeless)).difference(NO_SUBJECT, people)
+
+
+def _row(passage: Passage) -> str:
+    is_fragment = len(terms(passage.text)) <= FRAGMENT_TERMS and not passage.follows
+    lead = passage.context if is_fragment else passage.lead
+    return f"{lead.replace(' said:', ':')} {passage.whole}".strip()
+
+
+def _day_of(passage: Passage, question: str, marked: str, snapshot: Snapshot) -> str:
+    words, labels, at = snapshot.config.words, snapshot.date_labels, passage.at
+    if at is None or at not in labels:
+        return marked
+    sought = set(terms(question))
+    nearest = sorted(sentences(passage.text), key=lambda x: -len(sought.intersection(terms(x))))
+    for mention in dates.mentions(" ".join(nearest), said_at=at)[:1]:
+        side, _, span = mention.phrase.partition(" ")
+        if side in ("last", "next") and mention.unit in ("day", "week") and span != "night":
+            form = words.span_before if side == "last" else words.span_after
+            return fill(form, span=span, date=labels[at])
+        if mention.at in labels:
+            return dates.shortened(labels[mention.at], mention)
+    is_past = re.search(r"\b(?:did|was|were|has)\b", question)
+    if not is_past or dates.is_absolute(marked):
+        return marked
+    return fill(words.no_later_than, date=labels[at])
