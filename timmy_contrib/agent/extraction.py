@@ -102,16 +102,16 @@ class Extraction:
     def is_shown(self, sources: Sequence[Passage]) -> bool:
         """Whether they answer this question, and not only one like it, or the one before it."""
         said = " ".join(map(_row, sources))
-        forms = dict.fromkeys([self._timeless, self._without_period(self._own)])
+        forms = dict.fromkeys([self._to_answer, self._without_period(self._own)])
         return all(self.small.odds_of_answering(each, said) >= LEAST_ODDS for each in forms)
 
     def _read(self, passages: Sequence[Passage]) -> Finding:
         """The answer has to stand in one of them."""
         if not passages:
             return Finding()
-        answer = self.small.answer(self._timeless, list(map(_row, passages)))
+        answer = self.small.answer(self._to_answer, list(map(_row, passages)))
         stems = terms if terms(answer) else words
-        new = set(stems(answer)) - set(stems(self.question))
+        new = set(stems(answer)) - set(stems(self._to_answer))
         quoted = [each for each in passages if answer.casefold() in each.whole.casefold()]
         held = {each: set(stems(each.whole)) for each in quoted[:1] or passages}
         sources = holding(new, held)
@@ -166,8 +166,10 @@ class Extraction:
         return questions.written_out(text if self.asked.endswith(text) else self.asked)
 
     @cached_property
-    def _timeless(self) -> str:
-        return self._without_period(self.question)
+    def _to_answer(self) -> str:
+        """The search may join the line before to any line, but it misleads the answerer."""
+        is_whole = questions.stands_alone(self._own) and len(words(self._own)) > FRAGMENT_TERMS
+        return self._without_period(self._own if is_whole else self.question)
 
     def _without_period(self, question: str) -> str:
         """The search has gone by the date, which the words of a line seldom hold."""
@@ -180,12 +182,12 @@ class Extraction:
     @cached_property
     def _sought(self) -> set[str]:
         people = terms(" ".join(self.snapshot.names.values()))
-        return set(terms(self._timeless)).difference(NO_SUBJECT, people)
+        return set(terms(self._to_answer)).difference(NO_SUBJECT, people)
 
 
 def _row(passage: Passage) -> str:
-    is_fragment = len(terms(passage.text)) <= FRAGMENT_TERMS and not passage.follows
-    lead = passage.context if is_fragment else passage.lead
+    is_reply = len(terms(passage.text)) <= FRAGMENT_TERMS and questions.asks(passage.before)
+    lead = passage.context if is_reply else passage.lead
     return f"{lead.replace(' said:', ':')} {passage.whole}".strip()
 
 

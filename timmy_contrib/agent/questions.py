@@ -45,6 +45,11 @@ def written_out(question: str) -> str:
     return f"{question[:1].upper()}{question[1:]}?"
 
 
+def stands_alone(text: str) -> bool:
+    """Whether it has a subject of its own, as "how old is he?" has not."""
+    return bool(cues.POSSESSED.search(text)) or not cues.POINTING_BACK.search(text)
+
+
 def asks_when(question: str) -> bool:
     return bool(cues.ASKING_WHEN.match(question)) and words(question)[:1] != ["how"]
 

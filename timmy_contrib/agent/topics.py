@@ -81,9 +81,7 @@ def _asks_of_players(snapshot: Snapshot, odds: Mapping[Intent, float]) -> bool:
         x.text for x in snapshot.turns if x.role is Role.PLAYER and x.speaker == snapshot.speaker
     ]
     said = (text, *reversed(own))
-    subject = next(
-        (x for x in said if cues.POSSESSED.search(x) or not cues.POINTING_BACK.search(x)), ""
-    )
+    subject = next(filter(questions.stands_alone, said), "")
     return (
         subject is not text and bool(cues.POSSESSED.search(subject)) and not cues.YOU.search(text)
     )

@@ -66,7 +66,7 @@ def _spec(config: dict[str, Any], weights: Weights) -> Any:
         for number, layer in enumerate(stack.layer):
             name, own, ffn = f"{side}.block.{number}.layer", layer.self_attention, layer.ffn
             own.relative_attention_bias, own.relative_attention_max_distance = bias, reach
-            attentions = [(own, "SelfAttention", ("qkv", "o"))]
+            attentions: list[Any] = [(own, "SelfAttention", ("qkv", "o"))]
             if side == "decoder":
                 attentions.append((layer.attention, "EncDecAttention", ("q", "kv", "o")))
             for at, (attention, kind, groups) in enumerate(attentions):
