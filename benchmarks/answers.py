@@ -35,7 +35,7 @@ ADMITS = re.compile(
     r"|\bno (?:idea|record|information|mention|knowledge|memory)\b",
     re.IGNORECASE,
 )
-HEDGE = DEFAULT_WORDING.plain_source.partition("{")[0]
+QUOTING = DEFAULT_WORDING.plain_source.partition("{")[0]
 PLEADS = re.compile(r"(?:never|n.t|not) (?:told|mention|know|remember|recall)|no memory", re.I)
 CLAIMS_AS_OWN = re.compile(r"\bmy (?!memory|records?|notes|knowledge|friend|dear|apolog)", re.I)
 
@@ -131,7 +131,7 @@ def score_told(options: argparse.Namespace, game: dict[str, Any]) -> None:
         f"False claims: {sum(bool(ADMITS.search(r)) for _, r in claims)} of {len(claims)} refused",
         f"Advice: {sum(bool(PLEADS.search(r)) for _, r in advice)} of {len(advice)} denied",
         f"`answer`: {found_right} told ones right, None for {found[len(told) :].count('')} untold",
-        f"Told, and met with a hedge and the source: {sum(HEDGE in r for _, r in told)}",
+        f"Told, and met with their own words: {sum(QUOTING in r for _, r in told)}",
         f'Replies with "my": {sum(bool(CLAIMS_AS_OWN.search(r)) for _, r in (*told, *untold))}',
         sep="\n",
     )

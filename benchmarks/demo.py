@@ -29,6 +29,10 @@ CROWD_SECONDS = 150
 PATIENCE_SECONDS = 600
 FACT = "by the way, i keep bees for a living"
 METER = "from benchmarks.support import meter"
+MEET = (
+    "py import evennia; a, b = (evennia.search_object(x)[0] for x in ('Nessa', '{}')); "
+    "a.location == b.location or a.move_to(b.location)"
+)
 
 DEMO = Demo.load()
 
@@ -90,10 +94,13 @@ def visit(admin: Telnet) -> None:
     add_cottage(admin, "Hesta")
     admin.ask(f"py {METER}; meter.start()")
     player, waits = new_player("Nessa"), defaultdict[bool, list[float]](list)
+    partner = ""
     for row in VISIT:
         npc, is_speech, text = row.partition(": ")
         shown = len(player.screen)
         if is_speech:
+            if npc != partner:  # The script goes on even where a gate stayed shut.
+                admin.ask(MEET.format(partner := npc))
             waits[npc != "Hesta"].append(wait := wait_of(player, npc, text))
             print(f"[{wait:.1f} s]", end=" ")
         else:

@@ -178,6 +178,13 @@ def test_a_small_models_answer_must_stand_in_a_line_that_answers_the_question(
     assert (server.respond if text else WORDS.plain_unknown) in ana.do("talk whats my mount called")
 
 
+def test_a_question_late_in_a_line_finds_what_an_older_turn_holds(npc, ana, server, small):
+    for text in (HORSE, *(f"pass me stool {number}" for number in range(7))):
+        ana.do(f"talk {text}")
+    ana.do("talk but then, what is my horse called")
+    assert WORDS.answer_found.format(answer="Biscuit", name="Ana") in last_prompt(server)
+
+
 def test_a_list_is_gathered_from_several_lines(npc, ana, small):
     for text in ("my pets have a cat", "my pets have a newt"):
         npc.memory.record(ana.character, text)
@@ -220,8 +227,8 @@ def test_recall_ask_quotes_nothing_that_the_player_may_not_read(npc, ana, bo, sm
     [
         ("Your horse is Biscuit.", "Your horse is Biscuit."),
         ("It is Biscuit. You bought him in the spring.", "It is Biscuit."),
-        ("My horse is Biscuit.", 'From what I know: "Biscuit".'),
-        ("It is Thunder.", 'From what I know: "Biscuit".'),
+        ("My horse is Biscuit.", f'You told me: "{HORSE}"'),
+        ("It is Thunder.", f'You told me: "{HORSE}"'),
     ],
 )
 def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, written, spoken):

@@ -86,6 +86,9 @@ class Extraction:
         """How many of the question's words it has."""
         return len(self._sought.intersection(terms(f"{passage.context} {passage.text}")))
 
+    def has_all(self, passage: Passage) -> bool:
+        return 0 < self.shared(passage) == len(self._sought)
+
     def answer(self) -> Finding:
         """TOLD, or OPEN for an answer that its source may not bear out, or else empty."""
         # The game's notes say how things stand, where a line says how they stood.
@@ -146,7 +149,7 @@ class Extraction:
         if not (source := on_it or next(iter(found.passages or ()), None)):
             return Finding()
         day = _day_of(source, self.question, found.answer, self.snapshot)
-        is_sure = found.is_sure or self.shared(source) == len(self._sought)
+        is_sure = found.is_sure or self.has_all(source)
         verdict = Verdict.TOLD if is_sure else Verdict.OPEN
         return Finding(verdict, day, (source,)) if day else Finding()
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..text import cues
-from ..text.grammar import foreign_language, tokens
+from ..text.grammar import foreign_language, parts_in, tokens
 from ..text.references import holds, names, references
 from ..text.terms import terms, words
 from . import examples, questions
@@ -72,9 +72,11 @@ class Finder:
             return Finding(_UNSETTLED[topic], passages=best)
         if topic is Topic.OTHER and not _is_about_own_thing(text, first):
             return _of_the_world(text, first)
-        if questions.wants_a_fact(text) and not (
-            topic is Topic.CLAIM and questions.may_be_claim(text)
-        ):
+        if topic is Topic.CLAIM:
+            is_open = questions.wants_a_fact(text) and not questions.may_be_claim(text)
+        else:  # The sorter has found that it asks, wherever in the line the question stands.
+            is_open = questions.wants_a_fact(text) or "what" in parts_in(text)
+        if is_open:
             return _of_a_player(first)
         found = self._from_memory(snapshot, first.pool[:MOST_FOR_CHAT_MODEL], topic)
         return found or Finding(Verdict.OPEN, passages=tuple(first.best_few[:MOST_FOR_MEMORY]))
@@ -237,8 +239,9 @@ def _of_the_world(text: str, extraction: Extraction) -> Finding:
         extraction = extraction.among(kept)
     lore = extraction.among([each for each in extraction.ranked if each.origin is Origin.LORE])
     found = lore.answer() if questions.wants_a_fact(text) else Finding()
-    if found.is_sure and not cues.YOU.search(text):
-        return found
+    if found.is_sure and found.passages and not cues.YOU.search(text):
+        # To a loose question, such as what is worth seeing, there is no one answer to hold it to.
+        return found if lore.has_all(found.passages[0]) else Finding(passages=found.passages)
     best = dict.fromkeys([*(found.passages or ()), *extraction.best_few])
     return Finding(passages=tuple(best)[:MOST_OTHERWISE])
 

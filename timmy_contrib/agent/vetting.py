@@ -211,13 +211,15 @@ class Vetting:
         # Whether to tell what is in the game's notes is the persona's affair.
         if not (finding.answer and is_found) or any(p.origin is Origin.GAME_NOTE for p in sources):
             return ""
-        if finding.is_sure or finding.by_game:
-            return fill(words.plain_answer, answer=finding.answer)
         # Their own words are true, even if they answer another question.
-        own = (p.text for p in sources if p.speaker == self.snapshot.speaker)
+        lines = (p for p in sources if p.origin is Origin.LINE)
+        own = (p.text for p in lines if p.speaker == self.snapshot.speaker)
         said = (each for text in own for each in pieces_of(text) if not each.startswith("*"))
         told = next((x for x in said if not set(terms(finding.answer)).isdisjoint(terms(x))), "")
-        return told and fill(words.plain_source, source=shorten(told, MAX_NOTE_CHARS))
+        if told:
+            return fill(words.plain_source, source=shorten(told, MAX_NOTE_CHARS))
+        is_firm = finding.is_sure or finding.by_game
+        return fill(words.plain_answer, answer=finding.answer) if is_firm else ""
 
     def _odds(self, piece: str, *of: Act) -> float:
         return sum(map(acts(piece, self.small).__getitem__, of))

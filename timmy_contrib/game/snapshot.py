@@ -227,12 +227,13 @@ class _Reading:
 
     def _query(self, line: Line, turns: Sequence[Line]) -> Query:
         config = self.ctx.config
+        # `truncate` takes more turns than it has room to show.
+        shown = turns[-config.recent_messages :] if config.strategy == "truncate" else turns
         return Query(
             text=line.text + "?" * (self.is_question and not questions.asks(line.text)),
             speaker=self.speaker,
             previous=turns[-FOLLOW_UP_LINES:],
-            # `truncate` takes more turns than it has room to show.
-            shown=turns[-config.recent_messages :] if config.strategy == "truncate" else turns,
+            shown=() if self.wide else shown,  # The finder does not read the prompt.
             names=self.names.copy(),
             npc_name=self.ctx.npc_name,
             now=line.at,
