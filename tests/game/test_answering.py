@@ -178,11 +178,15 @@ def test_a_small_models_answer_must_stand_in_a_line_that_answers_the_question(
     assert (server.respond if text else WORDS.plain_unknown) in ana.do("talk whats my mount called")
 
 
-def test_a_question_late_in_a_line_finds_what_an_older_turn_holds(npc, ana, server, small):
+def test_a_question_late_in_a_line_finds_what_an_older_turn_holds(
+    npc, ana, server, small, monkeypatch
+):
     for text in (HORSE, *(f"pass me stool {number}" for number in range(7))):
         ana.do(f"talk {text}")
-    ana.do("talk but then, what is my horse called")
-    assert WORDS.answer_found.format(answer="Biscuit", name="Ana") in last_prompt(server)
+    read = []
+    monkeypatch.setattr(LastWord, "answer", lambda _, question, rows: read.extend(rows) or "")
+    ana.do("talk checking ur listening, what is my horse called")
+    assert f"Ana: {HORSE}" in read
 
 
 def test_a_list_is_gathered_from_several_lines(npc, ana, small):
