@@ -105,6 +105,7 @@ def visit(admin: Telnet) -> None:
             print(f"[{wait:.1f} s]", end=" ")
         else:
             player.send(row)
+            partner = ""
         time.sleep(TYPING_SECONDS)
         player.drain()
         heard = re.findall(r"(?m)^(?:You say|\w+ (?!is thinking)[a-z]).*", player.screen[shown:])
