@@ -176,7 +176,8 @@ def comparable(by_type):
     for record in by_type["fact"]:
         if record["kind"] == "lore":
             record["confirmed_at"] = None
-    recent = (each for each in by_type["recent"] if not WRONG.search(str(each)))
+    # The release kept five tags, so a sitting may have the corrected line's verb without its town.
+    recent = (x for x in by_type["recent"] if not (WRONG.search(str(x)) or "live" in x["tags"]))
     by_type["recent"] = sorted(recent, key=lambda each: each["key"])
     by_type["memory"][0]["version"] = None
     return by_type
