@@ -33,6 +33,9 @@ class LastWord:
     def odds_of_answering(self, question, passage):
         return -9.0 if set(terms(question)) - set(terms(f"{passage} name")) else 9.0
 
+    def odds_of_following(self, statement, passages):
+        return self.odds_of_answering(statement, " ".join(passages))
+
 
 @pytest.fixture
 def small(monkeypatch):
@@ -76,10 +79,11 @@ def test_another_players_horse_and_a_whisper_are_no_evidence(npc, ana, bo, small
     ],
 )
 def test_what_the_model_made_up_is_evidence_only_of_what_it_said(
-    npc, ana, server, small, question, text
+    npc, ana, server, monkeypatch, question, text
 ):
     server.respond = "I guess the horse you bought is called thunder"
-    ana.do("talk fine day for a ride")
+    assert "thunder" in ana.do("talk fine day for a ride")
+    monkeypatch.setattr(reranking, "current_models", LastWord)
     found = npc.memory.answer(ana.character, question)
     assert (found and found["text"]) == text
 
@@ -341,6 +345,12 @@ def test_a_reply_goes_with_the_line_that_was_found_for_it(npc, ana, server):
     assert ArchivedLine.objects.get(text="Yes.").redacted
 
 
+def test_a_question_to_the_npc_is_no_fact_about_the_player(npc, ana, server):
+    server.read.says["been weaving long?"] = "fact: Ana has been weaving (work)"
+    npc.memory.record(ana.character, "been weaving long?")
+    assert npc.memory.catch_up() and not npc.memory.facts(ana.character)
+
+
 def test_a_question_or_a_claim_leaves_no_fact_and_no_summary(npc, ana, server, configure):
     configure(RECENT_MESSAGES=1)
     asked = ("how long have you been weaving", "you made me a cloak once didnt you")
@@ -386,6 +396,59 @@ def test_a_sentence_that_borrows_a_players_name_for_a_thing_is_checked(npc, ana,
     server.respond, server.read.false = "I live alone. My folk farm near Tarnwick.", ["folk"]
     reply = ana.do("talk do you have any family?")
     assert "I live alone." in reply and "Tarnwick" not in reply
+
+
+@pytest.mark.parametrize(
+    ("written", "is_spoken"),
+    [
+        ("The ferry costs 3 pence.", True),
+        ("The ferry costs 5 pence.", False),
+        ('The ferry is called "Heron".', False),
+        ("I have 5 geese.", True),
+    ],
+)
+def test_a_value_that_lore_does_not_bear_out_is_dropped(
+    npc, ana, server, small, written, is_spoken
+):
+    teach(npc, LoreEntry(text="The ferry costs 3 pence."))
+    server.respond = f"Well now. {written}"
+    said = ana.do("talk tell me of the ferry")
+    assert "Well now." in said and (written.split()[-2] in said) == is_spoken
+
+
+@pytest.mark.parametrize(
+    ("odds", "hint"), [(9, WORDS.claim_reported), (-9, WORDS.claim_unconfirmed)]
+)
+def test_the_small_models_judge_a_claim_alone(npc, ana, server, small, monkeypatch, odds, hint):
+    asked = []
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda _, *case: asked.append(case) or odds)
+    npc.memory.record(ana.character, HORSE)
+    ana.do("talk i told you about my horse, right?")
+    assert asked[0] == ("Ana told Timmy about Ana's horse, right", [f"Ana: {HORSE}"])
+    assert hint.format(name="Ana") in last_prompt(server) and not server.readings
+
+
+def test_the_chat_model_judges_a_claim_about_the_games_events(npc, ana, server, small):
+    server.routes, server.read.finds = LLAMA_CPP, "yes"
+    npc.memory.event("Ana paid for a room.", about=ana.character)
+    ana.do("talk did i pay for a room?")
+    assert any(WORDS.claim_confirmed in text_of(each) for each in server.requests)
+
+
+def test_a_line_that_says_otherwise_is_no_lack_of_memory(npc, ana, server, small, monkeypatch):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "no")
+    npc.memory.record(ana.character, "my horse hates water")
+    server.respond = "No, it hates it."
+    assert server.respond in ana.do("talk does my horse like water?")
+
+
+def test_lore_is_found_for_a_question_that_only_seems_to_follow_up(npc, ana, server):
+    teach(
+        npc, LoreEntry(text="A ferry leaves at dawn."), LoreEntry(text="Old stone walls ring us.")
+    )
+    ana.do("talk who built those old stone walls?")
+    ana.do("talk is there a ferry?")
+    assert "at dawn" in last_prompt(server)
 
 
 def test_plain_words_quote_only_the_askers_own_speech(npc, ana, bo, server):

@@ -29,6 +29,16 @@ def test_only_the_new_line_is_left_to_read(npc, ana, server, configure, routes):
     assert text_of(server.requests[-1]) == f"{known}Ana: Fine weather."
 
 
+def test_nothing_is_read_for_a_player_who_has_left(npc, ana, server):
+    server.routes = LLAMA_CPP
+    server.read.says["I am a baker."] = "fact: Ana is a baker (work)"
+    ana.do("talk I am a baker.")
+    ana.character.location = None
+    tick()
+    assert npc.memory.facts(ana.character)
+    assert not any("Ana is a baker" in text_of(each) for each in read_ahead(server))
+
+
 def test_an_unchanged_prompt_is_sent_once(npc, ana, server):
     server.routes = LLAMA_CPP
     ana.do("talk hello")

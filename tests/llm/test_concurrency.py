@@ -33,7 +33,10 @@ def test_replies_go_first_and_each_kind_keeps_its_order():
     assert order == ["reply 1", "reply 2", "summary 1", "summary 2"]
 
 
-def test_background_work_earns_a_turn_for_half_as_long_as_replies_kept_it_waiting():
+@pytest.mark.parametrize(("waited", "reads_first"), [(10, 0), (20, 3)])
+def test_background_work_earns_a_turn_for_half_as_long_as_replies_kept_it_waiting(
+    waited, reads_first
+):
     now, order = [0.0], []
     slots = Slots(1, clock=lambda: now[0])
 
@@ -44,12 +47,12 @@ def test_background_work_earns_a_turn_for_half_as_long_as_replies_kept_it_waitin
                 now[0] += seconds
 
     with ThreadPoolExecutor(2) as pool, slots.hold(background=False, seconds=0):
-        pool.submit(work, "read", 2, 2, 2, 2)
+        pool.submit(work, "read", 4, 4, 4, 4)
         wait_for(lambda: slots.waiting == 1, "the reader")
         pool.submit(work, "reply", 1)
         wait_for(lambda: slots.waiting == 2, "the reply")
-        now[0] += 10
-    assert order == ["read", "read", "read", "reply", "read"]
+        now[0] += waited
+    assert len(order) == 5 and order.index("reply") == reads_first
 
 
 def test_reading_ahead_interrupts_background_work_but_gives_way_only_to_a_reply():
@@ -84,7 +87,7 @@ def test_background_work_earns_no_turn_while_only_reading_ahead_goes_on():
         pool.submit(work, "notes")
         pool.submit(work, "more reading ahead", **ahead)
         wait_for(lambda: slots.waiting == 2, "both")
-        now[0] += 10
+        now[0] += 100
         pool.submit(work, "reply")
         wait_for(lambda: slots.waiting == 3, "the reply")
     assert order == ["more reading ahead", "reply", "notes"]

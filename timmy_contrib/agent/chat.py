@@ -71,6 +71,8 @@ class SmallModels(Protocol):
 
     def odds_of_answering(self, question: str, passage: str) -> float: ...
 
+    def odds_of_following(self, statement: str, passages: Sequence[str]) -> float: ...
+
 
 class ChatModel(Protocol):
     """Any of these may wait on the network, so none belongs on the reactor thread."""

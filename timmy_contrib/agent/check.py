@@ -4,6 +4,7 @@ Code compares what is exact: names, numbers and paths. The model judges the mean
 answer is no, since a caller can always quote the speaker instead.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ..text.references import CAPITALISED, holds, references
 from ..text.terms import terms
 from .asking import Asker, Question
 from .lines import Line, Role, in_quotes, quote, speech
-from .wording import Wording
+from .wording import Wording, fill
 
 MAX_CLAIM_CHARS = 400
 
@@ -28,6 +29,20 @@ _EXAMPLES = (
     ('Odo: "my aunt has a farm"', "Odo's aunt has a big pig farm", "unknown"),
     ('Kit: "ugh turnips, cant stand em. my twin loves them"', "Kit dislikes turnips", "yes"),
 )
+_PERSONS = {
+    "you": "{you}",
+    "your": "{you}'s",
+    "you're": "{you} is",
+    "you've": "{you} has",
+    "i": "{me}",
+    "me": "{me}",
+    "my": "{me}'s",
+    "i'm": "{me} is",
+    "i've": "{me} has",
+    "we": "{we}",
+    "us": "{we}",
+    "our": "{we}'s",
+}
 
 
 class Claim(NamedTuple):
@@ -79,6 +94,16 @@ def drawn_on(text: str, cited: Sequence[Line], others: Sequence[Line]) -> list[L
 def own_terms(text: str, lines: Sequence[Line]) -> set[str]:
     """The words of the text that are in none of the lines."""
     return set(terms(text)).difference(*(terms(_all_of(line)) for line in lines))
+
+
+def in_third_person(text: str, **people: str) -> str:
+    """As a statement that can be checked. `people` are the names for `me`, `you` and `we`."""
+
+    def named(word: re.Match[str]) -> str:
+        return fill(_PERSONS.get(word[0].lower().replace("’", "'"), word[0]), **people)
+
+    # With its capital, a new first word would be taken for a name, and "Indeed" is none.
+    return re.sub(r"[\w'’]+", named, text[:1].lower() + text[1:])
 
 
 def _all_of(line: Line) -> str:

@@ -4,10 +4,11 @@ best. The numbers were chosen on the tuning halves of `benchmarks.answers` and `
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain
+from typing import Self
 
 import numpy as np
 
@@ -16,15 +17,16 @@ from ..text.sentences import sentences
 from ..text.terms import terms, words
 from . import questions
 from .chat import SmallModels
+from .check import in_third_person
 from .evidence import FRAGMENT_TERMS, holding
-from .recall.query import NO_SUBJECT
+from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
 from .wording import fill
 
 PRIOR_WEIGHT, RELEVANCE_WEIGHT = 0.8, 0.2
 COVERED = 0.95  # The best few are those that together hold so much of the chance.
 MOST_READ = 8  # passages, at once
-MOST_LISTED = 4  # passages that are read one by one, for a list
+MOST_SINGLY = 4  # passages that are read one by one
 LEAST_ODDS = 0.5  # in logs, that a source answers the question
 
 
@@ -35,7 +37,19 @@ class Extraction:
     small: SmallModels
     snapshot: Snapshot
     asked: str  # after what it follows up
-    passages: Sequence[Passage]
+    scores: Mapping[Passage, float]
+
+    @classmethod
+    def of(
+        cls, small: SmallModels, snapshot: Snapshot, asked: str, passages: Sequence[Passage]
+    ) -> Self:
+        texts = [f"{each.context} {each.text}" for each in passages]
+        relevance = small.relevance(questions.written_out(asked), texts)
+        scores = {
+            passage: PRIOR_WEIGHT * math.log(passage.prior) + RELEVANCE_WEIGHT * score
+            for passage, score in zip(passages, relevance, strict=True)
+        }
+        return cls(small, snapshot, asked, scores)
 
     @cached_property
     def question(self) -> str:
@@ -43,11 +57,11 @@ class Extraction:
 
     @cached_property
     def ranked(self) -> list[Passage]:
-        return sorted(self._scores, key=lambda passage: -self._scores[passage])
+        return sorted(self.scores, key=lambda passage: -self.scores[passage])
 
     @cached_property
     def best_few(self) -> list[Passage]:
-        chances = [math.exp(self._scores[each]) for each in self.ranked]
+        chances = [math.exp(self.scores[each]) for each in self.ranked]
         before, enough = accumulate(chances, initial=0.0), COVERED * sum(chances)
         return [each for each, held in zip(self.ranked, before, strict=False) if held < enough]
 
@@ -55,8 +69,8 @@ class Extraction:
     def pool(self) -> list[Passage]:
         """By turns from the reranker and from embeddings, which see better what was told in other
         words. A note that only copies a line is left out."""
-        said = [set(terms(each.text)) for each in self.passages if each.origin is Origin.LINE]
-        followed = {each.follows for each in self.passages}
+        said = [set(terms(each.text)) for each in self.scores if each.origin is Origin.LINE]
+        followed = {each.follows for each in self.scores}
 
         def is_copy(passage: Passage) -> bool:
             own = set(terms(passage.text)) - set(terms(passage.lead))
@@ -76,11 +90,8 @@ class Extraction:
         mixed = chain.from_iterable(zip(ranked, nearest, strict=True))
         return list(dict.fromkeys(mixed))[:MOST_READ]
 
-    def among(self, passages: Sequence[Passage]) -> "Extraction":
-        """With only these, which are not ranked again."""
-        fewer = replace(self, passages=passages)
-        vars(fewer)["_scores"] = {each: self._scores[each] for each in passages}
-        return fewer
+    def among(self, passages: Sequence[Passage]) -> Self:
+        return replace(self, scores={each: self.scores[each] for each in passages})
 
     def shared(self, passage: Passage) -> int:
         """How many of the question's words it has."""
@@ -102,9 +113,25 @@ class Extraction:
             return self._listed(found)
         return self._last_word(found)
 
-    def is_shown(self, sources: Sequence[Passage]) -> bool:
+    def confirmed(self) -> Finding | None:
+        """For a claim, or a question of yes or no. It misreads the game's events, so has none."""
+        assert self.snapshot.line is not None
+        you, me = self.snapshot.npc_name, self.snapshot.line.name
+        claimed = without_address(self._own, you).strip(" ?")
+        stated = in_third_person(claimed, you=you, me=me, we=f"{me} and {you}")
+        said = (each for each in self.pool[:MOST_SINGLY] if each.origin is not Origin.EVENT)
+        bearing = (x for x in said if self.small.odds_of_following(stated, [row_of(x)]) > 0)
+        return next((Finding(Verdict.CONFIRMED, "yes", (x.joined(),)) for x in bearing), None)
+
+    def gainsaid(self) -> Finding | None:
+        """For a question of yes or no. The reply has to put the source in its own words."""
+        on_it = (each for each in self.pool[:MOST_SINGLY] if self.shared(each))
+        against = (x for x in on_it if self.small.answer(self._to_answer, [row_of(x)]) == "no")
+        return next((Finding(Verdict.OPEN, "no", (x.joined(),)) for x in against), None)
+
+    def _is_shown(self, sources: Sequence[Passage]) -> bool:
         """Whether they answer this question, and not only one like it, or the one before it."""
-        said = " ".join(map(_row, sources))
+        said = " ".join(map(row_of, sources))
         forms = dict.fromkeys([self._to_answer, self._without_period(self._own)])
         return all(self.small.odds_of_answering(each, said) >= LEAST_ODDS for each in forms)
 
@@ -112,7 +139,7 @@ class Extraction:
         """The answer has to stand in one of them."""
         if not passages:
             return Finding()
-        answer = self.small.answer(self._to_answer, list(map(_row, passages)))
+        answer = self.small.answer(self._to_answer, list(map(row_of, passages)))
         stems = terms if terms(answer) else words
         new = set(stems(answer)) - set(stems(self._to_answer))
         quoted = [each for each in passages if answer.casefold() in each.whole.casefold()]
@@ -120,11 +147,11 @@ class Extraction:
         sources = holding(new, held)
         if not sources or new.difference(*map(held.__getitem__, sources)):
             return Finding()
-        verdict = Verdict.TOLD if self.is_shown(sources) else Verdict.OPEN
+        verdict = Verdict.TOLD if self._is_shown(sources) else Verdict.OPEN
         return Finding(verdict, answer, tuple(each.joined() for each in sources))
 
     def _listed(self, first: Finding) -> Finding:
-        more = (self._read([each]) for each in self.pool[:MOST_LISTED] if first.answer)
+        more = (self._read([each]) for each in self.pool[:MOST_SINGLY] if first.answer)
         found = [first, *(each for each in more if each.is_sure)]
         items = {frozenset(terms(each.answer)): each for each in reversed(found)}
         kept = [each for key, each in items.items() if not any(key < k for k in items)][::-1]
@@ -154,15 +181,6 @@ class Extraction:
         return Finding(verdict, day, (source,)) if day else Finding()
 
     @cached_property
-    def _scores(self) -> dict[Passage, float]:
-        texts = [f"{each.context} {each.text}" for each in self.passages]
-        relevance = self.small.relevance(self.question, texts)
-        return {
-            passage: PRIOR_WEIGHT * math.log(passage.prior) + RELEVANCE_WEIGHT * score
-            for passage, score in zip(self.passages, relevance, strict=True)
-        }
-
-    @cached_property
     def _own(self) -> str:
         assert self.snapshot.line is not None
         text = self.snapshot.line.text
@@ -188,7 +206,7 @@ class Extraction:
         return set(terms(self._to_answer)).difference(NO_SUBJECT, people)
 
 
-def _row(passage: Passage) -> str:
+def row_of(passage: Passage) -> str:
     is_reply = len(terms(passage.text)) <= FRAGMENT_TERMS and questions.asks(passage.before)
     lead = passage.context if is_reply else passage.lead
     return f"{lead.replace(' said:', ':')} {passage.whole}".strip()

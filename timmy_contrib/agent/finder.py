@@ -1,7 +1,7 @@
 """Finding what answers a line, before any reply is worded.
 
-The small models answer a question of fact. The chat model judges a claim about the past, and does
-their work too where they are off or read no English.
+The small models do it. The chat model judges a claim about the game's events, and does all of
+their work where they are off or read no English.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..text import cues
-from ..text.grammar import foreign_language, parts_in, tokens
+from ..text.grammar import foreign_language, tokens
 from ..text.references import holds, names, references
 from ..text.terms import terms, words
 from . import examples, questions
 from .asking import ANSWER_TOKENS, Asker, Question
 from .chat import SmallModelError, SmallModels
 from .evidence import background_of, holding, passages_of
-from .extraction import Extraction
+from .extraction import MOST_SINGLY, Extraction
 from .lines import in_quotes, speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
@@ -24,7 +24,6 @@ from .topics import is_personal, names_a_player
 from .wording import Wording
 
 MOST_FOR_MEMORY, MOST_OTHERWISE = 8, 4
-MOST_FOR_CHAT_MODEL = 5  # where the small models can choose them
 
 _UNSETTLED = {Topic.CLAIM: Verdict.OPEN, Topic.PLAYER: Verdict.OPEN, Topic.OTHER: Verdict.NONE}
 
@@ -42,7 +41,7 @@ class Finder:
                 # A history that is asked for by name may span lines, which no one source shows.
                 is_named = names_a_player(snapshot)
                 return _together([x for x in each if x.is_sure or (x.answer and is_named)])
-        found = Finder(None, self.asker)._ask_chat_model(snapshot, _by_prior(passages))
+        found = self._ask_chat_model(snapshot, _by_prior(passages))
         return found if found.answer else Finding(Verdict.UNTOLD)
 
     def for_reply(self, snapshot: Snapshot) -> Finding:
@@ -72,21 +71,33 @@ class Finder:
             return Finding(_UNSETTLED[topic], passages=best)
         if topic is Topic.OTHER and not _is_about_own_thing(text, first):
             return _of_the_world(text, first)
-        if topic is Topic.CLAIM:
-            is_open = questions.wants_a_fact(text) and not questions.may_be_claim(text)
-        else:  # The sorter has found that it asks, wherever in the line the question stands.
-            is_open = questions.wants_a_fact(text) or "what" in parts_in(text)
-        if is_open:
-            return _of_a_player(first)
-        found = self._from_memory(snapshot, first.pool[:MOST_FOR_CHAT_MODEL], topic)
-        return found or Finding(Verdict.OPEN, passages=tuple(first.best_few[:MOST_FOR_MEMORY]))
+        is_open = questions.wants_a_fact(text)
+        if topic is Topic.CLAIM and (not is_open or questions.may_be_claim(text)):
+            return self._yes_or_no(first, topic) or Finding(Verdict.UNCONFIRMED, passages=())
+        found = _of_a_player(first)
+        if found.verdict is Verdict.UNTOLD and not is_open:
+            return self._yes_or_no(first, topic) or first.gainsaid() or found
+        return found
 
     def _extractions(self, snapshot: Snapshot, passages: Sequence[Passage]) -> list[Extraction]:
         assert self.small is not None and snapshot.line is not None
         return [
-            Extraction(self.small, snapshot, asked, [p for p in passages if p.part in (None, part)])
-            for part, asked in enumerate(snapshot.questions or [snapshot.line.text])
+            Extraction.of(
+                self.small, snapshot, asked, [p for p in passages if p.part in (None, at)]
+            )
+            for at, asked in enumerate(snapshot.questions or [snapshot.line.text])
         ]
+
+    def _yes_or_no(self, extraction: Extraction, topic: Topic) -> Finding | None:
+        """None if nothing bears on it."""
+        if found := extraction.confirmed():
+            return found
+        if not (events := [p for p in extraction.pool[:MOST_SINGLY] if p.origin is Origin.EVENT]):
+            return None
+        found = self._from_memory(extraction.snapshot, events, topic) if self._is_cheap else None
+        if found is None:
+            return Finding(Verdict.OPEN, passages=tuple(events))
+        return found if found.passages else None
 
     def _can_check(self, found: Finding) -> bool:
         """The question is made for what people said."""
@@ -96,8 +107,6 @@ class Finder:
     def _is_shown(self, found: Finding, snapshot: Snapshot) -> bool:
         """Whether its sources give that answer to this question, and not to one like it."""
         assert self.asker is not None and snapshot.line is not None
-        if self._reads(snapshot):
-            return self._extractions(snapshot, ())[0].is_shown(found.passages or ())
         rows = (
             f"{'Said:' if p.speaker == snapshot.speaker else speech(p.lead) or 'Said:'}"
             f' "{in_quotes(p.text)}"'
@@ -121,8 +130,6 @@ class Finder:
     ) -> Finding | None:
         """None if it cannot be settled, and the reply has to look for itself."""
         if topic is Topic.OTHER:
-            return None
-        if passages and not self._is_cheap and self._reads(snapshot):
             return None
         found = self._ask_chat_model(snapshot, passages)
         # A line that asks nothing can be borne out, but has no answer to be told.
@@ -154,7 +161,7 @@ class Finder:
         if opening == ["unknown"]:
             return Finding(Verdict.UNTOLD, passages=())
         if opening in (["yes"], ["no"]):
-            return _yes_or_no(opening[0], snapshot.line.text, rows)
+            return _if_on_it(opening[0], snapshot.line.text, rows)
         new = set(terms(answer)) - set(terms(asked))
         sources = holding(new, {passage: set(terms(row)) for passage, row in rows.items()})
         if not sources:
@@ -201,8 +208,8 @@ def _row(passage: Passage) -> str:
     return speech(f"{passage.lead.replace(' said:', ':')} {passage.whole}")
 
 
-def _yes_or_no(answer: str, question: str, rows: Mapping[Passage, str]) -> Finding:
-    """Either needs a passage on the matter, and a yes needs most of the question's words."""
+def _if_on_it(answer: str, question: str, rows: Mapping[Passage, str]) -> Finding:
+    """A yes or a no needs a passage on the matter, and a yes most of the question's words."""
     sought = set(terms(question)) - NO_SUBJECT
     on_it = [p for p in rows if sought.intersection(terms(rows[p].partition(": ")[2] or rows[p]))]
     held = sought.intersection(terms(" ".join(rows[p] for p in on_it)))
@@ -225,7 +232,7 @@ def _of_a_player(extraction: Extraction) -> Finding:
     found = extraction.answer()
     if found.is_sure:
         return _discreet(found)
-    if not (extraction.passages and names_a_player(extraction.snapshot)):
+    if not (extraction.scores and names_a_player(extraction.snapshot)):
         return Finding(Verdict.UNTOLD, passages=())
     # A history that is asked for by name may span lines.
     best = dict.fromkeys([*(found.passages or ()), *extraction.best_few])
@@ -233,9 +240,11 @@ def _of_a_player(extraction: Extraction) -> Finding:
 
 
 def _of_the_world(text: str, extraction: Extraction) -> Finding:
-    if questions.asks(text):
-        # The search gives many lines in case it tests the memory. Here they would be noise.
-        kept = [x for x in extraction.ranked if x.origin is not Origin.LINE or extraction.shared(x)]
+    is_news = extraction.snapshot.topic is Topic.NEWS
+    if questions.asks(text) or is_news:
+        # Searches give many lines in case it tests the memory, and lore in case it is of the world.
+        noisy = Origin.LORE if is_news else Origin.LINE
+        kept = [x for x in extraction.ranked if x.origin is not noisy or extraction.shared(x)]
         extraction = extraction.among(kept)
     lore = extraction.among([each for each in extraction.ranked if each.origin is Origin.LORE])
     found = lore.answer() if questions.wants_a_fact(text) else Finding()

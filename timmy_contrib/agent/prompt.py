@@ -371,9 +371,11 @@ def _hints(snapshot: Snapshot) -> list[str]:
     }
     if finding.verdict.binds:
         return by_verdict[finding.verdict]
+    is_idle, is_news = snapshot.actions and not snapshot.calls_tools, snapshot.topic is Topic.NEWS
     applies = {
-        words.nothing_done: snapshot.actions and not snapshot.calls_tools,
-        words.news_to_you: snapshot.topic is Topic.NEWS,
+        words.nothing_done: is_idle,
+        words.briefly: is_idle or is_news,
+        words.news_to_you: is_news,
         words.only_mimed: line and any(beat.is_action for beat in poses.beats(line.text)),
     }
     # What holds for any line comes first, where a server can read it ahead.

@@ -1,7 +1,8 @@
 """Holding a worded reply to what was found and what was done, before it is spoken."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from textwrap import shorten
 
@@ -12,9 +13,10 @@ from ..text.sentences import sentences
 from ..text.terms import terms
 from . import examples, questions
 from .asking import Asker, Question
-from .chat import SmallModels
-from .check import Claim, supported
+from .chat import SmallModelError, SmallModels
+from .check import Claim, in_third_person, quoted, supported
 from .evidence import sources_of
+from .extraction import row_of
 from .lines import FAILED, Line, Role, in_quotes
 from .notes import MAX_NOTE_CHARS
 from .prompt import BACKGROUND_PARTS, Prompt
@@ -28,20 +30,6 @@ NEAREST_SOURCES = 2
 
 _CASE = 'Guest: "{}"\nReply: "{}"'
 _PAIR = 'A: "{}"\nB: "{}"\nSame meaning?'
-_PERSONS = {
-    "you": "{you}",
-    "your": "{you}'s",
-    "you're": "{you} is",
-    "you've": "{you} has",
-    "i": "{me}",
-    "me": "{me}",
-    "my": "{me}'s",
-    "i'm": "{me} is",
-    "i've": "{me} has",
-    "we": "{me} and {you}",
-    "us": "{me} and {you}",
-    "our": "{me} and {you}'s",
-}
 
 
 @dataclass
@@ -57,12 +45,15 @@ class Vetting:
         return self._kept(text) or self._plainly()
 
     def sure_start(self, text: str) -> str:
-        """What may be spoken while the model is still writing, and so cannot be asked."""
-        pieces = pieces_of(text) if self.asker and self.prompt.has_hints else ()
+        """What may be spoken while the chat model is still writing, and so cannot be asked."""
+        if self.asker is None or not self.prompt.has_hints:
+            return self._kept(text)
         is_doubted = any(
-            self._needs_a_source(x, text) or self._odds_of_belying(x) >= POSSIBLE for x in pieces
+            self._odds_of_belying(x) >= POSSIBLE
+            or (not self.small and self._needs_a_source(x, text))
+            for x in pieces_of(text)
         )
-        return "" if is_doubted else self._kept(text)
+        return "" if is_doubted else replace(self, asker=None)._kept(text)
 
     def _kept(self, text: str) -> str:
         if not (self.snapshot.line and self.prompt.has_hints):
@@ -106,7 +97,8 @@ class Vetting:
             )
             if not all(holds(self._known, each) for each in exact):
                 return False
-        return not (self.asker and self._needs_a_source(piece, text)) or self._is_supported(piece)
+        can_check = self.small or self.asker
+        return not (can_check and self._needs_a_source(piece, text)) or self._is_supported(piece)
 
     def _belies_the_game(self, piece: str) -> bool:
         """Whether it claims what the game did not do, or refuses what it did."""
@@ -125,7 +117,7 @@ class Vetting:
         return Act.REFUSES if self._has_acted else Act.DOES
 
     def _needs_a_source(self, piece: str, text: str) -> bool:
-        """Whether it states something of the player, or of the people and things in their line."""
+        """Whether it states something of the player, of what they tell of, or of the game."""
         snapshot, finding = self.snapshot, self.snapshot.finding
         if piece.startswith("*") or self._is_foreign:
             return False
@@ -133,9 +125,9 @@ class Vetting:
             return self._is_mostly_yours(piece)
         if finding.answer and finding.by_game and _says_it(piece, snapshot):
             return self._names_the_listener(piece)
-        if self._only_repeats_a_source(piece):
+        if not self.small and self._only_repeats_a_source(piece):
             return False
-        if self._borrows_a_name(piece):
+        if self._borrows_a_name(piece) or (self.small and self._adds_to_the_game(piece)):
             return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
         if is_own or finding.verdict is Verdict.OPEN:
@@ -156,11 +148,19 @@ class Vetting:
         told = " ".join(x.text for x in (self._line, *self._sources) if x.role is Role.PLAYER)
         return any(holds(told, name) and not holds(known, name) for name in names(piece))
 
+    def _adds_to_the_game(self, piece: str) -> bool:
+        """Whether it gives a name, an amount or a quoted word on a matter that the game's own
+        words cover: its lore, its notes or its tools' answers."""
+        exact = self._said_in(" ".join(references(piece) | quotations(piece)))
+        matter = self._said_in(piece) - exact - NO_SUBJECT
+        covered = terms(" ".join(x.text for x in self._sources if x.role is not Role.PLAYER))
+        return bool(exact or amounts(piece)) and not matter.isdisjoint(covered)
+
     def _is_mostly_yours(self, piece: str) -> bool:
         return next(iter(acts(piece, self.small))) is Act.YOURS
 
     def _only_repeats_a_source(self, piece: str) -> bool:
-        """The model doubts half of all true statements, so it is not asked about these."""
+        """The chat model doubts half of all true statements, so it is not asked about these."""
         said, is_denied = self._said_in(piece) - NO_SUBJECT, "not" in parts_in(piece)
         if self.snapshot.finding.is_sure:  # Then the source answers this very question.
             said -= set(terms(self._line.text))
@@ -169,15 +169,22 @@ class Vetting:
         return is_repeated and not self._names_the_listener(piece)
 
     def _is_supported(self, piece: str) -> bool:
-        assert self.asker is not None
         you, me = self._line.name, self.snapshot.npc_name
-        stated = without_address(piece, you).strip(" ,.!?")
+        # Models judge a plain statement well, and a quoted reply no better than a coin.
+        stated = in_third_person(without_address(piece, you).strip(" ,.!?"), you=you, me=me, we=me)
         said = self._said_in(piece)
-        shared = {x: len(said.intersection(terms(x.text))) for x in self._sources}
+        unlike = {x.text: x for x in self._sources}.values()  # A tool's result is often spoken too.
+        shared = {x: len(said.intersection(terms(x.text))) for x in unlike}
         nearest = sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
-        # The model judges a plain statement well, and a quoted reply no better than a coin.
-        claim = Claim(_in_third_person(stated, you=you, me=me), nearest, names=(you, me))
-        return supported([claim], asker=self.asker, words=self.snapshot.config.words)[0]
+        with suppress(SmallModelError):
+            if self.small:
+                found = map(row_of, (self.snapshot.finding.passages or ())[:NEAREST_SOURCES])
+                rows = list(dict.fromkeys([*found, *map(_as_row, nearest)]))
+                # One source that is beside the point can make it doubt the others.
+                tries = [rows] * bool(rows[1:]) + [[row] for row in rows]
+                return any(self.small.odds_of_following(stated, each) > 0 for each in tries)
+        claim, words = Claim(stated, nearest, names=(you, me)), self.snapshot.config.words
+        return self.asker is not None and supported([claim], asker=self.asker, words=words)[0]
 
     def _said_in(self, piece: str) -> set[str]:
         return set(terms(piece)) - set(terms(f"{self._line.name} {self.snapshot.npc_name}"))
@@ -256,12 +263,8 @@ class Vetting:
         return "\n".join([*parts, *turns, self.snapshot.finding.answer])
 
 
-def _in_third_person(text: str, **people: str) -> str:
-    def named(word: re.Match[str]) -> str:
-        return fill(_PERSONS.get(word[0].lower().replace("’", "'"), word[0]), **people)
-
-    # With its capital, a new first word would be taken for a name, and "Indeed" is none.
-    return re.sub(r"[\w'’]+", named, text[:1].lower() + text[1:])
+def _as_row(line: Line) -> str:
+    return line.text if line.role is Role.EVENT else quoted(line)
 
 
 def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -> bool:

@@ -107,19 +107,14 @@ class Wording:
     unanswerable: str = "If it is not there, say that you were never told."
     answer_found: str = 'The answer is "{answer}". Give it to {name} in one short sentence.'
     answer_likely: str = 'It may be "{answer}".'
-    answer_unknown: str = "{name} never told you this. Say that you do not know, and do not guess."
+    answer_unknown: str = "{name} never told you this. Say in a few words that you do not know."
     claim_reported: str = "{name} has told you so before. You have only their word for it."
     claim_confirmed: str = "The records above bear this out. Say so."
-    claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
-    news_to_you: str = (
-        "You have never met or heard of what {name} tells you about, so say nothing more of it."
-        " Answer {name} in one short sentence."
-    )
+    claim_unconfirmed: str = "Say in a few words that you do not remember this."
+    briefly: str = "Answer {name} in one short sentence."
+    news_to_you: str = "You have never met or heard of what {name} tells you about."
     only_mimed: str = "What is between asterisks is only acted out: nothing has changed hands."
-    nothing_done: str = (
-        "You are not selling, giving, opening or going anywhere now."
-        " Answer {name} in one short sentence."
-    )
+    nothing_done: str = "You are not selling, giving, opening or going anywhere now."
     outcome: str = "What you did about the next line, and what came of it:"
     outcome_binds: str = "Tell {name} just that, in one short sentence."
     in_own_voice: str = 'Put this into your own words, in one sentence: "{words}"'

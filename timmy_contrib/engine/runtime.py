@@ -1,5 +1,6 @@
 """All that the Server process keeps between turns. None of it has to outlast a reload."""
 
+import threading
 from collections import deque
 from typing import Any
 
@@ -24,6 +25,7 @@ class Runtime:
         # Background work
         self.script: Any = None
         self.reading_ahead: dict[int, Any] = {}  # by NPC: whom to read for next
+        self.preparing = threading.Lock()  # held while a server reads the questions' examples
         self.upkeep_running: set[int] = set()  # conversations
         self.upkeep_deferred: dict[int, int] = {}  # by conversation: for how many ticks
         self.retries: dict[int, dict[str, Any]] = {}  # by conversation and chore

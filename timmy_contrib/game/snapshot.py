@@ -110,7 +110,7 @@ class _Reading:
         query = self._query(line, turns) if line else None
         parts = self._questions(query) if query else []
         wordings = [intent.wording if (intent := read_intent(x)) else x.text for x in parts]
-        asked = self._asked(query, wordings) if query else None
+        asked = self._asked(query, wordings) if query else []
         remembered, knowledge, summary_at = self._entries(turns, asked)
         name = self.names.get(self.speaker, "")
         snapshot = replace(
@@ -153,7 +153,7 @@ class _Reading:
         return [self._named(turn) for turn in newest if turn not in steps][:most][::-1], steps
 
     def _entries(
-        self, turns: Sequence[Line], asked: Asked | None
+        self, turns: Sequence[Line], asked: Sequence[Asked]
     ) -> tuple[dict[str, Any], Knowledge, Any]:
         """Fields of the snapshot, the facts, and when the last line of the summary was said."""
         ctx = self.ctx
@@ -199,9 +199,9 @@ class _Reading:
         learned = (entry.said_at for entry in summary if not entry.staff_edited)
         return fields, knowledge, max(learned, default=None)
 
-    def _with_facts_chosen(self, knowledge: Knowledge, asked: Asked | None) -> Knowledge:
+    def _with_facts_chosen(self, knowledge: Knowledge, asked: Sequence[Asked]) -> Knowledge:
         if asked:
-            knowledge = replace(knowledge, matches=matching_facts(asked, knowledge.searchable()))
+            knowledge = replace(knowledge, matches=matching_facts(asked[0], knowledge.searchable()))
         # The finder may show any of the speaker's own.
         own = [
             fact for fact in knowledge.searchable() if self.wide and fact.speaker == self.speaker
@@ -243,10 +243,12 @@ class _Reading:
         query = search.without_nicknames(query, self.sizes)
         return [replace(query, text=part) for part in questions.apart(query.text)]
 
-    def _asked(self, query: Query, wordings: Sequence[str]) -> Asked:
-        """A question such as "who runs it?" comes with what it follows up."""
+    def _asked(self, query: Query, wordings: Sequence[str]) -> list[Asked]:
+        """A question such as "who runs it?" is sought with what it follows up, and also without,
+        since it may only seem to follow."""
         is_follow_up = not wordings[1:] and len(wordings[0]) > len(query.text)
-        return Asked.of(wordings[0] if is_follow_up else query.text, npc_names=self.scene.npc_names)
+        texts = [*wordings[: int(is_follow_up)], query.text]
+        return [Asked.of(text, npc_names=self.scene.npc_names) for text in texts]
 
     def _recalled(self, parts: Sequence[Query]) -> list[Found]:
         only = visibility.only_speaker(self.ctx, self.conversations)

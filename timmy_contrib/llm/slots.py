@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # Bounds on a turn of background work, while replies wait.
-LEAST_TURN_SECONDS = 2.0
+LEAST_TURN_SECONDS = 8.0
 MOST_EARNED_SECONDS = 15.0
 EARNING = 0.5  # seconds for each second that it waits
 PAUSE_SECONDS = 0.5  # between two of its requests
@@ -20,7 +20,8 @@ class Busy(Exception):
 class Slots:
     """Replies go ahead of background work, which never takes the last slot of several.
 
-    For as long as replies keep background work waiting, it earns time in which it goes first. So
+    For as long as replies keep background work waiting, it earns time, which it spends in
+    their pauses. If the pauses are too short for that, it takes a turn in which it goes first. So
     it gets about a third of a server that is never idle, and memory keeps up with steady talk.
     """
 
@@ -37,6 +38,7 @@ class Slots:
         self._answering: set[object] = set()  # the other replies' tickets, waiting or at work
         self._interruptions: dict[object, Callable[[], None]] = {}
         self._earned = 0.0  # seconds
+        self._has_turn = False  # until those are spent
         self._counted_at = clock()
         self._reserved_until = 0.0
 
@@ -97,7 +99,7 @@ class Slots:
                 self._answering.discard(ticket)
                 if ticket in self._sharing:
                     self._sharing.remove(ticket)
-                    self._reserved_until = self._clock() + PAUSE_SECONDS if self._earned else 0.0
+                    self._reserved_until = self._clock() + PAUSE_SECONDS
                 self._changed.notify_all()
 
     def _wait_for_turn(self, ticket: object, deadline: float) -> None:
@@ -107,12 +109,12 @@ class Slots:
                 return
             if (left := deadline - time.monotonic()) <= 0:
                 raise Busy
-            if self._replies and self._replies[0] is ticket and self._earned:
+            if self._replies and self._replies[0] is ticket and self._has_turn:
                 left = min(left, PAUSE_SECONDS)  # Nothing announces that the time is used up.
             due = [
                 each
                 for each in self._interruptions
-                if not (self._earned and each in self._sharing and not self._reads_ahead_next)
+                if not (self._has_turn and each in self._sharing and not self._reads_ahead_next)
                 and not self._giving_way.issuperset([each, *self._replies])
             ]
             if due and self._replies and self.in_use >= self.limit:
@@ -127,6 +129,7 @@ class Slots:
             self._earned = max(0.0, self._earned - passed)
         elif self._answering:
             self._earned = min(MOST_EARNED_SECONDS, self._earned + passed * EARNING)
+        self._has_turn = self._earned > 0 and (self._has_turn or self._earned >= LEAST_TURN_SECONDS)
 
     def _next(self) -> object | None:
         if self.in_use >= self.limit:
@@ -134,8 +137,8 @@ class Slots:
         waiting = [ticket for ticket in self._background if ticket in self._sharing]
         if len(waiting) == len(self._sharing) and not self._reads_ahead_next:  # None is at work.
             # Background work is many short requests, so its turn outlasts the pause between two.
-            is_mid_turn = self._earned and self._clock() < self._reserved_until
-            if waiting and (is_mid_turn or self._earned >= LEAST_TURN_SECONDS):
+            is_mid_turn = self._has_turn and self._clock() < self._reserved_until
+            if waiting and self._has_turn:
                 return waiting[0]
             if is_mid_turn and self.in_use == self.limit - 1:
                 return None

@@ -1,4 +1,4 @@
-"""Three small English models, to embed a text, rank passages, and answer from them."""
+"""Three small English models: to embed a text, to rank passages, and to read them."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..agent.chat import SmallModelError
+from ..text.caching import text_cache
 from .local import converted_folder
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -26,6 +27,7 @@ _READ = (
 _CHECK = (
     'Does the sentence "{}" provide a valid answer to the question "{}"?\n\nOPTIONS:\n- yes\n- no'
 )
+_FOLLOWS = '{}\n\nFrom that, is it true that "{}"?\n\nOPTIONS:\n- yes\n- no'
 
 _loading = {repository: threading.Lock() for repository in (EMBEDDER, RERANKER, ANSWERER)}
 _models: dict[str, Any] = {}
@@ -77,16 +79,28 @@ def relevance(question: str, passages: Sequence[str]) -> list[float]:
 
 def answer(question: str, passages: Sequence[str]) -> str:
     """In a few words, from as many of the passages as it can read. Empty if they do not say."""
-    read = "\n".join(text[:PASSAGE_CHARS] for text in passages)[:READ_CHARS]
     with running(ANSWERER) as model:
-        prompt = _READ.format(read, question[-QUESTION_CHARS:])
+        prompt = _READ.format(_joined(passages), question[-QUESTION_CHARS:])
         written = str(model.write(prompt, ANSWER_TOKENS)).strip(" .,")
     return "" if written == _NO_ANSWER else written
 
 
 def odds_of_answering(question: str, passage: str) -> float:
     """Log odds that it answers this question, and not only one like it."""
+    return _odds_of_yes(_CHECK.format(passage[:PASSAGE_CHARS], question[-QUESTION_CHARS:]))
+
+
+def odds_of_following(statement: str, passages: Sequence[str]) -> float:
+    """Log odds that they bear it out."""
+    return _odds_of_yes(_FOLLOWS.format(_joined(passages), statement[:PASSAGE_CHARS]))
+
+
+def _joined(passages: Sequence[str]) -> str:
+    return "\n".join(text[:PASSAGE_CHARS] for text in passages)[:READ_CHARS]
+
+
+@text_cache(maxsize=64)  # A streamed reply's first sentence is asked about at each token.
+def _odds_of_yes(prompt: str) -> float:
     with running(ANSWERER) as model:
-        prompt = _CHECK.format(passage[:PASSAGE_CHARS], question[-QUESTION_CHARS:])
         yes, no = model.logits(prompt, ("yes", "no"))
     return float(yes - no)

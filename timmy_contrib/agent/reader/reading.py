@@ -107,9 +107,7 @@ def read(
         cases = {line: _case(*offers[line], line) for line in group}
         question = labelling(config, for_staff=is_staff)
         for line, choice in zip(cases, asker.choose(question, list(cases.values())), strict=True):
-            is_player = line.role is Role.PLAYER
-            is_light = choice.label in _KINDS and choice.label != "always"
-            if is_player and is_light and only_inquires(line.text):
+            if line.role is Role.PLAYER and _cannot_be(choice.label, line.text):
                 choice = Choice(CHAT)
             labels[line] = _unless_false(choice, line, config, asker)
             if choice.is_likely and choice.label not in CONDUCT:
@@ -122,6 +120,14 @@ def read(
         if choice.is_sure:
             labels[line], found[line] = choice, (note_from(line, PROMISES, line.text),)
     return [_reading(line, before[line], labels.get(line), found.get(line, ())) for line in before]
+
+
+def _cannot_be(label: str, text: str) -> bool:
+    """Asked to note a question, a small model makes up a fact from it."""
+    is_one_question = text.endswith("?") and "," not in text and not sentences(text)[1:]
+    if label == "biography" and is_one_question:
+        return parts_in(text).isdisjoint({"i", "me", "my", "we"}) or only_inquires(text)
+    return label in _KINDS and label != "always" and only_inquires(text)
 
 
 def _unless_false(choice: Choice, line: Line, config: NpcConfig, asker: Asker) -> Choice:

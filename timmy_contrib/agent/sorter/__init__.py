@@ -65,8 +65,7 @@ def acts(sentence: str, small: SmallModels | None) -> Mapping[Act, float]:
 
 
 def only_inquires(text: str) -> bool:
-    """Whether a player's text does no more than ask for facts, or claim a past with the NPC.
-    Asked to note such a line, a small model makes up a fact from it."""
+    """Whether a player's text does no more than ask for facts, or claim a past with the NPC."""
     said = sentences(text)
     clauses = (clause for each in said for clause in each.split(",") if clause.split()[2:])
     return (

@@ -27,6 +27,7 @@ from ...search import reranking
 from .. import snapshot
 from ..metering import client_for
 from ..scene import Scene, capture
+from ..speaking import is_near
 
 # After so long a silence, no next line is expected.
 TALK_ENDS_AFTER = timedelta(minutes=5)
@@ -36,7 +37,8 @@ def after_upkeep(conversation_id: int, model: FallbackClient) -> None:
     """New notes or a new summary change the prompt. For a worker. It gives way to reading for
     an NPC who has just answered, since a companion who only looks on comes here too."""
     if model.reads_ahead and (scene := on_reactor(_likely_next, conversation_id)):
-        _read(scene, model, is_due=False)
+        prompt = prompt_of(snapshot.read(scene, window=model.window), model)
+        model.read_ahead((prompt.messages, prompt.tools), is_due=False)
 
 
 def _likely_next(conversation_id: int) -> Scene | None:
@@ -46,7 +48,8 @@ def _likely_next(conversation_id: int) -> Scene | None:
     if last is None or not (last.answers or (last.role == Role.EVENT and last.speaker)):
         return None
     ctx = context_in(conversation_id, speaker=last.speaker)
-    return None if timezone.now() - last.at > TALK_ENDS_AFTER else _scene_unless_busy(ctx)
+    is_talking = timezone.now() - last.at <= TALK_ENDS_AFTER and ctx.npc
+    return _scene_unless_busy(ctx) if is_talking and is_near(ctx.npc, ctx.character) else None
 
 
 def start(ctx: ConversationContext) -> None:
@@ -80,14 +83,29 @@ def _read_for(ctx: ConversationContext) -> None:
     reranking.current_models()
     # Elsewhere it would push out the prompt of someone who is talking.
     is_kept = model.window and model.keeps_several_prompts
-    if scene := on_reactor(_scene_unless_busy, ctx) if is_kept else None:
-        _read(scene, model)
-    if scene and model.chooses_actions:
-        asker = Asker(
-            client_for(ctx, background=True), plan_budget(ctx.config, window=model.window)
-        )
+    if not (is_kept and (scene := on_reactor(_scene_unless_busy, ctx))):
+        return
+    seen = snapshot.read(scene, window=model.window)
+    prompt = prompt_of(seen, model)
+    chooses = seen.actions and model.chooses_actions
+    orders = [(_request(*actions.front(seen)), ())] if chooses else []
+    model.read_ahead((prompt.messages, prompt.tools), *orders)
+    # In a job of its own, or the next reading would wait behind this background work.
+    start_job(_prepare, ctx, seen, model)
+
+
+def _prepare(ctx: ConversationContext, seen: Snapshot, model: FallbackClient) -> None:
+    """What a player might otherwise wait for later. If it is left out, the next reply brings it."""
+    if not runtime.preparing.acquire(blocking=False):
+        return
+    try:
         with suppress(ModelError):
-            actions.lookups(scene.snapshot, asker)  # or a player would wait for it
+            budget = plan_budget(ctx.config, window=model.window)
+            if model.chooses_actions:
+                actions.lookups(seen, Asker(client_for(ctx, background=True), budget))
+        _warm(model, _questions(ctx.config))
+    finally:
+        runtime.preparing.release()
 
 
 def _scene_unless_busy(ctx: ConversationContext) -> Scene | None:
@@ -107,23 +125,14 @@ def at_start() -> None:
     _warm(model, [labelling(profile.config) for profile in conf.profiles().values()])
 
 
-def _read(scene: Scene, model: FallbackClient, *, is_due: bool = True) -> None:
-    seen = snapshot.read(scene, window=model.window)
-    prompt = prompt_of(seen, model)
-    chooses = seen.actions and model.chooses_actions and model.keeps_several_prompts
-    orders = [(_request(*actions.front(seen)), ())] if chooses else []
-    if model.read_ahead((prompt.messages, prompt.tools), *orders, is_due=is_due):
-        _warm(model, _questions(seen.config))
-
-
 def _questions(config: NpcConfig) -> list[Question]:
     """Those that are the same for every NPC. A player waits for the first ones."""
     words = config.words
     return [
-        *(finder.about_answer(words), finder.about_shown(words)),
-        *(about_claims(words), topics.about_time(words)),
+        *(topics.about_time(words), finder.about_answer(words), about_claims(words)),
         *(labelling(config), about_changes(words)),
         *(vetting.about_deeds(words), actions.wishing(words), actions.about_effects(words)),
+        finder.about_shown(words),
     ]
 
 

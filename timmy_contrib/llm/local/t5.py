@@ -1,12 +1,12 @@
 """A T5 from the hub, run by CTranslate2."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
 import ctranslate2
 import numpy as np
 from ctranslate2 import specs
+from joblib import cpu_count
 
 from . import fetch_file, read_tokenizer
 from .converting import Array, Weights, converted
@@ -21,7 +21,7 @@ class T5:
         folder = converted(repository, _spec)
         self.tokenizer = read_tokenizer(fetch_file(repository, "tokenizer.json"))
         # A player is waiting whenever it runs, and the chat model has not begun.
-        threads = min(os.cpu_count() or 1, MOST_THREADS)
+        threads = min(cpu_count(), MOST_THREADS)
         self._model = ctranslate2.Translator(
             str(folder), compute_type="int8", intra_threads=threads
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from ...agent import lore
@@ -36,7 +37,7 @@ def embed_all(memory: Memory, npc: Any) -> None:
 def for_prompt(
     ctx: ConversationContext,
     owners: Sequence[Owner],
-    asked: matching.Asked | None,
+    asked: Sequence[matching.Asked],
     *,
     wide: bool = False,
 ) -> dict[str, Any]:
@@ -49,12 +50,14 @@ def for_prompt(
         return next(index.entries[pk] for index in indexes if pk in index.entries)
 
     pinned = [entry(pk) for index in indexes for pk in index.pinned[:MOST_PINNED]]
-    hits = knowledge.find(asked, indexes) if asked else []
-    locked = [each for each in (*pinned, *(entry(hit.id) for hit in hits)) if each.lock]
+    found = [knowledge.find(each, indexes) for each in asked]
+    held = (*pinned, *(entry(hit.id) for hits in found for hit in hits))
+    locked = [each for each in held if each.lock]
     shut = on_reactor(visibility.lore_shut_to, ctx, locked) if locked else set()
-    hits = [hit for hit in hits if entry(hit.id) not in shut]
-    most = MOST_FOR_A_QUESTION if asked and asked.is_question else MOST_FOR_A_REMARK
-    hits = matching.close_to_best(hits)[: MOST_TO_RANK if wide else most]
+    close = (matching.close_to_best([x for x in hits if entry(x.id) not in shut]) for hits in found)
+    best = {hit.id: hit for hit in sorted(chain.from_iterable(close), key=lambda hit: hit.score)}
+    most = MOST_FOR_A_QUESTION if any(each.is_question for each in asked) else MOST_FOR_A_REMARK
+    hits = sorted(best.values(), key=lambda x: (-x.score, x.id))[: MOST_TO_RANK if wide else most]
     always = [LoreHit(each) for each in pinned if each not in shut]
     return {
         "pinned_lore": partial(lore.write, always),
