@@ -265,6 +265,8 @@ def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, 
         ("what is the capital of France?", "That is Paris.", "That is Paris."),
         ("is there a bed for me tonight?", "Aye, upstairs.", "Aye, upstairs."),
         ("I was wondering, do you have a room?", "Aye.", "Aye."),
+        ("how did u end up in charge", "By a vote.", "By a vote."),
+        ("i do clocks. whats ur trade", "Scouting.", "Scouting."),
         ("where do i find a bed?", "Upstairs.", "Upstairs."),
         ("what should i call my dog?", "Call him Rex.", "Call him Rex."),
     ],
@@ -345,9 +347,10 @@ def test_a_reply_goes_with_the_line_that_was_found_for_it(npc, ana, server):
     assert ArchivedLine.objects.get(text="Yes.").redacted
 
 
-def test_a_question_to_the_npc_is_no_fact_about_the_player(npc, ana, server):
-    server.read.says["been weaving long?"] = "fact: Ana has been weaving (work)"
-    npc.memory.record(ana.character, "been weaving long?")
+@pytest.mark.parametrize("line", ["been weaving long?", "you hired me to weave two winters ago"])
+def test_a_question_or_a_past_with_the_npc_is_no_fact_about_the_player(npc, ana, server, line):
+    server.read.says[line] = "fact: Ana has been weaving (work)"
+    npc.memory.record(ana.character, line)
     assert npc.memory.catch_up() and not npc.memory.facts(ana.character)
 
 

@@ -20,6 +20,7 @@ from .extraction import MOST_SINGLY, Extraction
 from .lines import in_quotes, speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
+from .sorter import LIKELY, Intent, intents
 from .topics import is_personal, names_a_player
 from .wording import Wording
 
@@ -240,10 +241,10 @@ def _of_a_player(extraction: Extraction) -> Finding:
 
 
 def _of_the_world(text: str, extraction: Extraction) -> Finding:
-    is_news = extraction.snapshot.topic is Topic.NEWS
-    if questions.asks(text) or is_news:
+    is_asked = questions.asks(text)
+    if is_asked or intents(text, extraction.small)[Intent.TELLING] >= LIKELY:
         # Searches give many lines in case it tests the memory, and lore in case it is of the world.
-        noisy = Origin.LORE if is_news else Origin.LINE
+        noisy = Origin.LINE if is_asked else Origin.LORE
         kept = [x for x in extraction.ranked if x.origin is not noisy or extraction.shared(x)]
         extraction = extraction.among(kept)
     lore = extraction.among([each for each in extraction.ranked if each.origin is Origin.LORE])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ..text import cues
 from ..text.asides import in_character
+from ..text.sentences import is_question, sentences
 from ..text.terms import words
 from . import examples, questions
 from .asking import Asker, Question
@@ -26,16 +27,17 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     text = without_address(in_character(line.text), snapshot.npc_name)
     odds = intents(text, small)
     claim, own = odds[Intent.CLAIM], odds[Intent.OWN]
-    if questions.asks_to_recall(text) or (claim > own and claim + own >= SURE):
+    is_recalled = questions.asks_to_recall(text) and odds[Intent.QUESTION] < LIKELY
+    if is_recalled or (claim > own and claim + own >= SURE):
         return Topic.CLAIM
     is_possible = claim >= max(POSSIBLE, own, odds[Intent.TELLING])
     if is_possible and asker and asker.model.keeps_several_prompts:
         [time] = asker.choose(about_time(snapshot.config.words), [_TIME.format(in_quotes(text))])
         if time.is_sure:
             return Topic.CLAIM
-    # The answer to "what did you call it?" is in the NPC's replies, which are no memory.
-    is_of_npc = questions.asks_about_npc(text) and not is_personal(text)
-    if is_of_npc or cues.OPINION.search(text):
+    # What the NPC has said or done, or is like, is not for a player to have told.
+    asked = " ".join(filter(is_question, sentences(text)))
+    if (cues.YOU.search(asked) and not is_personal(asked)) or cues.OPINION.search(text):
         return Topic.OTHER
     is_asked = questions.asks(text)
     if claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):

@@ -127,7 +127,11 @@ class Vetting:
             return self._names_the_listener(piece)
         if not self.small and self._only_repeats_a_source(piece):
             return False
-        if self._borrows_a_name(piece) or (self.small and self._adds_to_the_game(piece)):
+        if self._borrows_a_name(piece):
+            return True
+        # "We ring on Sundays" takes the player's life for its own.
+        is_taken_over = finding.answer and parts_in(piece) & {"i", "my", "we"}
+        if self.small and (is_taken_over or self._adds_to_the_game(piece)):
             return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
         if is_own or finding.verdict is Verdict.OPEN:

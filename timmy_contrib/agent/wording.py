@@ -110,7 +110,7 @@ class Wording:
     answer_unknown: str = "{name} never told you this. Say in a few words that you do not know."
     claim_reported: str = "{name} has told you so before. You have only their word for it."
     claim_confirmed: str = "The records above bear this out. Say so."
-    claim_unconfirmed: str = "Say in a few words that you do not remember this."
+    claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
     briefly: str = "Answer {name} in one short sentence."
     news_to_you: str = "You have never met or heard of what {name} tells you about."
     only_mimed: str = "What is between asterisks is only acted out: nothing has changed hands."

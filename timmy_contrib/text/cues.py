@@ -17,7 +17,9 @@ OWN = cue(
     мо[йяеёию] моего моей моих у~меня меня~зовут я~\w+л(?:а|ся|ась)?""",
     "(?<![告诉帮给])我(?![们能该可应]) 私の 僕の",
 )
-YOU = cue("your you(?!~(?:remember|recall|know|tell|remind|still|think)) тво[йяеёию]", "你的")
+YOU = cue(
+    "your ur (?:you|u)(?!~(?:remember|recall|know|tell|remind|still|think)) тво[йяеёию]", "你的"
+)
 REMEMBERING = cue(
     """(?:you|u)~(?:still~)?(?:remember|recall) ^remember~(?:what|when|where|who|how|my|the)
     remind~me

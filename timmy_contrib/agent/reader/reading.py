@@ -31,7 +31,8 @@ from ..notes import (
     Notes,
     note_from,
 )
-from ..sorter import only_informs, only_inquires
+from ..questions import may_be_claim
+from ..sorter import LIKELY, Intent, intents, only_informs, only_inquires
 from ..wording import fill
 from . import examples
 
@@ -123,10 +124,12 @@ def read(
 
 
 def _cannot_be(label: str, text: str) -> bool:
-    """Asked to note a question, a small model makes up a fact from it."""
+    """Asked to note a question or a claimed past, a small model makes up a fact from it."""
     is_one_question = text.endswith("?") and "," not in text and not sentences(text)[1:]
-    if label == "biography" and is_one_question:
-        return parts_in(text).isdisjoint({"i", "me", "my", "we"}) or only_inquires(text)
+    is_of_others = is_one_question and parts_in(text).isdisjoint({"i", "me", "my", "we"})
+    is_of_the_npc = may_be_claim(text) and intents(text, None)[Intent.CLAIM] >= LIKELY
+    if label == "biography" and (is_of_others or is_of_the_npc):
+        return True
     return label in _KINDS and label != "always" and only_inquires(text)
 
 
