@@ -98,6 +98,19 @@ def test_an_outdated_line_is_no_evidence(npc, ana, server, small):
     assert npc.memory.answer(ana.character, "what is my horse called?")["text"] == "Pepper"
 
 
+def test_an_answer_is_not_lost_to_a_word_that_contains_it(npc, ana, small, monkeypatch):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "Tom")
+    for text in ("my brother is called Tom", "my brother is called up tomorrow"):
+        npc.memory.record(ana.character, text)
+    assert npc.memory.answer(ana.character, "what is my brother called?")["text"] == "Tom"
+
+
+def test_a_question_in_another_script_goes_to_the_chat_model(npc, ana, server, small):
+    npc.memory.record(ana.character, "моей сестре 12 лет")
+    server.read.finds = "12"
+    assert npc.memory.answer(ana.character, "Сколько лет моей сестре?")["text"] == "12"
+
+
 def test_two_questions_get_two_answers(npc, ana, small):
     for text in (HORSE, "my boat is called Gull"):
         npc.memory.record(ana.character, text)
@@ -262,6 +275,7 @@ def test_a_reply_is_told_the_answer_and_has_to_hold_it(npc, ana, server, small, 
         ("my key is lost", "Try the word 'sesame'.", WORDS.plain_noted),
         ("remember when we fought?", "I do! But not where.", WORDS.plain_no_memory),
         ("i need to find my cousin Ilse", "Oh dear. She was seen in Tarn.", "Oh dear."),
+        ("My cousin is lost. Have you seen her?", "Oh dear. She was seen in Tarn.", "Oh dear."),
         ("what is the capital of France?", "That is Paris.", "That is Paris."),
         ("is there a bed for me tonight?", "Aye, upstairs.", "Aye, upstairs."),
         ("I was wondering, do you have a room?", "Aye.", "Aye."),

@@ -142,9 +142,9 @@ class Extraction:
         answer = self.small.answer(self._to_answer, list(map(row_of, passages)))
         stems = terms if terms(answer) else words
         new = set(stems(answer)) - set(stems(self._to_answer))
-        quoted = [each for each in passages if answer.casefold() in each.whole.casefold()]
-        held = {each: set(stems(each.whole)) for each in quoted[:1] or passages}
-        sources = holding(new, held)
+        held = {each: set(stems(each.whole)) for each in passages}
+        quoted = (x for x in passages if new <= held[x] and answer.casefold() in x.whole.casefold())
+        sources = holding(new, {each: held[each] for each in list(quoted)[:1] or passages})
         if not sources or new.difference(*map(held.__getitem__, sources)):
             return Finding()
         verdict = Verdict.TOLD if self._is_shown(sources) else Verdict.OPEN

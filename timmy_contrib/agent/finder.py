@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..text import cues
-from ..text.grammar import foreign_language, tokens
+from ..text.grammar import may_be_english
 from ..text.references import holds, names, references
 from ..text.terms import terms, words
 from . import examples, questions
@@ -124,7 +124,7 @@ class Finder:
 
     def _reads(self, snapshot: Snapshot) -> bool:
         assert snapshot.line is not None
-        return self.small is not None and not foreign_language(tokens(snapshot.line.text))
+        return self.small is not None and may_be_english(snapshot.line.text)
 
     def _from_memory(
         self, snapshot: Snapshot, passages: Sequence[Passage], topic: Topic

@@ -38,7 +38,8 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     # What the NPC has said or done, or is like, is not for a player to have told.
     asked = " ".join(filter(is_question, sentences(text)))
     if (cues.YOU.search(asked) and not is_personal(asked)) or cues.OPINION.search(text):
-        return Topic.OTHER
+        rest = (each for each in sentences(text) if not is_question(each))
+        return Topic.NEWS if any(map(cues.POSSESSED.search, rest)) else Topic.OTHER
     is_asked = questions.asks(text)
     if claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
         return Topic.PLAYER

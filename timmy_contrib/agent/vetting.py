@@ -7,7 +7,7 @@ from functools import cached_property
 from textwrap import shorten
 
 from ..text import cues, poses
-from ..text.grammar import foreign_language, language_of, parts_in, tokens
+from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
 from ..text.references import amounts, holds, names, quotations, references
 from ..text.sentences import sentences
 from ..text.terms import terms
@@ -50,7 +50,7 @@ class Vetting:
             return self._kept(text)
         is_doubted = any(
             self._odds_of_belying(x) >= POSSIBLE
-            or (not self.small and self._needs_a_source(x, text))
+            or (not self._judge and self._needs_a_source(x, text))
             for x in pieces_of(text)
         )
         return "" if is_doubted else replace(self, asker=None)._kept(text)
@@ -97,7 +97,7 @@ class Vetting:
             )
             if not all(holds(self._known, each) for each in exact):
                 return False
-        can_check = self.small or self.asker
+        can_check = self._judge or self.asker
         return not (can_check and self._needs_a_source(piece, text)) or self._is_supported(piece)
 
     def _belies_the_game(self, piece: str) -> bool:
@@ -125,13 +125,13 @@ class Vetting:
             return self._is_mostly_yours(piece)
         if finding.answer and finding.by_game and _says_it(piece, snapshot):
             return self._names_the_listener(piece)
-        if not self.small and self._only_repeats_a_source(piece):
+        if not self._judge and self._only_repeats_a_source(piece):
             return False
         if self._borrows_a_name(piece):
             return True
         # "We ring on Sundays" takes the player's life for its own.
-        is_taken_over = finding.answer and parts_in(piece) & {"i", "my", "we"}
-        if self.small and (is_taken_over or self._adds_to_the_game(piece)):
+        is_taken_over = finding.verdict is Verdict.TOLD and parts_in(piece) & {"i", "my", "we"}
+        if self._judge and (is_taken_over or self._adds_to_the_game(piece)):
             return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
         if is_own or finding.verdict is Verdict.OPEN:
@@ -181,14 +181,14 @@ class Vetting:
         shared = {x: len(said.intersection(terms(x.text))) for x in unlike}
         nearest = sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
         with suppress(SmallModelError):
-            if self.small:
+            if self._judge:
                 found = map(row_of, (self.snapshot.finding.passages or ())[:NEAREST_SOURCES])
                 rows = list(dict.fromkeys([*found, *map(_as_row, nearest)]))
                 # One source that is beside the point can make it doubt the others.
                 tries = [rows] * bool(rows[1:]) + [[row] for row in rows]
-                return any(self.small.odds_of_following(stated, each) > 0 for each in tries)
+                return any(self._judge.odds_of_following(stated, each) > 0 for each in tries)
         claim, words = Claim(stated, nearest, names=(you, me)), self.snapshot.config.words
-        return self.asker is not None and supported([claim], asker=self.asker, words=words)[0]
+        return self.asker is None or supported([claim], asker=self.asker, words=words)[0]
 
     def _said_in(self, piece: str) -> set[str]:
         return set(terms(piece)) - set(terms(f"{self._line.name} {self.snapshot.npc_name}"))
@@ -243,6 +243,11 @@ class Vetting:
     @cached_property
     def _sources(self) -> list[Line]:
         return sources_of(self.snapshot)
+
+    @cached_property
+    def _judge(self) -> SmallModels | None:
+        """They judge a statement better than the chat model does, and ten times as fast."""
+        return self.small if self.snapshot.line and may_be_english(self._line.text) else None
 
     @cached_property
     def _is_foreign(self) -> bool:

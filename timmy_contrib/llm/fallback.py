@@ -127,21 +127,22 @@ class FallbackClient:
 
     def read_ahead(
         self, *prompts: tuple[Sequence[Message], Sequence[dict[str, Any]]], is_due: bool = True
-    ) -> bool:
-        """Have the server read the messages and tools that the next reply will need. False if it
-        did not, or a reply cut in. On one slot, what `is_due` goes before background work."""
+    ) -> None:
+        """Have the server read the messages and tools that the next reply will need. On one slot,
+        what `is_due` goes before background work."""
         if (state := self._read_ahead_endpoint()) is None:
-            return False
+            return
         is_urgent = is_due and state.slots.limit == 1 and state.provider.keeps_several_prompts
 
         def read(filler: CacheFiller) -> None:
             for prompt in prompts:
                 filler.read(*prompt)
 
-        return in_turn(state, read, background=not is_urgent)
+        in_turn(state, read, background=not is_urgent)
 
     def warm(self, front: Sequence[Message]) -> bool:
-        """The same for a prompt that holds nobody's words. It is not sent again for a while."""
+        """The same for a prompt that holds nobody's words. It is not sent again for a while.
+        False if it was not read, or a reply cut in."""
         if (state := self._read_ahead_endpoint()) is None:
             return False
         key = hash(front[0]["content"])

@@ -110,6 +110,11 @@ def language_of(words: Sequence[str]) -> str:
     return max(GRAMMARS, key=lambda language: sum(map(GRAMMARS[language].__contains__, folded)))
 
 
+def may_be_english(text: str) -> bool:
+    letters = [letter.isascii() for letter in text if letter.isalpha()]
+    return 2 * sum(letters) >= len(letters) and not foreign_language(tokens(text))
+
+
 def foreign_language(words: Sequence[str]) -> str:
     """The language, where it is plainly not English; one word such as "son" proves nothing."""
     folded = set(map(fold, words))

@@ -20,7 +20,7 @@ class T5:
     def __init__(self, repository: str) -> None:
         folder = converted(repository, _spec)
         self.tokenizer = read_tokenizer(fetch_file(repository, "tokenizer.json"))
-        # A player is waiting whenever it runs, and the chat model has not begun.
+        # A player is waiting whenever it runs.
         threads = min(cpu_count(), MOST_THREADS)
         self._model = ctranslate2.Translator(
             str(folder), compute_type="int8", intra_threads=threads
