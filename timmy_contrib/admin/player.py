@@ -35,7 +35,7 @@ def show(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpRespo
     aloud, private = (regard.toward_each(held.ids, whispered=x) for x in (False, held.whispers))
     known = [(x, aloud[x.pk], KNOWN_AS[aloud[x.pk].knows], private[x.pk]) for x in held.speakers]
     context = {
-        "title": f"{players.name_of(speaker)} ({players.identity_of(speaker)})",
+        "title": players.label_of(speaker),
         "known": known,
         "tables": _tables(request, held),
         "may_change": may(request, "change_speaker"),
@@ -47,7 +47,7 @@ def show(admin: TimmyAdmin, request: HttpRequest, speaker: Speaker) -> HttpRespo
 
 
 def _tables(request: HttpRequest, held: Holdings) -> Tables:
-    tables, npcs = Tables(request), {each.pk: each.memory.name for each in held.speakers}
+    tables, npcs = Tables(request), held.npcs
 
     def deeds(page: list[Deed]) -> Iterator[Row]:
         for deed in page:

@@ -11,7 +11,7 @@ from django.db.models import Q
 from .. import files
 from ..files.textfiles import write_text
 from ..memory import housekeeping, players, profiles, regard, visibility
-from ..memory.players import Holdings
+from ..memory.players import Holdings, label_of
 from ..models import Erasure, Speaker
 from ..text.text import one_line
 from .installation import as_id, game_is_running
@@ -25,14 +25,14 @@ def player(options: dict[str, Any]) -> Iterator[str]:
     if path := options["export"]:
         lines = files.export_player(held.speakers, whispers=whispers)
         write_text(path, lines, overwrite=options["overwrite"])
-        yield f"Exported {_label(speaker)} to {path}."
+        yield f"Exported {label_of(speaker)} to {path}."
     if options["forget"]:
         _forget(speaker)
-        yield f"{_label(speaker)} is forgotten. What stays:"
+        yield f"{label_of(speaker)} is forgotten. What stays:"
         yield from (_row(f"{x.holder}: {x.what} ({x.why})") for x in held.what_stays())
         yield _row(players.BEYOND_REACH)
     elif not path:
-        yield _label(speaker)
+        yield label_of(speaker)
         for title, section in _SECTIONS.items():
             if rows := list(section(held)):
                 yield title
@@ -54,7 +54,7 @@ def _find(name: str) -> Speaker:
     if len(found) > 1:
         choices = (
             f"{each.character_id or BY_SPEAKER + str(each.pk)}  "
-            f"{_label(each)}, known to {each.memory}"
+            f"{label_of(each)}, known to {each.memory}"
             for each in found
         )
         raise CommandError("\n  ".join(["Say which, by the first word of its row:", *choices]))
@@ -94,18 +94,16 @@ def _entries(held: Holdings) -> Iterator[str]:
 
 
 def _deeds(held: Holdings) -> Iterator[str]:
-    npcs = {speaker.pk: speaker.memory.name for speaker in held.speakers}
     for deed in held.deeds.order_by("pk"):
-        npc = npcs[deed.speaker_id]
+        npc = held.npcs[deed.speaker_id]
         text = f"{npc}, {deed.at:%Y-%m-%d}: {regard.described(deed, whom=npc)}"
         yield _marked(text, "whispered" * deed.whispered)
 
 
 def _lines(held: Holdings) -> Iterator[str]:
-    npcs = {speaker.pk: speaker.memory.name for speaker in held.speakers}
     for line in held.lines.select_related("conversation").order_by("pk"):
         yield _marked(
-            f"{npcs[line.speaker_id]}, {line.at:%Y-%m-%d %H:%M}, {line.name}: {line.text}",
+            f"{held.npcs[line.speaker_id]}, {line.at:%Y-%m-%d %H:%M}, {line.name}: {line.text}",
             "whispered" * line.conversation.whispered,
             "redacted" * line.redacted,
             "corrected" * line.corrected,
@@ -137,10 +135,6 @@ _SECTIONS = {
     "Lines": _lines,
     "The guardian's log": _log,
 }
-
-
-def _label(speaker: Speaker) -> str:
-    return f"{players.name_of(speaker)} ({players.identity_of(speaker)})"
 
 
 def _marked(text: str, *marks: str) -> str:

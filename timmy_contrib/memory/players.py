@@ -65,6 +65,10 @@ def identity_of(speaker: Speaker) -> str:
     return "deleted" if speaker.deleted else "unattached"
 
 
+def label_of(speaker: Speaker) -> str:
+    return f"{name_of(speaker)} ({identity_of(speaker)})"
+
+
 def with_names(entries: Iterable[Entry]) -> list[Entry]:
     """To show, and never to save: their texts get the players' names, in one query for all."""
     entries = list(entries)
@@ -91,7 +95,8 @@ class Holdings:
     def __init__(self, speakers: QuerySet, *, whispers: bool) -> None:
         self.whispers, self._has_more = whispers, False
         self.speakers = list(self._readable(listed(speakers)))
-        self.ids = [speaker.pk for speaker in self.speakers]
+        self.npcs = {speaker.pk: speaker.memory.name for speaker in self.speakers}
+        self.ids = list(self.npcs)
         self.lines = self._readable(ArchivedLine.objects.filter(speaker__in=self.ids))
         self.deeds = self._readable(Deed.objects.filter(speaker__in=self.ids))
         self.log = self._readable(AuditEntry.objects.filter(speaker__in=self.ids))
@@ -110,10 +115,9 @@ class Holdings:
         return list(dict.fromkeys([*self._own_remnants(), *self._mentions(within)]))
 
     def _own_remnants(self) -> Iterator[Remnant]:
-        npcs = {speaker.pk: speaker.memory.name for speaker in self.speakers}
         for note in with_names(self.entries.filter(part=Part.GAME_NOTE).order_by("pk")):
             why = "It is the game's record. Staff can remove it."
-            yield Remnant(npcs[note.about_id], f"The game's note: {note.text}", why, note.part)
+            yield Remnant(self.npcs[note.about_id], f"The game's note: {note.text}", why, note.part)
         standings = regard.toward_each(self.ids, whispered=self.whispers)
         doers = set(self.deeds.values_list("speaker", flat=True))
         for speaker in self.speakers:
@@ -121,9 +125,9 @@ class Holdings:
                 standing = standings[speaker.pk]
                 what = f"Their standing: {standing.feeling} ({standing.score:+})"
                 why = "It holds none of their words. A pardon clears it."
-                yield Remnant(npcs[speaker.pk], what, why)
+                yield Remnant(speaker.memory.name, what, why)
             if speaker.muted:
-                yield Remnant(npcs[speaker.pk], "They are muted", "Staff can unmute them.")
+                yield Remnant(speaker.memory.name, "They are muted", "Staff can unmute them.")
 
     def _mentions(self, within: Memory | None) -> Iterator[Remnant]:
         memories = Memory.objects.filter(Q(pk=within.pk) if within else Q())
