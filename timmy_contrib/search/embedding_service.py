@@ -38,7 +38,7 @@ class SignCache:
             last, known = self._held.get(conversation, (None, {}))
         known = dict(known)
         while True:
-            rows = page(start=last[0] if last else 0, within_last=SEARCHED_LINES, limit=PAGE_LINES)
+            rows = page(start=last[0] if last else 0, limit=PAGE_LINES)
             if last and rows[:1] != [last]:  # lines were deleted or replaced
                 last, known = None, {}
                 continue

@@ -11,7 +11,7 @@ from ..agent.recall.query import Need, Query, read_intent
 from ..engine.threads import on_reactor
 from ..models import ArchivedLine
 from ..models.search import LineVector
-from .embedding_service import EmbeddingService, current_service
+from .embedding_service import SEARCHED_LINES, EmbeddingService, VectorRow, current_service
 from .vectors import cosines, roughly_nearest
 
 BATCH_LINES = 64
@@ -90,11 +90,9 @@ def _store(vectors: Mapping[int, bytes], model: str) -> None:
     )
 
 
-def _page(
-    conversation: int, model: str, *, start: int, within_last: int, limit: int
-) -> list[tuple[int, int, bytes]]:
+def _page(conversation: int, model: str, *, start: int, limit: int) -> list[VectorRow]:
     """Numbers, ids and vectors, from the line numbered `start`."""
-    start = max(start, _last_done(conversation, model) - within_last + 1)
+    start = max(start, _last_done(conversation, model) - SEARCHED_LINES + 1)
     rows = LineVector.objects.filter(conversation=conversation, model=model, number__gte=start)
     ordered = rows.order_by("number").values_list("number", "pk", "values")
     return [(number, pk, bytes(values)) for number, pk, values in ordered[:limit]]

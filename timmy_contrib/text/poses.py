@@ -1,7 +1,7 @@
 """Actions and speech in one line. The archive and prompts write it as `*nods* Good morning.`"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .terms import words
@@ -30,18 +30,15 @@ class Beat(NamedTuple):
 
 
 def beats(line: str) -> list[Beat]:
-    return list(_beats(line))
-
-
-def _beats(line: str) -> Iterator[Beat]:
-    start = 0
+    found, start = [], 0
     for action in _ACTION.finditer(line):
         if speech := line[start : action.start()].strip():
-            yield Beat(speech, False)
-        yield Beat(action[1] or action[2], True)
+            found.append(Beat(speech, False))
+        found.append(Beat(action[1] or action[2], True))
         start = action.end()
     if speech := line[start:].strip():
-        yield Beat(speech, False)
+        found.append(Beat(speech, False))
+    return found
 
 
 def written(parts: Iterable[Beat]) -> str:

@@ -4,10 +4,9 @@ from .editing import add, checked, edit
 from .locks import has_lock, looks_like_lock
 from .lookup import embed_all, for_prompt, owners_for
 from .owners import Owner, book_name, books_of, stored
-from .syncing import Changes, sync
+from .syncing import sync
 
 __all__ = [
-    "Changes",
     "Owner",
     "add",
     "book_name",
