@@ -18,16 +18,7 @@ from ..memory import profiles
 from ..memory.context import config_of, npc_of, profile_of
 from ..models import Memory, Profile
 from . import editors, tables
-from .base import (
-    NO_CHANGE,
-    MergingForm,
-    TextField,
-    TimmyAdmin,
-    download,
-    may,
-    require,
-    url,
-)
+from .base import NO_CHANGE, MergingForm, TextField, TimmyAdmin, download, may, require, url
 from .overview import CARD_NEEDS, EXPORT_NEEDS
 
 MAX_PERSONA_CHARS = 100_000

@@ -15,17 +15,7 @@ from .. import conf
 from ..llm import FallbackClient, check_now
 from ..memory import consolidation, profiles
 from ..models import Checkpoint, Conversation, Memory, Usage
-from .base import (
-    TimmyAdmin,
-    count_column,
-    for_each_row,
-    gauge,
-    link,
-    may,
-    require,
-    url,
-    visible,
-)
+from .base import TimmyAdmin, count_column, for_each_row, gauge, link, may, require, url, visible
 
 DAYS = 7
 CONVERSATIONS_SHOWN = 5

@@ -19,10 +19,10 @@ MAX_FILE_BYTES = 30_000_000
 MAX_JSON_CHARACTERS = 10_000_000
 HISTORY_FILE = "chat-history-summary.md"
 
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 MAX_PIXELS = 50_000_000  # in all its frames, which are decoded to reach the text after them
 
-_CHUNKS = ("ccv3", "chara")  # the first wins
+_CARD_CHUNKS = ("ccv3", "chara")  # the first wins
 
 
 class FileKind(Enum):
@@ -36,7 +36,7 @@ class FileKind(Enum):
     FACTS = "an exported fact file", "import-files"
 
 
-_SIGNATURES = {
+_REFUSED_SIGNATURES = {
     b"%PDF-": "a PDF",
     b"{\\rtf": "a rich text document",
     b"\xd0\xcf\x11\xe0": "a Word or Excel file",
@@ -135,10 +135,10 @@ def recognise(
 
 
 def _text(data: bytes, name: str, wanted: Sequence[FileKind], warn: Warn) -> str:
-    for signature, what in _SIGNATURES.items():
+    for signature, what in _REFUSED_SIGNATURES.items():
         if data.startswith(signature):
             _refuse(name, what, wanted)
-    if data.startswith(SIGNATURE):
+    if data.startswith(_PNG_SIGNATURE):
         data = card_in(data, name=name)
     text = unfenced(decode(data, name=name, warn=warn), "json", "jsonl", "markdown", "md")
     may_be_blank = FileKind.MARKDOWN in wanted and not _is_json(text, name)
@@ -163,7 +163,7 @@ def _of_prose(text: str, name: str, wanted: Sequence[FileKind]) -> FileKind:
 def card_in(data: bytes, *, name: str) -> bytes:
     """Raises `FileProblem`."""
     texts = {key.lower(): text for key, text in _texts(data, name).items()}
-    if (encoded := next(filter(None, map(texts.get, _CHUNKS)), None)) is None:
+    if (encoded := next(filter(None, map(texts.get, _CARD_CHUNKS)), None)) is None:
         raise FileProblem(
             f"{name} is a picture with no character card in it. Image editors and chat sites "
             "remove the card, so use the file as it was exported."

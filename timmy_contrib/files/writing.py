@@ -14,6 +14,7 @@ from ..agent.facts import Audience, Kind
 from ..agent.lines import Line
 from ..memory import entries
 from ..models import Author, Part
+from ..models.batches import batches
 from . import records
 from .parsing import Contents
 
@@ -59,10 +60,10 @@ class Writer:
             self._create(models.Deed, deed, private=bool(deed.private or is_private))
 
     def _write_lines(self, lines: list[records.Line]) -> None:
-        for start in range(0, len(lines), BATCH_LINES):
+        for batch in batches(lines, BATCH_LINES):
             rows = [
                 models.ArchivedLine(**{**self._fields(line), "name": line.name or self.memory.name})
-                for line in lines[start : start + BATCH_LINES]
+                for line in batch
             ]
             search.index_many(models.ArchivedLine.objects.bulk_create(rows))
             self.progress(len(rows))
