@@ -111,6 +111,14 @@ def test_a_question_in_another_script_goes_to_the_chat_model(npc, ana, server, s
     assert npc.memory.answer(ana.character, "Сколько лет моей сестре?")["text"] == "12"
 
 
+def test_the_date_on_an_old_turn_is_no_part_of_what_was_said(npc, ana, small, monkeypatch):
+    read = []
+    monkeypatch.setattr(LastWord, "answer", lambda _, question, rows: read.extend(rows) or "")
+    npc.memory.record(ana.character, "lovely soup, that", at=MAY_DAY)
+    ana.do("talk when is my birthday?")
+    assert read == ["Ana: lovely soup, that"]
+
+
 def test_two_questions_get_two_answers(npc, ana, small):
     for text in (HORSE, "my boat is called Gull"):
         npc.memory.record(ana.character, text)

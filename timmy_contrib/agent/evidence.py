@@ -110,7 +110,8 @@ def _lines(snapshot: Snapshot) -> Iterator[Passage]:
     about_npc = snapshot.line is not None and questions.asks_about_npc(snapshot.line.text)
     found_ids = {each.line.id for each in snapshot.found}
     own_turns = [line for line in snapshot.turns if line.speaker == snapshot.speaker]
-    recent = [Found(x, 0, said=x.text) for x in own_turns[-RECENT_TURNS:] if x.id not in found_ids]
+    unfound = (line for line in own_turns[-RECENT_TURNS:] if line.id not in found_ids)
+    recent = [Found(x, 0, said=snapshot.undated.get(x.id, x.text)) for x in unfound]
     usable = [
         each for each in (*snapshot.found, *recent) if _is_evidence(each, about_npc=about_npc)
     ]

@@ -131,6 +131,7 @@ class Snapshot:
     speaker: int = 0
     line: Line | None = None  # the one to answer; none when only measuring
     turns: Sequence[Line] = ()
+    undated: Mapping[int, str] = field(default_factory=dict)  # their text as it was said, by id
     steps: Sequence[Line] = ()  # the tool calls made for `line` and not yet compressed
     summary: str = ""
     spoken_summary: str = ""  # for a whispered conversation

@@ -128,6 +128,7 @@ def with_dates(
         snapshot,
         today=today,
         last_met=last_met,
+        undated={line.id: line.text for line in turns},
         turns=[notes.on_turn(x) if x.role in dated_roles else x for x in snapshot.turns],
         found=[
             replace(
