@@ -11,7 +11,7 @@ from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.llm import small_models
 from timmy_contrib.memory import erasure, lore
 from timmy_contrib.models import ArchivedLine
-from timmy_contrib.search import reranking
+from timmy_contrib.search import finder_models
 from timmy_contrib.text.terms import terms
 
 HORSE = "my horse is called Biscuit"
@@ -39,7 +39,7 @@ class LastWord:
 
 @pytest.fixture
 def small(monkeypatch):
-    monkeypatch.setattr(reranking, "current_models", LastWord)
+    monkeypatch.setattr(finder_models, "current_models", LastWord)
 
 
 def last_prompt(server):
@@ -83,7 +83,7 @@ def test_what_the_model_made_up_is_evidence_only_of_what_it_said(
 ):
     server.respond = "I guess the horse you bought is called thunder"
     assert "thunder" in ana.do("talk fine day for a ride")
-    monkeypatch.setattr(reranking, "current_models", LastWord)
+    monkeypatch.setattr(finder_models, "current_models", LastWord)
     found = npc.memory.answer(ana.character, question)
     assert (found and found["text"]) == text
 

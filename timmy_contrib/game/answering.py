@@ -11,7 +11,7 @@ from ..agent.finder import Finder
 from ..agent.placeholders import with_names
 from ..agent.snapshot import Passage
 from ..engine.threads import on_reactor
-from ..search import reranking
+from ..search import finder_models
 from . import snapshot
 from .metering import account_of, client_for, count_usage
 from .scene import Scene
@@ -21,7 +21,7 @@ def answer(
     scene: Scene, *, may_see: Callable[[Passage], bool] = lambda passage: True
 ) -> dict[str, Any] | None:
     """It waits for models, so in a running game it is for a worker. Raises `ModelError`."""
-    ctx, small = scene.ctx, reranking.current_models()
+    ctx, small = scene.ctx, finder_models.current_models()
     model = client_for(ctx)
     window = model.known_window if small else model.window
     seen = snapshot.read(scene, window=window, wide=small is not None, is_question=True)

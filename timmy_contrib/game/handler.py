@@ -98,7 +98,7 @@ class MemoryHandler:
     def preview(self, speaker: Any, text: str, *, whisper: bool = False) -> list[Message]:
         """The chat messages that this line would send now. It is neither said nor archived.
 
-        It searches the memory in the calling thread, so in a running game call it through
+        It waits for searches and the small models, so in a running game call it through
         Evennia's `run_async`, or use `timmy/prompt`.
 
         Args:

@@ -28,7 +28,7 @@ from ..memory.context import ConversationContext
 from ..models import ArchivedLine, Entry, Part, Speaker, reusable
 from ..models.archive import LINE_COLUMNS, plain_lines
 from ..models.entries import state_of
-from ..search import reranking, semantic
+from ..search import finder_models, semantic
 from ..search.knowledge import matching_facts
 from . import dating
 from .metering import client_for
@@ -46,7 +46,7 @@ def read(scene: Scene, *, window: int, wide: bool = False, is_question: bool = F
 
 def small_models_for(scene: Scene, model: ChatModel) -> SmallModels | None:
     is_narrowed = finds_first(scene.snapshot, model) and scene.ctx.config.recall_cutoff
-    return reranking.current_models() if is_narrowed else None
+    return finder_models.current_models() if is_narrowed else None
 
 
 def prompt_for(scene: Scene, *, model: ChatModel) -> Prompt:

@@ -14,7 +14,7 @@ from ..agent.tools import REGISTRY
 from ..llm.doctor import Finding, diagnose, diagnose_embeddings, diagnose_small_models
 from ..llm.embeddings import embedder_for
 from ..models import Conversation, Memory, Profile
-from ..search.reranking import are_on
+from ..search.finder_models import are_on
 from ..text.text import one_line
 from . import installation
 

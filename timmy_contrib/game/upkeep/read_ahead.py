@@ -23,7 +23,7 @@ from ...engine.threads import on_reactor, reactor, start_job
 from ...llm import FallbackClient
 from ...memory.context import ConversationContext, context_in
 from ...models import ArchivedLine
-from ...search import reranking
+from ...search import finder_models
 from .. import snapshot
 from ..metering import client_for
 from ..scene import Scene, capture
@@ -80,7 +80,7 @@ def _read_for(ctx: ConversationContext) -> None:
         model = client_for(ctx)
     except ModelError:
         return  # A reply will report it.
-    reranking.current_models()
+    finder_models.current_models()
     # Elsewhere it would push out the prompt of someone who is talking.
     is_kept = model.window and model.keeps_several_prompts
     if not (is_kept and (scene := on_reactor(_scene_unless_busy, ctx))):
@@ -118,7 +118,7 @@ def at_start() -> None:
     model, config = FallbackClient(conf.endpoints()), conf.npc_defaults()
     model.probe_early()
     if model.hints:
-        sorter.learn(reranking.current_models())
+        sorter.learn(finder_models.current_models())
     # Each NPC's own version of the first one differs only at its end.
     _warm(model, [actions.ordering(Snapshot("", config)), *_questions(config)])
     # Extra kinds change the reader's instruction, and so all that follows it.
