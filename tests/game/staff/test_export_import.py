@@ -442,7 +442,7 @@ def test_nor_the_whispers_of_a_deleted_character(ana, backup, shell):
 
 def shown(name="Timmy"):
     lines = ArchivedLine.objects.filter(conversation__memory__name=name).shown()
-    return " ".join(lines.values_list("text", flat=True))
+    return " ".join(lines.order_by("conversation", "number").values_list("text", flat=True))
 
 
 BY_STAFF = {
@@ -507,7 +507,7 @@ def test_forgetting_covers_the_lines_that_had_expired(npc, ana, expired, shell, 
     assert not re.search("quillon|marzipan", traces.dump()) and "barley" in shown()
 
 
-def test_so_does_a_deletion(ana, expired, shell):
+def test_deleting_a_character_does_not_keep_their_lines_from_being_restored(ana, expired, shell):
     ana.character.delete()
     shell("import", "Timmy", expired, "--replace")
     assert shown() == "My horse is Quillon. I sell barley."
