@@ -119,6 +119,30 @@ def test_the_date_on_an_old_turn_is_no_part_of_what_was_said(npc, ana, small, mo
     assert read == ["Ana: lovely soup, that"]
 
 
+@pytest.mark.parametrize(
+    ("question", "reply", "is_kept"),
+    [
+        ("what did i do in my youth?", "You sold tickets.", True),
+        ("what did i do in my youth?", "I did sell tickets!", False),
+        ("what is my favourite thing?", "Tickets, Ana.", True),
+        ("what is my favourite thing?", "Your favourite is tickets.", False),
+    ],
+)
+def test_a_reply_neither_takes_an_answer_over_nor_states_a_guess(
+    npc, ana, server, small, monkeypatch, question, reply, is_kept
+):
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: 9.0)
+    npc.memory.record(ana.character, told := "in my youth i sold tickets")
+    server.respond = reply
+    assert (reply if is_kept else told) in ana.do(f"talk {question}")
+
+
+def test_a_denial_brings_in_no_name(npc, ana, server, small):
+    npc.memory.record(ana.character, "my brother is called Cuthbert")
+    server.respond = "I don't know about Cuthbert."
+    assert "I don't know anything about that." in ana.do("talk what is my favourite food?")
+
+
 def test_two_questions_get_two_answers(npc, ana, small):
     for text in (HORSE, "my boat is called Gull"):
         npc.memory.record(ana.character, text)

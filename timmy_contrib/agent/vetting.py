@@ -75,7 +75,9 @@ class Vetting:
         if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
             # A reply that does not open with the denial has played along.
             first = first_sentence(text)
-            return [first] if first and _denies(first, line) else []
+            asked = " ".join([*self.snapshot.questions, line.text, line.name])
+            is_on_it = self._is_foreign or all(holds(asked, name) for name in names(first))
+            return [first] if first and is_on_it and _denies(first, line) else []
         if finding.verdict is Verdict.TOLD:
             ends = range(1, len(pieces) + 1)
             holding = (at for at in ends if _says_it(" ".join(pieces[:at]), self.snapshot))
@@ -89,6 +91,8 @@ class Vetting:
         if self._belies_the_game(piece):
             self._was_belied = True
             return False
+        if self._is_taken_over(piece) or self._states_a_guess(piece):
+            return False
         is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
         if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
             # German gives every noun a capital.
@@ -99,6 +103,27 @@ class Vetting:
                 return False
         can_check = self._judge or self.asker
         return not (can_check and self._needs_a_source(piece, text)) or self._is_supported(piece)
+
+    def _is_taken_over(self, piece: str) -> bool:
+        """As in "I sold the tickets", of the player's past. Models overlook who did a thing."""
+        is_first_person = parts_in(piece) & {"i", "my", "we"} and not cues.YOU.search(piece)
+        return bool(self._own_words and is_first_person and _says_it(piece, self.snapshot))
+
+    def _states_a_guess(self, piece: str) -> bool:
+        """If the source has no word of the question, it is only a model's guess that it answers
+        it. So the reply has to keep to the source's words, which are true either way."""
+        told = set(terms(self._own_words))
+        asked = self._said_in(" ".join([*self.snapshot.questions, self._line.text])) - NO_SUBJECT
+        said = self._said_in(piece) - NO_SUBJECT
+        return bool(told) and asked.isdisjoint(told) and not said.isdisjoint(asked)
+
+    @cached_property
+    def _own_words(self) -> str:
+        """The player's, if they hold the answer."""
+        finding, speaker = self.snapshot.finding, self.snapshot.speaker
+        sources = finding.passages or () if finding.verdict is Verdict.TOLD else ()
+        own = (x for x in sources if x.origin in (Origin.LINE, Origin.ENTRY))
+        return " ".join(x.text for x in own if x.speaker == speaker)
 
     def _belies_the_game(self, piece: str) -> bool:
         """Whether it claims what the game did not do, or refuses what it did."""
@@ -129,9 +154,7 @@ class Vetting:
             return False
         if self._borrows_a_name(piece):
             return True
-        # "We ring on Sundays" takes the player's life for its own.
-        is_taken_over = finding.verdict is Verdict.TOLD and parts_in(piece) & {"i", "my", "we"}
-        if self._judge and (is_taken_over or self._adds_to_the_game(piece)):
+        if self._judge and self._adds_to_the_game(piece):
             return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
         if is_own or finding.verdict is Verdict.OPEN:

@@ -112,7 +112,7 @@ class Wording:
     claim_confirmed: str = "The records above bear this out. Say so."
     claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
     briefly: str = "Answer {name} in one short sentence."
-    news_to_you: str = "You have never met or heard of what {name} tells you about."
+    news_to_you: str = "What {name} tells you is news to you."
     only_mimed: str = "What is between asterisks is only acted out: nothing has changed hands."
     nothing_done: str = "You are not selling, giving, opening or going anywhere now."
     outcome: str = "What you did about the next line, and what came of it:"
