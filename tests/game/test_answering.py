@@ -137,6 +137,14 @@ def test_a_reply_neither_takes_an_answer_over_nor_states_a_guess(
     assert (reply if is_kept else told) in ana.do(f"talk {question}")
 
 
+def test_what_a_game_note_covers_is_not_denied(npc, ana, server, small, monkeypatch):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "")
+    npc.memory.remember(ana.character, "They owe you 28 coins.", key="debt")
+    server.respond = "You owe me 28 coins."
+    assert server.respond in ana.do("talk what do I owe you?")
+    assert "I don't know anything" in ana.do("talk when do I owe my rent?")
+
+
 def test_a_denial_brings_in_no_name(npc, ana, server, small):
     npc.memory.record(ana.character, "my brother is called Cuthbert")
     server.respond = "I don't know about Cuthbert."

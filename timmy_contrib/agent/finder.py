@@ -233,6 +233,9 @@ def _of_a_player(extraction: Extraction) -> Finding:
     found = extraction.answer()
     if found.is_sure:
         return _discreet(found)
+    # The game's notes call the NPC "you", which the answerer may take for the one who asks.
+    if notes := tuple(x for x in extraction.ranked if x.is_current and extraction.has_all(x)):
+        return Finding(Verdict.OPEN, passages=notes[:MOST_OTHERWISE])
     if not (extraction.scores and names_a_player(extraction.snapshot)):
         return Finding(Verdict.UNTOLD, passages=())
     # A history that is asked for by name may span lines.
