@@ -20,9 +20,9 @@ class Busy(Exception):
 class Slots:
     """Replies go ahead of background work, which never takes the last slot of several.
 
-    For as long as replies keep background work waiting, it earns time, which it spends in
-    their pauses. If the pauses are too short for that, it takes a turn in which it goes first. So
-    it gets about a third of a server that is never idle, and memory keeps up with steady talk.
+    For as long as replies keep background work waiting, it earns time, which their pauses use
+    up. If the pauses are too short for that, it takes a turn in which it goes first. So it gets
+    about a third of a server that replies would fill, and one player alone seldom waits for it.
     """
 
     def __init__(self, limit: int, clock: Callable[[], float] = time.monotonic) -> None:
@@ -125,10 +125,10 @@ class Slots:
         now = self._clock()
         passed, self._counted_at = now - self._counted_at, now
         waiting = self._sharing.intersection(self._background)
-        if not waiting or waiting != self._sharing:
-            self._earned = max(0.0, self._earned - passed)
-        elif self._answering:
+        if self._answering and waiting and waiting == self._sharing:
             self._earned = min(MOST_EARNED_SECONDS, self._earned + passed * EARNING)
+        else:
+            self._earned = max(0.0, self._earned - passed)
         self._has_turn = self._earned > 0 and (self._has_turn or self._earned >= LEAST_TURN_SECONDS)
 
     def _next(self) -> object | None:
