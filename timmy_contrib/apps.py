@@ -18,6 +18,7 @@ class TimmyConfig(AppConfig):
 
         register(check_settings, "timmy")
         connection_created.connect(_set_up_sqlite, dispatch_uid="timmy_sqlite")
+        connection_created.connect(_set_up_postgresql, dispatch_uid="timmy_postgresql")
         # Each typeclass is a sender of its own, so the receiver has to listen to all.
         pre_delete.connect(_before_delete, dispatch_uid="timmy_on_delete")
         # Evennia tells only the game's own classes of an arrival or a new name.
@@ -43,6 +44,14 @@ def _before_delete(sender: Any, instance: Any, **kwargs: Any) -> None:
         from .memory.erasure import before_deleting
 
         before_deleting(instance)
+
+
+def _set_up_postgresql(connection: Any, **kwargs: Any) -> None:
+    if connection.vendor == "postgresql":
+        # It overrates the check for erasures in every read, and compiles for a quarter of a second
+        # a query that runs in a millisecond.
+        with connection.connection.cursor() as cursor:
+            cursor.execute("SET jit = off")
 
 
 def _set_up_sqlite(connection: Any, **kwargs: Any) -> None:

@@ -158,3 +158,10 @@ def test_scrub_leaves_no_trace_in_the_file(secure_delete):
     connection.cursor().execute("PRAGMA secure_delete = ON")
     assert not any(trace in file.read_bytes() for trace in traces)
     assert len(matching("kite", kept)) == 20
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL compiles queries.")
+def test_postgresql_compiles_no_query(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW jit")
+        assert cursor.fetchone() == ("off",)
