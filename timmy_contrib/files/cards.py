@@ -126,7 +126,7 @@ def _left_out(given: dict[str, Any], *, has_book: bool) -> list[str]:
 
 def apply_card(npc: Any, card: Card, *, dry_run: bool, game_is_running: bool) -> list[str]:
     """Returns a report, in sentences. Raises `FileProblem`. It may wait for the model server."""
-    ctx = on_reactor(_context, npc)
+    ctx = on_reactor(_context, npc, create=not dry_run)
     crowding = list(_crowding(ctx, card))
     with blaming("The card's book"):
         book = store(
@@ -150,8 +150,8 @@ def apply_card(npc: Any, card: Card, *, dry_run: bool, game_is_running: bool) ->
     return [*report, *card.remarks, *book.warnings, *crowding, *ending]
 
 
-def _context(npc: Any) -> ConversationContext:
-    memory = memory_of(npc)
+def _context(npc: Any, *, create: bool) -> ConversationContext:
+    memory = memory_of(npc, create=create)
     profile = profile_of(memory, npc)
     shared = conversation_for(memory, Conversation.Kind.SHARED, None, create=False)
     return ConversationContext(npc, memory, profile, config_of(profile, npc), shared, None)

@@ -15,7 +15,7 @@ from ..agent.facts import Audience, Kind, StoredFact
 from ..agent.lore import LoreEntry
 from ..memory import facts, lore
 from ..memory.visibility import without_whispers
-from ..models import Author, Entry, Lore, Memory, Part
+from ..models import Author, Entry, Lore, Memory, Part, Speaker
 from ..text.text import one_line
 from . import fact_markdown as markdown
 from . import marks
@@ -106,7 +106,8 @@ def import_files(
     if not files:
         names = ", ".join(map(markdown.file_name, Kind))
         raise FileProblem(f"{path}: found no fact file. Their names are {names}.")
-    memory.refresh_from_db(fields=["erasures"])
+    if not dry_run:  # whose memory may have no row
+        memory.refresh_from_db(fields=["erasures"])
     report = ImportReport(dry_run)
     # All is planned first, because on SQLite a running game waits for the transaction.
     steps = [step for each, kind in files.items() for step in _plan(memory, kind, each, report)]
@@ -148,7 +149,8 @@ def _plan_facts(
         raise ValueError(f"it has more than {MAX_ENTRIES} entries. Split it up.")
     is_own = document.memory == stamp(memory)  # Ids mean nothing in another NPC's file.
     exported = document.exported if is_own else frozenset()
-    current = memory.entries.current().facts().filter(kind=kind).named().in_bulk()
+    rows = Entry.objects.filter(memory=memory.pk or 0, kind=kind)
+    current = rows.current().facts().named().in_bulk()
     by_content = {(row.rendered, row.about_id, row.audience): pk for pk, row in current.items()}
     unseen = set(exported)
     for entry in document.entries:
@@ -192,7 +194,7 @@ def _placement(
     for narrower, note in markdown.AUDIENCE_NOTES.items():
         if entry.heading.lower().endswith(note):
             name, audience = entry.heading[: -len(note)], narrower
-    speakers = memory.speakers.values_list("pk", flat=True)
+    speakers = Speaker.objects.filter(memory=memory.pk or 0).values_list("pk", flat=True)
     if is_own and entry.heading_id is not None:
         found = list(speakers.filter(pk=entry.heading_id))
     else:

@@ -100,7 +100,7 @@ def export_files(options: Options) -> Iterator[str]:
 
 
 def import_files(options: Options) -> Iterator[str]:
-    memory = find_memory(options["npc"])
+    memory = find_memory(options["npc"], create=options["apply"])
     report = fact_files.import_files(
         memory, options["path"], dry_run=not options["apply"], game_is_running=game_is_running()
     )
@@ -117,10 +117,11 @@ def lore(options: Options) -> Iterator[str]:
             book = book_name(options["npc"])
         yield str(import_lore(book, path, source=options["source"], **how))
         yield f'An NPC reads this book if its db.lore_books holds "{book}".'
-    elif path.name == "LORE.md" and not options["source"]:  # It may be an exported one.
-        yield str(fact_files.import_files(find_memory(options["npc"]), path, **how))
+        return
+    memory = find_memory(options["npc"], create=not options["dry_run"])
+    if path.name == "LORE.md" and not options["source"]:  # It may be an exported one.
+        yield str(fact_files.import_files(memory, path, **how))
     else:
-        memory = find_memory(options["npc"])
         yield str(import_lore(memory, path, source=options["source"], **how))
 
 
@@ -189,12 +190,12 @@ def find_timmy(name: str) -> Any:
     return _only(found, name, "Timmy")
 
 
-def find_memory(name: str) -> Memory:
+def find_memory(name: str, *, create: bool = True) -> Memory:
     """One that belongs to a key needs no NPC."""
     found = _named(name, is_timmy)
     if not found and (keyed := Memory.objects.filter(key=name).first()):
         return keyed
-    return memory_of(_only(found, name, "Timmy"))
+    return memory_of(_only(found, name, "Timmy"), create=create)
 
 
 def all_stock() -> list[Any]:

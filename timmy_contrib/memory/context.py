@@ -122,7 +122,8 @@ def is_timmy(thing: Any) -> bool:
 def memory_of(npc: Any, *, create: bool = True) -> Memory:
     key = _key_of(npc)
     # An NPC's own memory goes with it to a key that nobody has used.
-    memory = (key and _first(Memory, key=key)) or _first(Memory, owner=npc.pk or 0) or Memory()
+    memory = (key and _first(Memory, key=key)) or _first(Memory, owner=npc.pk or 0)
+    memory = memory or Memory(name=plain_name(npc.key))
     wanted = {
         "key": key or None,
         "owner_id": None if key else npc.pk,

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tests.support.cards import V1, as_json, as_png, versioned
 from tests.support.talk import text_of
+from tests.support.traces import tables
 from timmy_contrib.files import file_kinds
 from timmy_contrib.files.cards import read_card
 from timmy_contrib.files.textfiles import FileProblem
@@ -82,6 +83,22 @@ def test_beside_a_running_game_there_is_only_a_dry_run(load, npc, shell):
     assert "admin" in load(versioned(), through=shell.refusal)
     assert "1 added" in load(versioned(), "--dry-run")
     assert not (npc.db.persona or npc.db.greeting or texts())
+
+
+@pytest.mark.parametrize("keys", [[], ["gate"], ["gate", "tower"]], ids=str)
+@pytest.mark.parametrize(
+    "command", ["card card --dry-run", "lore card --dry-run", "import-files MEMORY.md"]
+)
+def test_a_dry_run_writes_nothing(npc, shell, tmp_path, command, keys):
+    (tmp_path / "card").write_bytes(as_json(versioned()))
+    (tmp_path / "MEMORY.md").write_text("- The mill is old.")
+    for key in keys:  # The last is not used before the dry run.
+        npc.memory.catch_up()
+        npc.db.memory_key = key
+    before = tables()
+    name, path, *options = command.split()
+    assert "dry run" in shell(name, "Timmy", tmp_path / path, *options).lower()
+    assert tables() == before
 
 
 @pytest.mark.parametrize(
