@@ -167,6 +167,10 @@ def still_true(record):
     return record | {"summary": summary, "staff_summary": None}
 
 
+def is_withdrawn(entry):
+    return entry.get("status") == "retired" and "replaced_by" in entry
+
+
 def comparable(by_type):
     """Cursors that have become one, and what a rendering may change, are left out."""
     for record in (*by_type["conversation"], *by_type["checkpoint"]):
@@ -176,9 +180,14 @@ def comparable(by_type):
     for record in by_type["fact"]:
         if record["kind"] == "lore":
             record["confirmed_at"] = None
-    # The release kept five tags, so a sitting may have the corrected line's verb without its town.
-    recent = (x for x in by_type["recent"] if not (WRONG.search(str(x)) or "live" in x["tags"]))
+    # A sitting that repeats a corrected fact is withdrawn with it, and so is only an entry.
+    withdrawn = (x for x in by_type["entry"] if x["part"] == "sitting" and is_withdrawn(x))
+    recent = [
+        *by_type["recent"],
+        *(x | {"summary": x["text"], "last_at": x["said_at"]} for x in withdrawn),
+    ]
     by_type["recent"] = sorted(recent, key=lambda each: each["key"])
+    del by_type["entry"]
     by_type["memory"][0]["version"] = None
     return by_type
 

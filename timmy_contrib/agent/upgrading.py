@@ -23,7 +23,8 @@ _RULE_FOR_ONE = re.compile(r"\bRule for (.{1,80}?) only: (?=\")")
 _AUTHORS = {Role.PLAYER: "player", Role.NPC: "npc"}
 
 Stored = Mapping[str, Any]
-Wrong = Mapping[int, set[str]]  # by the id of a line, its words that staff have corrected
+# By the id of a line, its words that staff have corrected, each with the id of that fact.
+Wrong = Mapping[int, Mapping[str, int]]
 
 
 @dataclass(eq=False)
@@ -114,20 +115,23 @@ def corrections(
     facts: Iterable[Stored], reworded: Mapping[int, str], links: Iterable[tuple[Line, Source]]
 ) -> Wrong:
     """The lines behind facts that staff retired or reworded, and the replies that repeat them."""
-    wrong: dict[int, set[str]] = defaultdict(set)
+    wrong: dict[int, dict[str, int]] = defaultdict(dict)
     for fact in facts:
-        first = reworded.get(fact["id"], fact["text"])
+        pk: int = fact["id"]
+        first = reworded.get(pk, fact["text"])
         lost = content_words(first) - content_words(fact["text"])
         if fact["status"] == "retired" and not fact["consolidation"]:
             lost |= content_words(fact["text"])
         for line in fact["sources"]:
             if words := lost & content_words(line.text):
-                wrong[line.id] |= words
+                wrong[line.id] |= dict.fromkeys(words, pk)
             elif line.corrected and fact["staff_edited"]:  # The log no longer goes back so far.
-                wrong[line.id] |= lost_words(line.text, fact["text"])
+                wrong[line.id] |= dict.fromkeys(lost_words(line.text, fact["text"]), pk)
     for reply, source in links:
-        if source.line in wrong and (words := wrong[source.line] & content_words(reply.text)):
-            wrong[reply.id] |= words
+        if (said := wrong.get(source.line or 0)) and (
+            words := said.keys() & content_words(reply.text)
+        ):
+            wrong[reply.id] |= {word: said[word] for word in words}
     return dict(wrong)
 
 
@@ -189,8 +193,7 @@ class _Archive:
         own = map(self.lines.__getitem__, told[slice(*ends)])
         sources = [line for line in own if words & content_words(line.text)]
         entry = self._entry("sitting", row["summary"], sources, False, row["speaker"])
-        if any(words & self.wrong.get(line.id, set()) for line in sources):
-            entry.fields["status"] = "retired"
+        entry.fields |= self._corrected(words, sources)
         details = {name: row[name] for name in ("tags", "updated", "first_number", "last_number")}
         entry.fields["details"] |= details
         entry.fields |= {"key": row["key"], "shelved": False}
@@ -253,11 +256,16 @@ class _Archive:
             fields["author"] = _AUTHORS.get(last.role, "game")
             fields["details"]["lines"] = sorted(line.number for line in sources)
         for line in () if by_staff else sources:
-            if content_words(text) & self.wrong.get(line.id, set()):
-                fields["status"] = "retired"
-                break
             if by := self.lines.get(line.outdated_by or 0):
                 is_retold = part == "summary" or any(s in text for s in sentences(line.text))
                 if line == last if part == "note" else is_retold:
                     fields |= {"status": "superseded", "ended_by_id": by.id}
+        if not by_staff:
+            fields |= self._corrected(content_words(text), sources)
         return Converted(fields, sources)
+
+    def _corrected(self, words: set[str], sources: Sequence[Line]) -> dict[str, Any]:
+        """What repeats a corrected fact is retired in its name, and so is restored with it."""
+        wrong = (self.wrong.get(line.id, {}) for line in sources)
+        facts = [each[word] for each in wrong for word in words & each.keys()]
+        return {"status": "retired", "replaced_by_id": min(facts)} if facts else {}

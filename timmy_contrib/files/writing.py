@@ -198,11 +198,13 @@ class Writer:
         read = self.memory.lore.filter(retired=True).exclude(source="")
         read.exclude(pk__in=by_staff - {None}).update(dropped=True)
         reworded = upgrading.reworded_facts(log)
-        for key in reworded.keys() & self.entries.keys():
-            models.Entry.with_hidden.filter(pk=self.entries[key].pk).update(staff_edited=True)
+        ids = self.ids["fact"]
+        reworded = {ids[key]: text for key, text in reworded.items() if key in ids}
+        models.Entry.with_hidden.filter(pk__in=reworded).update(staff_edited=True)
         facts = (
-            vars(fact) | {"sources": [self.lines[place] for place in fact.sources]}
+            vars(fact) | {"id": ids[fact.id], "sources": [self.lines[at] for at in fact.sources]}
             for fact in contents.all(records.Fact)
+            if fact.id in ids
         )
         wrong = upgrading.corrections(facts, reworded, links)
         for pk in wrong:

@@ -20,12 +20,13 @@ from tests.support.talk import text_of
 from timmy_contrib import files
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.files import writing
-from timmy_contrib.memory import erasure, lore, players
+from timmy_contrib.memory import erasure, facts, lore, players
 from timmy_contrib.models import (
     ArchivedLine,
     Checkpoint,
     Conversation,
     Deed,
+    Entry,
     Lore,
     Memory,
     Speaker,
@@ -95,6 +96,19 @@ def test_version_2_opens(npc, ana, bo, shell):
 
     erasure.forget(Speaker.objects.get(name="Bo"))
     assert npc.db.summary == summary and "heron" not in traces.dump()
+
+
+def test_restoring_an_old_retired_fact_brings_back_what_repeated_it(npc, ana, shell, tmp_path):
+    rows = records(V2.read_text("utf-8"))
+    sitting = next(row for row in rows if row["type"] == "recent")
+    said = {"summary": 'Ana said: "mend the sluice"', "tags": ["sluice", "live"]}
+    rows.insert(rows.index(sitting), sitting | said | {"speaker": 1, "key": "a", "first_number": 1})
+    (tmp_path / "file").write_text("\n".join(map(json.dumps, rows)))
+    shell("import", "Timmy", tmp_path / "file", f"--speaker=Ana={ana.character.pk}")
+    assert "sluice" not in ana.do("history/recent")
+    facts.edit(Entry.objects.facts().get(key="home", status="retired"), retire=False)
+    assert "sluice" in ana.do("history/recent")
+    assert "Duskhollow" not in npc.db.summary  # Staff had taken that sentence out themselves.
 
 
 @pytest.mark.parametrize(
@@ -317,10 +331,10 @@ def test_part_of_a_memory_leaves_whispers_out_and_still_opens(npc, shell, tmp_pa
     shell("export", "Timmy", tmp_path / "open", "--no-whispers")
     shared = Conversation.objects.filter(kind="shared")
     (tmp_path / "one").write_text(exported(conversations=shared), "utf-8")
-    for name, facts in (("open", 3), ("one", 2)):
+    for name, count in (("open", 3), ("one", 2)):
         assert "4417" not in (tmp_path / name).read_text("utf-8")
         report = shell("import", "Timmy", tmp_path / name, "--replace")
-        assert f"lines: 6, facts: {facts}." in report
+        assert f"lines: 6, facts: {count}." in report
 
 
 def test_whispered_deeds_and_notes_stay_out_of_a_partial_export(npc, ana):
