@@ -171,3 +171,9 @@ def test_a_profile_that_an_attribute_names_is_shown_and_followed(staff, npc, mak
     assert npc.db.timmy_profile == "Forgers" and context_for(npc, None).profile == profile
     submit(staff, address, npcs=[])
     assert context_for(npc, None).profile is None
+
+
+def test_a_profile_refuses_an_npc_that_is_gone(staff, npc):
+    profile, own = Profile.objects.create(name="Smiths"), memory_of(npc).pk
+    page = submit(staff, url("profile_change", profile), npcs=[own, own + 1])
+    assert "not one of the available choices" in body(page) and not profile.memories.exists()

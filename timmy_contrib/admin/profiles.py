@@ -56,6 +56,17 @@ class KindsField(forms.CharField):
         return kinds
 
 
+class NpcsField(forms.ModelMultipleChoiceField):
+    def clean(self, value: Any) -> list[int]:
+        """Their ids. Django would build a query for each, and then load them all."""
+        known = {str(pk): pk for pk in self.queryset.values_list("pk", flat=True)}
+        if gone := [each for each in value if each not in known]:
+            raise forms.ValidationError(
+                self.error_messages["invalid_choice"], "invalid_choice", {"value": gone[0]}
+            )
+        return [known[each] for each in value]
+
+
 def _checkboxes(help_text: str) -> forms.MultipleChoiceField:
     return forms.MultipleChoiceField(
         required=False, widget=forms.CheckboxSelectMultiple, help_text=help_text
@@ -63,7 +74,7 @@ def _checkboxes(help_text: str) -> forms.MultipleChoiceField:
 
 
 class ProfileForm(MergingForm, forms.ModelForm):
-    npcs = forms.ModelMultipleChoiceField(
+    npcs = NpcsField(
         Memory.objects.order_by("name"),
         label="NPCs",
         required=False,
@@ -221,7 +232,10 @@ class ProfileAdmin(TimmyAdmin):
         if self.has_module_permission(request) and (problems := " ".join(conf.problems())):
             self.message_user(request, f"Mend the settings first. {problems}", messages.ERROR)
             return redirect(url("profile_changelist"))
-        return super().changeform_view(request, *args, **kwargs)
+        response = super().changeform_view(request, *args, **kwargs)
+        if saved := getattr(request, "timmy_saved", None):
+            self._warn_if_unused(request, saved)  # It reads every NPC, so not on the game's thread.
+        return response
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], **options: Any
@@ -245,8 +259,9 @@ class ProfileAdmin(TimmyAdmin):
         with profiles.changing() as warnings:
             obj.save()
             chosen = set(form.cleaned_data["npcs"])
-            profiles.rename(form.old_name, None, only=set(form.initial["npcs"]) - chosen)
-            assigned = [memory.pk for memory in chosen - set(form.naming)]
+            dropped = [memory for memory in form.initial["npcs"] if memory.pk not in chosen]
+            profiles.rename(form.old_name, None, only=dropped)
+            assigned = chosen - {memory.pk for memory in form.naming}
             obj.memories.exclude(pk__in=assigned).update(profile=None)
             Memory.objects.filter(pk__in=assigned).update(profile=obj)
             is_renamed = form.old_name not in ("", obj.name)
@@ -257,6 +272,9 @@ class ProfileAdmin(TimmyAdmin):
                     "prototypes and code that set the old one.",
                 )
         self.warn(request, *warnings)
+        request.timmy_saved = obj
+
+    def _warn_if_unused(self, request: HttpRequest, obj: Profile) -> None:
         if not (users := profiles.users_of(obj)):
             self.warn(request, "No NPC uses this profile yet.")
         elif obj.own_persona and (own := profiles.with_own_persona(users)):
