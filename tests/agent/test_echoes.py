@@ -47,6 +47,12 @@ def test_words_that_come_through_an_earlier_reply_are_traced_to_their_teller():
     assert links(*rows, "Timmy: Duskhollow, then.") == {(3, 1), (last, 3), (last, 1)}
 
 
+def test_a_retelling_is_traced_when_it_is_repeated_and_a_turn_of_phrase_is_not():
+    told, again = "Ana: My horse is lame.", ("Bo: What was that?", "Timmy: A limping steed.")
+    assert (5, 1) in links(told, "Bo: What does Ana ride?", "Timmy: A limping steed.", *again)
+    assert (4, 1) not in links(told, "Timmy: A horse! Safe roads.", "Bo: Bye", "Timmy: Safe roads.")
+
+
 def test_what_gives_an_old_text_away():
     assert echoes.lost_words("the Red guild", "the Blue guild") == content_words("Red")
     assert echoes.lost_words("Red guild", "not the Red guild") == content_words("Red guild")

@@ -281,3 +281,42 @@ def test_so_does_one_that_a_pronoun_ties_to_the_player(npc, ana, bo, server, bef
     erasure.forget(Speaker.objects.get(name="Ana"))
     assert ("limping" in dump()) == ("limping" in bo.do("history")) == stays
     assert ask in bo.do("history")
+
+
+@pytest.mark.parametrize(
+    ("ask", "answer", "stays"),
+    [
+        ("whose horse is lame?", "Ana.", False),
+        ("whose horse is lame?", "Ana's horse is lame.", False),
+        ("is Ana's horse lame?", "Yes, it is lame.", False),
+        ("is Ana a baker?", "Yes, a baker.", True),
+        ("is my horse lame?", "Yes, it is lame.", True),
+    ],
+)
+def test_so_does_one_that_confirms_the_askers_words(npc, ana, bo, ask, answer, stays):
+    npc.memory.record(ana.character, "My horse is lame.")
+    npc.memory.record(bo.character, ask)
+    npc.memory.record(npc, answer, to=bo.character)
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert [row.text for row in ArchivedLine.objects.order_by("pk")] == [ask] + [answer] * stays
+
+
+@pytest.mark.parametrize(
+    ("before", "again", "stays"),
+    [
+        ("Very well.", "A limping steed, friend.", False),
+        ("Very well.", "A limping beggar sells apples at the gate.", True),
+        ("I sold a limping steed.", "A limping steed, friend.", True),
+    ],
+)
+def test_so_do_later_replies_that_repeat_a_retelling(npc, ana, bo, server, before, again, stays):
+    npc.memory.record(bo.character, "Hello.")
+    npc.memory.record(npc, before, to=bo.character)
+    npc.memory.record(ana.character, "My horse is lame.")
+    server.respond = "A limping steed with a sore hoof and no shoe."
+    assert "hoof" in bo.do("talk what does Ana ride?")
+    server.respond = again
+    assert again in bo.do("talk what was that?")
+    npc.memory.record(npc, again, to=bo.character)
+    erasure.forget(Speaker.objects.get(name="Ana"))
+    assert ArchivedLine.objects.filter(text=again).count() == 2 * stays and "hoof" not in dump()

@@ -1,7 +1,7 @@
 """Which words of one text came from another. No model is asked, so erasing never waits for one."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..text import cues
@@ -31,6 +31,13 @@ class Source(NamedTuple):
         if line.role is Role.NPC:  # Its own words are nobody's to forget.
             return cls(line.text, line.id, by_npc=True)
         return cls(line.text, line.id, None, line.speaker, line.conversation)
+
+
+class Link(NamedTuple):
+    """What a reply rests on, and whom that reply was for."""
+
+    source: Source
+    listener: int | None
 
 
 def content_words(text: str) -> set[str]:
@@ -88,11 +95,12 @@ def retold(
     names: dict[int, str],
     background: str = "",
 ) -> list[Source]:
-    """What a reply may be retelling, if it has words that are nobody else's.
+    """What a reply may be retelling or confirming.
 
     That is what comes closest to the line that was `asked`, among the words of each other player
-    whom the exchange is about. If there is none and most of its words are new, it is the closest
-    of all, if that comes closer than builders' words.
+    whom the exchange is about. A reply with no new word needs that to share one with the exchange.
+    If there is none and most of its words are new, it is the closest of all, if that comes closer
+    than builders' words.
     """
     told = [source for source in sources if not source.by_npc]
     rows = [set(terms(row)) for row in background.splitlines()]
@@ -102,15 +110,17 @@ def retold(
     words = content_words(reply) - called - (subject if asked and asks(asked.text) else set())
     unsaid = words.difference(*rows, *(terms(each.text) for each in told))
     is_mostly_new = len(unsaid) > len(words - unsaid)
-    if not asked or not (is_mostly_new or unsaid.difference(_REPORTING)):
+    if not (asked and content_words(reply)):
         return []
+    # A name alone, or the question's own words, can confirm what the question spelled out.
+    more_than = -1 if is_mostly_new or unsaid.difference(_REPORTING) else 0
     others = [each for each in told if each.speaker != asked.speaker]
     named = _of_those_named(f"{reply} {_referred_to(asked, sources)}", others, asked, names)
     found = []
     for speaker in dict.fromkeys(each.speaker for each in named):
         theirs = [each for each in named if each.speaker == speaker]
         theirs = [each for each in theirs if not only_asks(each.text)] or theirs
-        found += closest(subject if is_mostly_new else subject | words, theirs, more_than=-1)
+        found += closest(subject if is_mostly_new else subject | words, theirs, more_than=more_than)
     if not is_mostly_new or any(not only_asks(each.text) for each in found):
         return found
     told = [each for each in told if each != asked and not only_asks(each.text)]
@@ -153,15 +163,20 @@ def _of_those_named(
 
 def in_transcript(lines: Sequence[Line]) -> Iterator[tuple[Line, Source]]:
     """Each reply with what it repeats, for a conversation whose prompts are not known."""
-    links: dict[int, Collection[Source]] = {}
+    links: dict[int | None, list[Link]] = {}
     for at, line in enumerate(lines):
         if line.role is Role.NPC:
             before = lines[max(0, at - UNPROMPTED_LINES) : at]
             drawn_on = unprompted(before, line.speaker)
             found = repeated(line.text, **drawn_on)
-            earlier = [each for source in found for each in links.get(source.line or 0, ())]
-            links[line.id] = {*found, *passed_on(found, earlier), *retold(line.text, **drawn_on)}
-            yield from ((line, source) for source in links[line.id])
+            earlier = {source: links.get(source.line, []) for source in found}
+            rests_on = {
+                *found,
+                *passed_on(line.text, found, earlier),
+                *retold(line.text, **drawn_on),
+            }
+            links[line.id] = [Link(source, line.speaker) for source in rests_on]
+            yield from ((line, source) for source in rests_on)
 
 
 def from_afar(lines: Iterable[Line], public: Collection[int]) -> Iterator[tuple[Line, Source]]:
@@ -197,7 +212,25 @@ def unprompted(before: Sequence[Line], speaker: int | None) -> dict:
     }
 
 
-def passed_on(found: dict[Source, set[str]], earlier: Iterable[Source]) -> list[Source]:
-    """Of what the NPC's `earlier` replies repeated, that which this reply has through them."""
-    words = set().union(*(each for source, each in found.items() if source.by_npc))
-    return [each for each in earlier if not each.by_npc and words & content_words(each.text)]
+def passed_on(
+    reply: str, found: Mapping[Source, set[str]], earlier: Mapping[Source, Sequence[Link]]
+) -> list[Source]:
+    """Of what the NPC's `earlier` replies rest on, that which this reply has through them.
+
+    That is what it shares a word with. It is also what they told others of a player, if most of
+    this reply's words come from such replies alone.
+    """
+    tellers: dict[str, set[int]] = {}
+    for source, words in found.items():
+        if source.by_npc:
+            told_of = {x.speaker for x, to in earlier[source] if x.speaker and x.speaker != to}
+            tellers |= {word: tellers.get(word, told_of) & told_of for word in words}
+    counts = Counter(speaker for each in tellers.values() for speaker in each)
+    half = len(content_words(reply)) / 2
+    return [
+        each
+        for links in earlier.values()
+        for each, listener in links
+        if (not each.by_npc and tellers.keys() & content_words(each.text))
+        or (each.speaker != listener and counts[each.speaker or 0] > half)
+    ]

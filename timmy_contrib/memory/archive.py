@@ -1,5 +1,6 @@
 """Adding lines to a conversation. Each step is one transaction."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from .. import search
 from ..agent import echoes, working_memory
-from ..agent.echoes import Source
+from ..agent.echoes import Link, Source
 from ..agent.lines import Role
 from ..engine.objects import may
 from ..models import ArchivedLine, Conversation, Echo, Entry
@@ -134,22 +135,24 @@ def _link_echoes(
     earlier = _echoed_by([source for source in found if source.by_npc])
     # What retells the NPC's own words only passes on where they came from.
     direct = (source for source in found if source.line or not source.by_npc)
-    sources = [*direct, *echoes.passed_on(found, earlier)]
+    sources = [*direct, *echoes.passed_on(reply.text, found, earlier)]
     sources += (*evidence, *echoes.retold(reply.text, **drawn_on))
     places = {(each.line, each.entry): each for each in sources}
     Echo.objects.bulk_create(Echo.of(reply.pk, source) for source in places.values())
 
 
-def _echoed_by(own: Sequence[Source]) -> list[Source]:
-    """What these replies, and those behind these entries, had repeated."""
-    replies = [source.line for source in own if source.line]
-    if retold := [source.entry for source in own if source.entry]:
+def _echoed_by(own: Sequence[Source]) -> dict[Source, list[Link]]:
+    """What each of these replies, or those behind each of these entries, rests on."""
+    replies = [(source.line, source) for source in own if source.line]
+    if retold := {source.entry: source for source in own if source.entry}:
         links = Entry.sources.through.objects.filter(entry__in=retold)
-        replies += links.values_list("archivedline", flat=True)
+        replies += ((line, retold[pk]) for line, pk in links.values_list("archivedline", "entry"))
     if not replies:
-        return []
-    rows = Echo.objects.filter(
-        Q(entry__isnull=False) | Q(conversation__isnull=False), reply__in=replies
-    )
+        return {source: [] for source in own}
+    rows = Echo.objects.filter(Q(entry__isnull=False) | Q(conversation__isnull=False))
+    rows = rows.filter(reply__in=[pk for pk, _ in replies])
     columns = ("line__text", "entry__text", "line", "entry", "speaker", "conversation")
-    return [Source(line or entry or "", *rest) for line, entry, *rest in rows.values_list(*columns)]
+    by_reply: dict[int, list[Link]] = defaultdict(list)
+    for pk, to, line, entry, *rest in rows.values_list("reply", "reply__speaker", *columns):
+        by_reply[pk].append(Link(Source(line or entry or "", *rest), to))
+    return {x: [link for pk, each in replies if each == x for link in by_reply[pk]] for x in own}
