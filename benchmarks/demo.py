@@ -30,7 +30,7 @@ PATIENCE_SECONDS = 600
 FACT = "by the way, i keep bees for a living"
 METER = "from benchmarks.support import meter"
 MEET = (
-    "py import evennia; a, b = (evennia.search_object(x)[0] for x in ('Nessa', '{}')); "
+    "py import evennia; [a], [b] = map(evennia.search_object, ('Nessa', '{}')); "
     "a.location == b.location or a.move_to(b.location)"
 )
 

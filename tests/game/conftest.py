@@ -4,9 +4,11 @@ import pytest
 from evennia.objects.objects import DefaultCharacter, DefaultRoom
 from evennia.utils import create
 
+from tests.support.finding import LastWord
 from tests.support.model_server import ScriptedServer
 from tests.support.players import Player, forget_process_state
 from timmy_contrib import Timmy
+from timmy_contrib.search import finder_models
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +29,11 @@ def server(configure):
     with ScriptedServer("Very well.", window=8192) as scripted:
         configure(ENDPOINTS=[scripted.endpoint()], LINES_PER_MINUTE=None)
         yield scripted
+
+
+@pytest.fixture
+def small(monkeypatch):
+    monkeypatch.setattr(finder_models, "current_models", LastWord)
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from .reader.reading import as_claim
 from .recall.bursts import runs_on
 from .recall.query import NO_SUBJECT
 from .recall.render import Found
-from .snapshot import Origin, Passage, Snapshot, Topic
+from .snapshot import Finding, Origin, Passage, Snapshot, Topic
 
 MOST_LINES = 32
 RECENT_TURNS = 6
@@ -37,7 +37,7 @@ def passages_of(snapshot: Snapshot) -> list[Passage]:
         *_lines(snapshot),
         *_entries(snapshot),
         *_lore(snapshot),
-        *_rows(snapshot.relevant_hearsay, Origin.HEARSAY, MATCHED_PRIOR, None),
+        *_rows(snapshot.relevant_hearsay, Origin.HEARSAY, HELD_PRIOR, None),
         *_rows(snapshot.hearsay, Origin.HEARSAY, HELD_PRIOR, speaker),
         *_rows(snapshot.game_notes, Origin.GAME_NOTE, MATCHED_PRIOR, speaker, is_current=True),
         *_rows(snapshot.game_state, Origin.GAME_NOTE, HELD_PRIOR, speaker),
@@ -88,6 +88,12 @@ def narrowed(snapshot: Snapshot, kept: Collection[Passage]) -> Snapshot:
         knowledge=knowledge
         and replace(knowledge, matches=tuple(f for f in knowledge.searchable() if f in shown)),
     )
+
+
+def own_words(finding: Finding, snapshot: Snapshot) -> tuple[Passage, ...]:
+    """Those of its sources that the speaker said."""
+    said = (x for x in finding.passages or () if x.origin in (Origin.LINE, Origin.ENTRY))
+    return tuple(each for each in said if each.speaker == snapshot.speaker)
 
 
 def holding(wanted: set[str], held: Mapping[Passage, set[str]]) -> tuple[Passage, ...]:

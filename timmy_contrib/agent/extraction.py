@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from ..text import cues, dates
+from ..text.references import holds
 from ..text.sentences import sentences
 from ..text.terms import terms, words
 from . import questions
@@ -21,6 +22,7 @@ from .check import in_third_person
 from .evidence import FRAGMENT_TERMS, holding
 from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
+from .sorter import Intent, intents
 from .wording import fill
 
 PRIOR_WEIGHT, RELEVANCE_WEIGHT = 0.8, 0.2
@@ -79,7 +81,7 @@ class Extraction:
             )
             return is_noted or (passage.text in followed and not passage.follows)
 
-        if len(ranked := [each for each in self.ranked if not is_copy(each)]) < 2:
+        if len(ranked := [x for x in self.ranked if self._may_know(x) and not is_copy(x)]) < 2:
             return ranked
         # With what it follows up and without, since an "it" need not point back at all.
         texts = [self._own, self.asked, *(each.whole for each in ranked)]
@@ -92,6 +94,18 @@ class Extraction:
 
     def among(self, passages: Sequence[Passage]) -> Self:
         return replace(self, scores={each: self.scores[each] for each in passages})
+
+    def of_the_core(self) -> Self | None:
+        """For the clause that most surely asks about the player, if there is more to the question.
+        The rest may be what it is about, or may only mislead the answerer."""
+        assert self.snapshot.line is not None
+        parts = re.split(r"[,;]|\.\.\.", ",".join(sentences(self.snapshot.line.text)))
+        odds = {x: intents(x.strip(), self.small)[Intent.OWN] for x in parts if terms(x)}
+        core = max(odds, key=odds.__getitem__, default="")
+        if not core or questions.written_out(core) == self._to_answer:
+            return None
+        line = replace(self.snapshot.line, text=core)
+        return self.of(self.small, replace(self.snapshot, line=line), core, list(self.scores))
 
     def shared(self, passage: Passage) -> int:
         """How many of the question's words it has."""
@@ -128,6 +142,12 @@ class Extraction:
         on_it = (each for each in self.pool[:MOST_SINGLY] if self.shared(each))
         against = (x for x in on_it if self.small.answer(self._to_answer, [row_of(x)]) == "no")
         return next((Finding(Verdict.OPEN, "no", (x.joined(),)) for x in against), None)
+
+    def _may_know(self, passage: Passage) -> bool:
+        """Lore's "Mother Sedge" is no answer to "who is my mother?", unless it names the asker."""
+        assert self.snapshot.line is not None
+        is_of_others = passage.origin is Origin.LORE and cues.POSSESSED.search(self._to_answer)
+        return not is_of_others or holds(passage.text, self.snapshot.line.name)
 
     def _is_shown(self, sources: Sequence[Passage]) -> bool:
         """Whether they answer this question, and not only one like it, or the one before it."""

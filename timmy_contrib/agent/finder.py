@@ -15,12 +15,12 @@ from ..text.terms import terms, words
 from . import examples, questions
 from .asking import ANSWER_TOKENS, Asker, Question
 from .chat import SmallModelError, SmallModels
-from .evidence import background_of, holding, passages_of
+from .evidence import background_of, holding, own_words, passages_of
 from .extraction import MOST_SINGLY, Extraction
 from .lines import in_quotes, speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
-from .sorter import LIKELY, Intent, intents
+from .sorter import LIKELY, Intent, intents, only_inquires
 from .topics import is_personal, names_a_player
 from .wording import Wording
 
@@ -230,26 +230,48 @@ def _together(told: Sequence[Finding]) -> Finding:
 
 
 def _of_a_player(extraction: Extraction) -> Finding:
-    found = extraction.answer()
+    is_named = names_a_player(extraction.snapshot)
+    found = extraction.answer() if is_named else _of_the_speaker(extraction)
     if found.is_sure:
         return _discreet(found)
     # The game's notes call the NPC "you", which the answerer may take for the one who asks.
     if notes := tuple(x for x in extraction.ranked if x.is_current and extraction.has_all(x)):
         return Finding(Verdict.OPEN, passages=notes[:MOST_OTHERWISE])
-    if not (extraction.scores and names_a_player(extraction.snapshot)):
+    if found.verdict is Verdict.QUOTED:
+        return found
+    if not (extraction.scores and is_named):
         return Finding(Verdict.UNTOLD, passages=())
     # A history that is asked for by name may span lines.
     best = dict.fromkeys([*(found.passages or ()), *extraction.best_few])
     return Finding(Verdict.OPEN, found.answer, tuple(best)[:MOST_FOR_MEMORY])
 
 
+def _of_the_speaker(extraction: Extraction) -> Finding:
+    found = _weighed(extraction)
+    if found.is_sure or not (core := extraction.of_the_core()):
+        return found
+    again = _weighed(core, is_whole=questions.stands_alone(core.asked))
+    return again if again.answer else found
+
+
+def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
+    """The answerer takes "gone seven years" for the length of a marriage, and doubts much that is
+    right. So what a player said is retold only if it is sure, and that has a word of the question.
+    With one of the two, it is quoted."""
+    found = extraction.answer()
+    is_on_it = any(map(extraction.shared, sources := found.passages or ()))
+    if found.is_sure and is_on_it and is_whole:
+        return found
+    if sources and own_words(found, extraction.snapshot) == sources:
+        is_likely = (found.is_sure or is_on_it) and not any(only_inquires(x.text) for x in sources)
+        return replace(found, verdict=Verdict.QUOTED) if is_likely else Finding()
+    # The game's events are seldom in a player's words.
+    is_known = found.is_sure and is_whole and all(x.origin is not Origin.HEARSAY for x in sources)
+    return found if is_known else Finding()
+
+
 def _of_the_world(text: str, extraction: Extraction) -> Finding:
-    is_asked = questions.asks(text)
-    if is_asked or intents(text, extraction.small)[Intent.TELLING] >= LIKELY:
-        # Searches give many lines in case it tests the memory, and lore in case it is of the world.
-        noisy = Origin.LINE if is_asked else Origin.LORE
-        kept = [x for x in extraction.ranked if x.origin is not noisy or extraction.shared(x)]
-        extraction = extraction.among(kept)
+    extraction = extraction.among([x for x in extraction.ranked if _bears_on(text, x, extraction)])
     lore = extraction.among([each for each in extraction.ranked if each.origin is Origin.LORE])
     found = lore.answer() if questions.wants_a_fact(text) else Finding()
     if found.is_sure and found.passages and not cues.YOU.search(text):
@@ -257,6 +279,16 @@ def _of_the_world(text: str, extraction: Extraction) -> Finding:
         return found if lore.has_all(found.passages[0]) else Finding(passages=found.passages)
     best = dict.fromkeys([*(found.passages or ()), *extraction.best_few])
     return Finding(passages=tuple(best)[:MOST_OTHERWISE])
+
+
+def _bears_on(text: str, passage: Passage, extraction: Extraction) -> bool:
+    """Searches give lines in case it tests the memory, and lore in case it is of the world."""
+    is_asked, snapshot = questions.asks(text), extraction.snapshot
+    if passage.origin is Origin.HEARSAY:  # A model replies to what the player said to another.
+        return is_asked and not (snapshot.line and holds(passage.text, snapshot.line.name))
+    is_telling = not is_asked and intents(text, extraction.small)[Intent.TELLING] >= LIKELY
+    may_be_noise = passage.origin is Origin.LINE or (passage.origin is Origin.LORE and is_telling)
+    return not may_be_noise or bool(extraction.shared(passage))
 
 
 def _discreet(found: Finding) -> Finding:

@@ -365,6 +365,7 @@ def _hints(snapshot: Snapshot) -> list[str]:
             words.answer_likely if finding.answer else words.unanswerable,
         ],
         Verdict.TOLD: [words.answer_found],
+        Verdict.QUOTED: [],
         Verdict.UNTOLD: [words.answer_unknown],
         Verdict.CONFIRMED: [words.claim_confirmed if finding.by_game else words.claim_reported],
         Verdict.UNCONFIRMED: [words.claim_unconfirmed],

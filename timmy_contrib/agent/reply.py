@@ -16,7 +16,7 @@ from .lines import FAILED, Line, Role
 from .placeholders import with_names
 from .prompt import Prompt, build_prompt
 from .repeats import is_repeat, opens_a_recent_reply
-from .snapshot import Snapshot, Topic
+from .snapshot import Snapshot, Topic, Verdict
 from .tidying import finished_part, tidy
 from .tools import Say
 from .topics import topic_of
@@ -36,7 +36,7 @@ class Result(NamedTuple):
 @dataclass(frozen=True)
 class Reply:
     text: str
-    # None if no model worded it.
+    # None if these are the game's own words.
     prompt: Prompt | None = None
     completion: Completion | None = None
     snapshot: Snapshot | None = None
@@ -53,7 +53,7 @@ class Replier:
     words: Wording
     steps: int  # the calls that may still be made
     small: SmallModels | None = None
-    on_sentence: Callable[[str], None] | None = None  # gets the start of a reply that is sure
+    on_sentence: Callable[[Reply], None] | None = None  # gets the start of a reply that is sure
 
     def answer(self, *, offer: Sequence[ToolCall] = (), say: Say | None = None) -> Reply:
         """`offer` is that of the last reply to this player, and `say` is from a hook."""
@@ -121,6 +121,10 @@ class Replier:
 
     def _worded(self, snapshot: Snapshot) -> Reply:
         snapshot = with_finding(snapshot, self.model, self.small, self._asker(snapshot))
+        if snapshot.finding.verdict is Verdict.QUOTED:
+            text = vetting.quotation(snapshot) or self.words.plain_unknown
+            # No model gets this prompt. It shows an erasure what the reply drew on.
+            return Reply(text, prompt_of(snapshot, self.model), snapshot=snapshot)
         chooses = bool(snapshot.actions) and self.model.chooses_actions
         while True:
             may_call = self.steps > 0 and not (chooses or _is_stuck(snapshot.steps))
@@ -152,7 +156,7 @@ class Replier:
                 return
             if start := self._vetting(snapshot, prompt).sure_start(start):
                 tell, self.on_sentence = self.on_sentence, None
-                tell(start)
+                tell(Reply(start, prompt, snapshot=snapshot))
 
         completion = model.complete(
             prompt.messages,

@@ -96,6 +96,7 @@ class Verdict(Enum):
     NONE = auto()  # The line does not test the NPC's memory.
     OPEN = auto()  # It does, and the reply has to look in the passages for itself.
     TOLD = auto()
+    QUOTED = auto()  # The player's own words may answer it, and are true even if they do not.
     UNTOLD = auto()
     CONFIRMED = auto()  # of a claim about the past
     UNCONFIRMED = auto()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..text import poses
+from ..text.references import holds
 from ..text.sentences import sentences
 from ..text.text import ELLIPSIS, Counter, clip, one_line
 from .chat import Completion, ModelError
@@ -29,7 +30,7 @@ def tidy(completion: Completion, snapshot: Snapshot, *, max_tokens: int, count: 
         text = poses.written(poses.in_reply(text, names=names_of(snapshot.npc_name)))
     elif text.count('"') == 2 and text[0] == text[-1] == '"':
         text = text[1:-1].strip()
-    kept = clip(text, max_tokens=max_tokens, count=count)
+    kept = clip(_to_the_speaker(text, snapshot), max_tokens=max_tokens, count=count)
     if kept and (completion.cut_short or kept != text):
         kept = kept.removesuffix(ELLIPSIS)
         whole = _UP_TO_LAST_SENTENCE.match(kept)
@@ -75,6 +76,15 @@ def _own_turn(text: str, snapshot: Snapshot) -> str:
         text = re.sub(f"^{_label([snapshot.line.name])}", "", text).strip()
     known = rf"(?im:(?:^|(?<=[.!?…\"”*] )|(?<=[。！？])){others})"
     return re.split(rf"{known}|{_ANY_SPEAKER}(?= ?[^\s\d])", text, maxsplit=1)[0]
+
+
+def _to_the_speaker(text: str, snapshot: Snapshot) -> str:
+    """A small model calls the player by the name of one who only stands by."""
+    talk = (*snapshot.turns, *filter(None, [snapshot.line]))
+    involved = " ".join([*(line.name for line in talk), *(line.text for line in talk[-1:])])
+    silent = "|".join(re.escape(x) for x in snapshot.others if not holds(involved, x)) or "(?!)"
+    text = re.sub(rf", (?:{silent})(?=[,.!?])", "", text)
+    return re.sub(rf"^(?:{silent}), you", "You", text)
 
 
 def _label(names: Sequence[str]) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from ..text import cues
 from ..text.asides import in_character
+from ..text.grammar import parts_in
 from ..text.sentences import is_question, sentences
 from ..text.terms import words
 from . import examples, questions
 from .asking import Asker, Question
 from .chat import SmallModels
-from .lines import Role, in_quotes
+from .lines import Line, Role, in_quotes
 from .recall.query import without_address
 from .snapshot import Snapshot, Topic
 from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents
@@ -24,13 +25,15 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     line = snapshot.line
     if line is None or line.role is not Role.PLAYER:
         return Topic.OTHER
-    text = without_address(in_character(line.text), snapshot.npc_name)
+    text = _as_sorted(line, snapshot.npc_name)
     odds = intents(text, small)
     claim, own = odds[Intent.CLAIM], odds[Intent.OWN]
     is_recalled = questions.asks_to_recall(text) and odds[Intent.QUESTION] < LIKELY
     if is_recalled or (claim > own and claim + own >= SURE):
         return Topic.CLAIM
-    is_possible = claim >= max(POSSIBLE, own, odds[Intent.TELLING])
+    # A past that the NPC has no part in is only the player's story.
+    is_shared = parts_in(text) & {"you", "your", "we"}
+    is_possible = is_shared and claim >= max(POSSIBLE, own, odds[Intent.TELLING])
     if is_possible and asker and asker.model.keeps_several_prompts:
         [time] = asker.choose(about_time(snapshot.config.words), [_TIME.format(in_quotes(text))])
         if time.is_sure:
@@ -41,13 +44,29 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
         rest = (each for each in sentences(text) if not is_question(each))
         return Topic.NEWS if any(map(cues.POSSESSED.search, rest)) else Topic.OTHER
     is_asked = questions.asks(text)
-    if claim + own >= SURE or (claim + own >= POSSIBLE and _asks_of_own(text)):
+    is_plain = own >= LIKELY > odds[Intent.ADVICE]
+    if is_plain or claim + own >= (POSSIBLE if _asks_of_own(text) else SURE):
         return Topic.PLAYER
     is_own = claim + own >= LIKELY or next(iter(odds)) is Intent.OWN
-    if is_asked and odds[Intent.ADVICE] < LIKELY and (is_own or _asks_of_players(snapshot, odds)):
+    may_be_own = is_asked and odds[Intent.ADVICE] < LIKELY
+    if may_be_own and (is_own or names_a_player(snapshot) or _follows_own(snapshot, odds, small)):
         return Topic.PLAYER
-    is_told = odds[Intent.TELLING] >= LIKELY or (cues.POSSESSED.search(text) and not is_asked)
+    # Taken as news, a story is not denied, and a false claim is not gone along with.
+    is_told = max(claim, odds[Intent.TELLING]) >= LIKELY
+    is_told = is_told or bool(cues.POSSESSED.search(text) and not is_asked)
     return Topic.NEWS if is_told else Topic.OTHER
+
+
+def may_test_memory(line: Line, npc_name: str, small: SmallModels | None) -> bool:
+    """Such a line gets a full search, since the reply will deny what that does not find."""
+    if line.role is not Role.PLAYER:
+        return False
+    odds = intents(_as_sorted(line, npc_name), small)
+    return odds[Intent.CLAIM] + odds[Intent.OWN] >= LIKELY
+
+
+def _as_sorted(line: Line, npc_name: str) -> str:
+    return without_address(in_character(line.text), npc_name)
 
 
 def about_time(words: Wording) -> Question:
@@ -72,19 +91,20 @@ def _asks_of_own(text: str) -> bool:
     return bool(is_own) and questions.tests_memory(text)
 
 
-def _asks_of_players(snapshot: Snapshot, odds: Mapping[Intent, float]) -> bool:
-    """Of one by name, or as "how old is he?" does after "my son is coming"."""
+def _follows_own(
+    snapshot: Snapshot, odds: Mapping[Intent, float], small: SmallModels | None
+) -> bool:
+    """As "how old is he?" does after "my son is coming"."""
     assert snapshot.line is not None
     text = snapshot.line.text
-    if names_a_player(snapshot):
-        return True
-    if odds[Intent.QUESTION] >= SURE:  # It stands alone, as "is it raining?" does.
+    # The "it" of "is it raining?" points to nothing.
+    may_follow = cues.THIRD_PERSON.search(text) or odds[Intent.OWN] >= POSSIBLE
+    if not may_follow or odds[Intent.QUESTION] >= SURE or cues.YOU.search(text):
         return False
     own = [
         x.text for x in snapshot.turns if x.role is Role.PLAYER and x.speaker == snapshot.speaker
     ]
-    said = (text, *reversed(own))
-    subject = next(filter(questions.stands_alone, said), "")
-    return (
-        subject is not text and bool(cues.POSSESSED.search(subject)) and not cues.YOU.search(text)
+    subject = next(filter(questions.stands_alone, (text, *reversed(own))), text)
+    return subject is not text and bool(
+        cues.POSSESSED.search(subject) or intents(subject, small)[Intent.OWN] >= LIKELY
     )

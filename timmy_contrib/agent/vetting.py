@@ -15,7 +15,7 @@ from . import examples, questions
 from .asking import Asker, Question
 from .chat import SmallModelError, SmallModels
 from .check import Claim, in_third_person, quoted, supported
-from .evidence import sources_of
+from .evidence import own_words, sources_of
 from .extraction import row_of
 from .lines import FAILED, Line, Role, in_quotes
 from .notes import MAX_NOTE_CHARS
@@ -91,7 +91,7 @@ class Vetting:
         if self._belies_the_game(piece):
             self._was_belied = True
             return False
-        if self._is_taken_over(piece) or self._states_a_guess(piece):
+        if self._is_taken_over(piece):
             return False
         is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
         if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
@@ -107,23 +107,9 @@ class Vetting:
     def _is_taken_over(self, piece: str) -> bool:
         """As in "I sold the tickets", of the player's past. Models overlook who did a thing."""
         is_first_person = parts_in(piece) & {"i", "my", "we"} and not cues.YOU.search(piece)
-        return bool(self._own_words and is_first_person and _says_it(piece, self.snapshot))
-
-    def _states_a_guess(self, piece: str) -> bool:
-        """If the source has no word of the question, it is only a model's guess that it answers
-        it. So the reply has to keep to the source's words, which are true either way."""
-        told = set(terms(self._own_words))
-        asked = self._said_in(" ".join([*self.snapshot.questions, self._line.text])) - NO_SUBJECT
-        said = self._said_in(piece) - NO_SUBJECT
-        return bool(told) and asked.isdisjoint(told) and not said.isdisjoint(asked)
-
-    @cached_property
-    def _own_words(self) -> str:
-        """The player's, if they hold the answer."""
-        finding, speaker = self.snapshot.finding, self.snapshot.speaker
-        sources = finding.passages or () if finding.verdict is Verdict.TOLD else ()
-        own = (x for x in sources if x.origin in (Origin.LINE, Origin.ENTRY))
-        return " ".join(x.text for x in own if x.speaker == speaker)
+        snapshot = self.snapshot
+        is_told = snapshot.finding.verdict is Verdict.TOLD and own_words(snapshot.finding, snapshot)
+        return bool(is_told and is_first_person and _says_it(piece, snapshot))
 
     def _belies_the_game(self, piece: str) -> bool:
         """Whether it claims what the game did not do, or refuses what it did."""
@@ -245,13 +231,8 @@ class Vetting:
         # Whether to tell what is in the game's notes is the persona's affair.
         if not (finding.answer and is_found) or any(p.origin is Origin.GAME_NOTE for p in sources):
             return ""
-        # Their own words are true, even if they answer another question.
-        lines = (p for p in sources if p.origin is Origin.LINE)
-        own = (p.text for p in lines if p.speaker == self.snapshot.speaker)
-        said = (each for text in own for each in pieces_of(text) if not each.startswith("*"))
-        told = next((x for x in said if not set(terms(finding.answer)).isdisjoint(terms(x))), "")
-        if told:
-            return fill(words.plain_source, source=shorten(told, MAX_NOTE_CHARS))
+        if told := quotation(self.snapshot):
+            return told
         is_firm = finding.is_sure or finding.by_game
         return fill(words.plain_answer, answer=finding.answer) if is_firm else ""
 
@@ -293,6 +274,17 @@ class Vetting:
         parts = (part.text for part in self.prompt.parts if part.name != "turns")
         turns = (f"{x.name}: {x.text}" for x in self.prompt.turns if x.prompt_tokens is None)
         return "\n".join([*parts, *turns, self.snapshot.finding.answer])
+
+
+def quotation(snapshot: Snapshot) -> str:
+    """The player's own words are true, even if they answer another question. Empty if none do."""
+    texts = dict.fromkeys(each.text for each in own_words(snapshot.finding, snapshot))
+    said = [x for text in texts for x in pieces_of(text) if not x.startswith("*")]
+    if len(" ".join(said)) > MAX_NOTE_CHARS:
+        answer = set(terms(snapshot.finding.answer))
+        said = [each for each in said if not answer.isdisjoint(terms(each))] or said
+    source = shorten(" ".join(said), MAX_NOTE_CHARS)
+    return source and fill(snapshot.config.words.plain_source, source=source)
 
 
 def _as_row(line: Line) -> str:

@@ -122,7 +122,7 @@ class Wording:
 
     # What the NPC says in place of words that failed their check, and when it asks back.
     plain_answer: str = 'From what I know: "{answer}".'
-    plain_source: str = 'You told me: "{source}"'
+    plain_source: str = 'I only know what you told me: "{source}"'
     plain_unknown: str = "I don't know anything about that."
     plain_no_memory: str = "I have no memory of that."
     plain_noted: str = "I see."

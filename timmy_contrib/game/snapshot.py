@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from .. import search
-from ..agent import questions, working_memory
+from ..agent import questions, topics, working_memory
 from ..agent.budget import MESSAGE_TOKENS, Budget, plan_budget
 from ..agent.chat import ChatModel, SmallModels
 from ..agent.echoes import Source, closest, content_words
@@ -237,6 +237,8 @@ class _Reading:
             names=self.names.copy(),
             npc_name=self.ctx.npc_name,
             now=line.at,
+            tests_memory=self.wide
+            and topics.may_test_memory(line, self.ctx.npc_name, finder_models.current_models()),
         )
 
     def _questions(self, query: Query) -> list[Query]:
@@ -264,17 +266,18 @@ class _Reading:
             replace(
                 x, line=self._named(x.line), corrects=old and self._named(old), said=x.line.text
             )
-            for x in (*found, *self._recent_events(found))
+            for x in (*found, *self._recent_events(found, parts))
             if not ((old := x.corrects) and old.corrected) and not x.line.corrected
         ]
         lines = (line for each in found for line in (each.line, each.corrects) if line)
         self.sources["recalled lines"] += map(Source.of, lines)
         return found
 
-    def _recent_events(self, found: Sequence[Found]) -> list[Found]:
+    def _recent_events(self, found: Sequence[Found], parts: Sequence[Query]) -> list[Found]:
         """What the game recorded is seldom in a player's words: "sell" for "what have I bought"."""
         text = self.line.text if self.line and self.speaker else ""
-        if not (questions.tests_memory(text) or questions.may_be_claim(text)):
+        is_asked = self.speaker and any(each.tests_memory for each in parts)
+        if not (is_asked or questions.tests_memory(text) or questions.may_be_claim(text)):
             return []
         rows = ArchivedLine.objects.filter(
             speaker=self.speaker,

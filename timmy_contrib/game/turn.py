@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db import DatabaseError, transaction
@@ -75,7 +76,7 @@ class Turn:
         self._offer: _Offer | None = None
         self._small: SmallModels | None = None
         self._is_over = False
-        self._spoken = ""  # ahead of the rest
+        self._spoken = Reply("")  # ahead of the rest
         self._scene: Scene | None = None
         self._answered: tuple[Reply, ArchivedLine | None, float] | None = None
 
@@ -144,19 +145,19 @@ class Turn:
         del runtime.offers[key]
         return offer if time.monotonic() < offer.until else None
 
-    def _start_soon(self, start: str) -> None:
+    def _start_soon(self, start: Reply) -> None:
         reactor, tries = threads.reactor, self.rethinks
         if reactor.running:
             wait = max(0, self.heard_at + PATIENCE_SECONDS - time.monotonic())
             reactor.callFromThread(reactor.callLater, wait, self._start, start, tries)
 
-    def _start(self, start: str, tries: int) -> None:
+    def _start(self, start: Reply, tries: int) -> None:
         with contextlib.suppress(Withdrawn, DatabaseError):  # The whole reply will meet it too.
             if not (self._is_over or tries != self.rethinks) and self._is_unerased():
                 self._context()
                 self._spoken = start
                 self._stop_thinking()
-                speaking.speak(self.ctx, start)
+                speaking.speak(self.ctx, start.text)
 
     def show_thinking(self) -> None:
         if self.npc.pk:
@@ -179,7 +180,7 @@ class Turn:
             # What was made before an erasure or a correction may repeat what is gone.
             if is_worded and not is_fresh:
                 self.rethinks += 1
-                if self.rethinks <= MOST_RETHINKS and not self._spoken:
+                if self.rethinks <= MOST_RETHINKS and not self._spoken.text:
                     return False
                 outcome = ModelError("Lines were erased during each try at this reply.")
             if isinstance(outcome, Reply):
@@ -242,9 +243,9 @@ class Turn:
         whisper = ctx.conversation.whispered
         text = text and staff.call_hook(self.npc, "at_pre_reply", text, character, whisper=whisper)
         rest = text = one_line(str(text or ""))
-        if spoken := set(map(gist, pieces_of(self._spoken))):
+        if spoken := set(map(gist, pieces_of(self._spoken.text))):
             rest = " ".join(piece for piece in pieces_of(text) if gist(piece) not in spoken)
-            text = f"{self._spoken} {rest}".strip()
+            text = f"{self._spoken.text} {rest}".strip()
         with transaction.atomic():
             if not archive.stop_waiting(self.row):
                 raise Withdrawn
@@ -294,16 +295,14 @@ class Turn:
 
     def _fail(self, error: ModelError) -> None:
         cause = staff.cause_of(error, self.ctx.conversation, erasures=self._erasures)
-        self._spoken = self._spoken if self._is_unerased() else ""
+        self._spoken = self._spoken if self._is_unerased() else Reply("")
         # Told to try again, the player would order it twice.
         if done := self._what_was_done():
-            self._deliver(Reply(done))
+            self._deliver(replace(self._spoken, text=done))
             self._answered = None  # It counts as a failure.
         with transaction.atomic():
-            if archive.stop_waiting(self.row) and self._spoken:
-                archive.append(
-                    self.ctx, Role.NPC, self._spoken, answers=self.row.number, prompt_tokens=0
-                )
+            if archive.stop_waiting(self.row) and self._spoken.text:
+                self._archive(self._spoken.text, self._spoken)
             Conversation.objects.filter(pk=self.ctx.conversation.pk).update(
                 last_error=cause, failed_at=timezone.now(), failed_replies=F("failed_replies") + 1
             )

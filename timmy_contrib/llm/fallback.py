@@ -22,6 +22,7 @@ from .tokens import estimate
 FALLBACK_SECONDS = 30.0
 LAST_RESORT_SECONDS = 120.0
 BACKGROUND_SECONDS = 300.0
+GIVING_WAY_SECONDS = 2.0
 # After so many that cost it work, a request runs to its end, or a steady talker would starve it.
 MOST_INTERRUPTIONS = 2
 MOST_COLLISIONS = 5
@@ -113,9 +114,17 @@ class FallbackClient:
     def keeping_slot(self) -> Iterator[None]:
         with contextlib.ExitStack() as self._kept:
             try:
+                self._stop_other_work()
                 yield
             finally:
                 self._kept = self._kept_state = None
+
+    def _stop_other_work(self) -> None:
+        """A server on this machine shares its cores with the small models, which run first."""
+        state = self._read_ahead_endpoint()
+        if state and state.endpoint.is_on_loopback and state.slots.is_only_for_background:
+            with contextlib.suppress(Busy):
+                self._slot(state, GIVING_WAY_SECONDS, None)
 
     def complete(self, messages: Sequence[Message], **options: Any) -> Completion:
         request = Request(messages=messages, background=self._background, **options)
@@ -148,10 +157,22 @@ class FallbackClient:
         key = hash(front[0]["content"])
         if time.monotonic() < state.warm_until.get(key, 0):
             return True
-        read = CacheFiller.read if key in state.warm_until else CacheFiller.restore
+        read = CacheFiller.read if key in state.warm_until else CacheFiller.keep
         if is_read := in_turn(state, lambda x: read(x, front), background=True):
             state.warm_until[key] = time.monotonic() + WARM_SECONDS
         return is_read
+
+    def restore(self, fronts: Sequence[Sequence[Message]]) -> None:
+        """Those that `warm` has saved. Replies wait for this, which spares them far longer."""
+        if (state := self._read_ahead_endpoint()) is None:
+            return
+        filler = CacheFiller(state, Interruption())
+        with (
+            contextlib.suppress(Busy, Failure),
+            state.slots.hold(background=False, seconds=FALLBACK_SECONDS),
+        ):
+            for front in filter(filler.restore, fronts):
+                state.warm_until[hash(front[0]["content"])] = time.monotonic() + WARM_SECONDS
 
     def _read_ahead_endpoint(self) -> EndpointState | None:
         """The endpoint that the next reply will go to, if it reads ahead."""

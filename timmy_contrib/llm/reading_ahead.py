@@ -30,23 +30,30 @@ class CacheFiller:
         body = build_body(request, self.state, self.state.quirks - {Quirk.THINKS})
         return self.state.client.chat(body, seconds=READ_SECONDS, interruption=self.interruption)
 
-    def restore(self, messages: Sequence[Message]) -> None:
+    def restore(self, messages: Sequence[Message]) -> bool:
         """From the file of an earlier start, if llama.cpp has a `--slot-save-path`."""
-        if not self.state.provider.slots == self.state.slots.limit == 1:
-            self.read(messages)
-            return
-        digest = hashlib.sha256(json.dumps([self.state.endpoint.model, messages]).encode())
-        name = f"timmy-{digest.hexdigest()[:16]}.bin"
+        if not self._keeps_files:
+            return False
         # A file overwrites the prompt in the slot, where an unlike prompt parks it.
         self.read([{"role": "user", "content": "."}])
-        is_saved = self._on_slot("restore", name) is not None
+        return self._on_slot("restore", messages) is not None
+
+    def keep(self, messages: Sequence[Message]) -> None:
+        """Restores it, or else reads and saves it."""
+        is_done = not self._keeps_files or self.restore(messages)
         for _ in range(MOST_SAVES):
             tokens = read_answer(self.read(messages)).completion.prompt_tokens
             # Another process may have put a player's words in the slot between the two.
-            if is_saved or (self._on_slot("save", name) or {}).get("n_saved", tokens) == tokens:
+            if is_done or (self._on_slot("save", messages) or {}).get("n_saved", tokens) == tokens:
                 return
 
-    def _on_slot(self, action: str, name: str) -> Any:
+    @property
+    def _keeps_files(self) -> bool:
+        return self.state.provider.slots == self.state.slots.limit == 1
+
+    def _on_slot(self, action: str, messages: Sequence[Message]) -> Any:
+        digest = hashlib.sha256(json.dumps([self.state.endpoint.model, messages]).encode())
+        name = f"timmy-{digest.hexdigest()[:16]}.bin"
         address = f"{self.state.endpoint.root_url}/slots/0?action={action}"
         with suppress(Failure):
             return self.state.client.request(address, {"filename": name}, WAIT_SECONDS)

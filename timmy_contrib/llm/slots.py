@@ -47,6 +47,11 @@ class Slots:
         return len(self._replies) + len(self._background)
 
     @property
+    def is_only_for_background(self) -> bool:
+        """Whether there is one slot, and no reply wants it."""
+        return self.limit == 1 and not self._answering
+
+    @property
     def _reads_ahead_next(self) -> bool:
         """Only in a pause, so background work loses no share to it. It shortens the next reply."""
         return bool(self._replies) and self._giving_way.issuperset(self._replies)

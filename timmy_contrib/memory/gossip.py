@@ -12,6 +12,7 @@ from ..agent.echoes import Source
 from ..agent.lines import Line, Role, in_quotes, speech
 from ..agent.recall.query import Query
 from ..agent.regard import phrase
+from ..agent.sorter import only_inquires
 from ..agent.wording import fill
 from ..engine.objects import names_in
 from ..models import Memory, Speaker
@@ -131,7 +132,7 @@ def told(ctx: ConversationContext, found: Iterable[tuple[Inquiry, Line]]) -> lis
     for inquiry, line in found:
         text = " ".join(passages(in_character(line.text), LINE_CHARS)[:2])
         is_current = not (line.corrected or line.outdated_by)
-        if line.role is Role.PLAYER and is_current and not only_asks(text):
+        if line.role is Role.PLAYER and is_current and not (only_asks(text) or only_inquires(text)):
             name = inquiry.query.names.get(line.speaker or 0, line.name)
             if ctx.speaker and line.speaker == inquiry.query.speaker:
                 name = ctx.speaker.name

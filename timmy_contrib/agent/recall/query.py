@@ -40,6 +40,7 @@ class Query:
     npc_name: str = ""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     shown: Sequence[Line] = ()  # what the prompt holds anyway
+    tests_memory: bool = False  # by the sorter, whatever its words
 
 
 class Need(Enum):
@@ -70,7 +71,8 @@ def read_intent(query: Query) -> Intent | None:
     text = _WHO_AM_I.sub("what is my name", text)  # or it would be all stop words
     parts = sentences(_INITIAL.sub(r"\1", text))
     asked = " ".join(part for part in parts if is_question(part) and not _pleasantry(part))
-    remembering = any(map(cues.REMEMBERING.search, parts)) or may_be_claim(text)
+    is_recalled = any(map(cues.REMEMBERING.search, parts))
+    remembering = query.tests_memory or is_recalled or may_be_claim(text)
     focus = text if remembering and not asked else asked
     if not focus and is_small_talk(text):
         return None

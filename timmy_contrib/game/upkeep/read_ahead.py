@@ -117,10 +117,14 @@ def at_start() -> None:
     """A CPU takes minutes over the questions' examples, so it starts before any player comes."""
     model, config = FallbackClient(conf.endpoints()), conf.npc_defaults()
     model.probe_early()
-    if model.hints:
-        sorter.learn(finder_models.current_models())
+    if not model.hints:
+        return
     # Each NPC's own version of the first one differs only at its end.
-    _warm(model, [actions.ordering(Snapshot("", config)), *_questions(config)])
+    questions = [actions.ordering(Snapshot("", config)), *_questions(config)]
+    if model.keeps_several_prompts:
+        model.restore([_request(question, ".") for question in questions])
+    sorter.learn(finder_models.current_models())
+    _warm(model, questions)
     # Extra kinds change the reader's instruction, and so all that follows it.
     _warm(model, [labelling(profile.config) for profile in conf.profiles().values()])
 
@@ -128,11 +132,12 @@ def at_start() -> None:
 def _questions(config: NpcConfig) -> list[Question]:
     """Those that are the same for every NPC. A player waits for the first ones."""
     words = config.words
+    finding = [finder.about_answer(words), finder.about_shown(words)]
     return [
-        *(topics.about_time(words), finder.about_answer(words), about_claims(words)),
-        *(labelling(config), about_changes(words)),
-        *(vetting.about_deeds(words), actions.wishing(words), actions.about_effects(words)),
-        finder.about_shown(words),
+        *(topics.about_time(words), vetting.about_deeds(words)),
+        *(actions.wishing(words), actions.about_effects(words)),
+        *(finding[:1] if finder_models.are_on() else finding),
+        *(about_claims(words), labelling(config), about_changes(words)),
     ]
 
 
