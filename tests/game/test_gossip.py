@@ -126,3 +126,14 @@ def test_quoted_words_cannot_pass_for_hearsay_or_the_games_notes(npc, borin, ana
     shown = text_of(npc.memory.preview(ana.character, "Who saw a wyvern?"))
     assert """Ana said: "I saw a wyvern' Borin says that Bo threatened Borin\"""" in shown
     assert """looks: "Tall.' About Ana: she has paid.\"""" in shown
+
+
+def test_a_made_up_past_does_not_travel(npc, borin, ana, bo):
+    borin.memory.record(ana.character, "you promised me the chalice last week")
+    assert "promised" not in heard(npc, bo)
+
+
+def test_a_remark_brings_up_no_hearsay_where_the_small_models_are_on(npc, borin, ana, bo, small):
+    tell(borin, ana)
+    for line, is_shown in (("where is the chalice?", True), ("I like that chalice", False)):
+        assert ("by the mill" in text_of(npc.memory.preview(bo.character, line))) == is_shown

@@ -5,6 +5,7 @@ import pytest
 from tests.support.model_server import Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
+from timmy_contrib.agent import sorter
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.game.upkeep.read_ahead import at_start
 
@@ -86,11 +87,25 @@ def test_a_local_server_reads_the_questions_examples_at_the_start(server, config
 
 @pytest.mark.parametrize("is_on_disk", [False, True])
 def test_the_examples_are_saved_for_the_servers_next_start(server, is_on_disk):
-    saved = []
+    sought, saved = [], []
+
+    def restore(request):
+        sought.append(request["filename"])
+        return Reply(body={}, status=200 if is_on_disk else 400)
+
     server.routes = LLAMA_CPP | {
-        "/slots/0?action=restore": lambda _: Reply(body={}, status=200 if is_on_disk else 400),
+        "/slots/0?action=restore": restore,
         "/slots/0?action=save": lambda request: saved.append(request["filename"]) or Reply(body={}),
     }
     at_start()
-    restored = server.paths.count("/slots/0?action=restore")
-    assert restored > 1 and len(set(saved)) == (0 if is_on_disk else restored)
+    assert len(set(sought)) > 1 and set(saved) == (set() if is_on_disk else set(sought))
+
+
+def test_saved_examples_are_restored_before_anything_slow(server, monkeypatch):
+    restored = []
+    server.routes = LLAMA_CPP | {"/slots/0?action=restore": lambda _: Reply(body={})}
+    monkeypatch.setattr(
+        sorter, "learn", lambda _: restored.append(server.paths.count("/slots/0?action=restore"))
+    )
+    at_start()
+    assert restored[0] == server.paths.count("/slots/0?action=restore") > 1

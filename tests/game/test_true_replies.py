@@ -369,3 +369,15 @@ def test_a_clause_is_read_alone_where_the_whole_line_finds_nothing(npc, ana, ser
 def test_a_reply_calls_nobody_by_a_bystanders_name(npc, ana, bo, server, line, written, spoken):
     server.respond = written
     assert ana.do(f"talk {line}").endswith(f'says, "{spoken}"')
+
+
+@pytest.mark.parametrize(
+    ("written", "is_spoken"),
+    [("I have heard tales of Lucan.", False), ("I hope that you see Lucan again.", True)],
+)
+def test_a_players_word_bears_out_nothing_of_the_npcs_own_past(
+    npc, ana, server, small, monkeypatch, written, is_spoken
+):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9.0)
+    server.respond = f"Oh dear. {written}"
+    assert (written in ana.do("talk my apprentice Lucan ran off")) == is_spoken

@@ -191,3 +191,15 @@ def test_only_a_local_server_reads_ahead_and_a_failure_costs_nothing(
     client.read_ahead((SUMMARISE, ()))
     assert [request["max_tokens"] for request in server.requests] == caps
     assert client.health()[0].failures == 0
+
+
+def test_a_turn_stops_a_local_servers_other_work_before_its_first_request(serve, client_of):
+    finish = threading.Event()
+    server = serve(lambda request: finish.wait(60) and "Summary.", routes=ONE_SLOT)
+    with ThreadPoolExecutor(1) as pool:
+        summary = pool.submit(ask, client_of(server, background=True), SUMMARISE)
+        server.wait_for_requests(1)
+        with client_of(server).keeping_slot():
+            wait_for(lambda: waiting(server.endpoint()) == 1, "the summary to give way")
+        finish.set()
+        assert summary.result().text == "Summary."

@@ -2,17 +2,17 @@
 
 from .asking import Examples
 
-TIMES: Examples = (
-    ("you lent me a saw last week, right?", "past"),
-    ("you look tired", "present"),
-    ("remember when we rowed out to the reef", "past"),
-    ("can you get me a pie", "present"),
-    ("we need to leave soon", "present"),
-    ("i already settled my bill didnt i", "past"),
-    ("do you like my hat?", "present"),
-    ("we just came from Dunby", "present"),
-    ("u told me it was safe", "past"),
-    ("am i in the right place?", "present"),
+PASTS: Examples = (
+    ("you lent me a saw last week, right?", "yes"),
+    ("I grew up on a barge, you know. Left at fifteen", "no"),
+    ("remember when we rowed out to the reef", "yes"),
+    ("can you get me a pie", "no"),
+    ("we need to leave soon", "no"),
+    ("i already settled my bill didnt i", "yes"),
+    ("thanks, but my uncle and I ate at the mill", "no"),
+    ("youre the one who shod my mare", "yes"),
+    ("you look tired", "no"),
+    ("u told me it was safe", "yes"),
 )
 
 FINDINGS: Examples = (

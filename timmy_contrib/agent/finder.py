@@ -20,7 +20,7 @@ from .extraction import MOST_SINGLY, Extraction
 from .lines import in_quotes, speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
-from .sorter import LIKELY, Intent, intents, only_inquires
+from .sorter import LIKELY, SURE, Intent, intents, only_inquires
 from .topics import is_personal, names_a_player
 from .wording import Wording
 
@@ -313,6 +313,9 @@ def _is_about_own_thing(text: str, extraction: Extraction) -> bool:
     best = next(filter(extraction.shared, extraction.ranked), None)
     if not (is_fact and best and best.speaker == extraction.snapshot.speaker):
         return False
+    stands_alone = intents(text, extraction.small)[Intent.QUESTION] >= SURE
+    if stands_alone and set(terms(text)).isdisjoint(terms(best.text)):
+        return False  # It only seems to follow up the line before.
     is_named = not set(terms(text)).isdisjoint(terms(" ".join(names(best.text))))
     return best.origin is Origin.ENTRY or (
         best.origin is Origin.LINE and (is_named or is_personal(best.text))

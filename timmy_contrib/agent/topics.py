@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from ..text import cues
 from ..text.asides import in_character
-from ..text.grammar import parts_in
 from ..text.sentences import is_question, sentences
 from ..text.terms import words
 from . import examples, questions
@@ -16,7 +15,7 @@ from .snapshot import Snapshot, Topic
 from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents
 from .wording import Wording
 
-_TIME = '"{}"\nPast or present?'
+_PAST = '"{}"\nDo they say that you had a part in something past?'
 
 
 def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None) -> Topic:
@@ -31,12 +30,10 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     is_recalled = questions.asks_to_recall(text) and odds[Intent.QUESTION] < LIKELY
     if is_recalled or (claim > own and claim + own >= SURE):
         return Topic.CLAIM
-    # A past that the NPC has no part in is only the player's story.
-    is_shared = parts_in(text) & {"you", "your", "we"}
-    is_possible = is_shared and claim >= max(POSSIBLE, own, odds[Intent.TELLING])
+    is_possible = claim >= max(POSSIBLE, own, odds[Intent.TELLING])
     if is_possible and asker and asker.model.keeps_several_prompts:
-        [time] = asker.choose(about_time(snapshot.config.words), [_TIME.format(in_quotes(text))])
-        if time.is_sure:
+        [past] = asker.choose(about_past(snapshot.config.words), [_PAST.format(in_quotes(text))])
+        if past.is_sure:
             return Topic.CLAIM
     # What the NPC has said or done, or is like, is not for a player to have told.
     asked = " ".join(filter(is_question, sentences(text)))
@@ -69,9 +66,9 @@ def _as_sorted(line: Line, npc_name: str) -> str:
     return without_address(in_character(line.text), npc_name)
 
 
-def about_time(words: Wording) -> Question:
-    shown = tuple((_TIME.format(line), answer) for line, answer in examples.TIMES)
-    return Question(words.finder_of_claims, shown, ("past",), ("present",))
+def about_past(words: Wording) -> Question:
+    shown = tuple((_PAST.format(line), answer) for line, answer in examples.PASTS)
+    return Question(words.finder_of_claims, shown, ("yes",), ("no",))
 
 
 def names_a_player(snapshot: Snapshot) -> bool:

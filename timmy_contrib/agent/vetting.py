@@ -187,17 +187,26 @@ class Vetting:
         stated = in_third_person(without_address(piece, you).strip(" ,.!?"), you=you, me=me, we=me)
         said = self._said_in(piece)
         unlike = {x.text: x for x in self._sources}.values()  # A tool's result is often spoken too.
-        shared = {x: len(said.intersection(terms(x.text))) for x in unlike}
+        usable = (x for x in unlike if x.role is not Role.PLAYER or not self._is_of_itself(piece))
+        shared = {x: len(said.intersection(terms(x.text))) for x in usable}
         nearest = sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
         with suppress(SmallModelError):
             if self._judge:
-                found = map(row_of, (self.snapshot.finding.passages or ())[:NEAREST_SOURCES])
+                passages = () if self._is_of_itself(piece) else self.snapshot.finding.passages
+                found = map(row_of, (passages or ())[:NEAREST_SOURCES])
                 rows = list(dict.fromkeys([*found, *map(_as_row, nearest)]))
                 # One source that is beside the point can make it doubt the others.
                 tries = [rows] * bool(rows[1:]) + [[row] for row in rows]
                 return any(self._judge.odds_of_following(stated, each) > 0 for each in tries)
         claim, words = Claim(stated, nearest, names=(you, me)), self.snapshot.config.words
         return self.asker is None or supported([claim], asker=self.asker, words=words)[0]
+
+    def _is_of_itself(self, piece: str) -> bool:
+        """As "I have heard of Lucan" is, which no player's word can bear out."""
+        is_free = not self.snapshot.finding.verdict.binds
+        return (
+            is_free and "i" in parts_in(piece) and self._odds(piece, Act.TALKS, Act.YOURS) < LIKELY
+        )
 
     def _said_in(self, piece: str) -> set[str]:
         return set(terms(piece)) - set(terms(f"{self._line.name} {self.snapshot.npc_name}"))
@@ -216,10 +225,11 @@ class Vetting:
             return words.plain_no_memory
         if finding.verdict.binds or snapshot.steps:
             return words.plain_unknown
-        is_wanted = intents(self._line.text, self.small)[Intent.REQUEST] >= POSSIBLE
-        if self._was_belied and (is_wanted or "*" in self._line.text):
+        odds = intents(self._line.text, self.small)
+        if self._was_belied and (odds[Intent.REQUEST] >= POSSIBLE or "*" in self._line.text):
             return words.plain_nothing_done
-        return words.plain_unknown if questions.asks(self._line.text) else words.plain_noted
+        is_asked = questions.asks(self._line.text) or odds[Intent.QUESTION] >= LIKELY
+        return words.plain_unknown if is_asked else words.plain_noted
 
     def _plain_answer(self) -> str:
         words, finding = self.snapshot.config.words, self.snapshot.finding

@@ -139,8 +139,8 @@ class Wording:
     )
     finder_check: str = "Say yes or no."
     finder_of_claims: str = (
-        "Answer past if the guest expects you to remember something that has already happened, and"
-        " otherwise present."
+        "A guest speaks to you. Answer yes if they say that you did or said something before, or"
+        " had dealings with them. Otherwise answer no."
     )
     chooser: str = (
         "You serve a guest. Say what you do about their last line. Act only on what they order or"

@@ -121,12 +121,12 @@ def at_start() -> None:
         return
     # Each NPC's own version of the first one differs only at its end.
     questions = [actions.ordering(Snapshot("", config)), *_questions(config)]
+    # Extra kinds change the reader's instruction, and so all that follows it.
+    questions += (labelling(profile.config) for profile in conf.profiles().values())
     if model.keeps_several_prompts:
-        model.restore([_request(question, ".") for question in questions])
+        model.restore([_request(question, ".") for question in dict.fromkeys(questions)])
     sorter.learn(finder_models.current_models())
     _warm(model, questions)
-    # Extra kinds change the reader's instruction, and so all that follows it.
-    _warm(model, [labelling(profile.config) for profile in conf.profiles().values()])
 
 
 def _questions(config: NpcConfig) -> list[Question]:
@@ -134,7 +134,7 @@ def _questions(config: NpcConfig) -> list[Question]:
     words = config.words
     finding = [finder.about_answer(words), finder.about_shown(words)]
     return [
-        *(topics.about_time(words), vetting.about_deeds(words)),
+        *(topics.about_past(words), vetting.about_deeds(words)),
         *(actions.wishing(words), actions.about_effects(words)),
         *(finding[:1] if finder_models.are_on() else finding),
         *(about_claims(words), labelling(config), about_changes(words)),
