@@ -3,11 +3,13 @@
 import pytest
 
 from tests.support.finding import HORSE, LLAMA_CPP, MAY_DAY, LastWord, last_prompt, teach
+from tests.support.model_server import Reply, streamed
 from tests.support.talk import text_of
 from timmy_contrib.agent.chat import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.recall.query import Need, read_intent
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
+from timmy_contrib.game.turn import Turn
 from timmy_contrib.llm import small_models
 from timmy_contrib.memory import erasure
 from timmy_contrib.models import ArchivedLine
@@ -373,11 +375,30 @@ def test_a_reply_calls_nobody_by_a_bystanders_name(npc, ana, bo, server, line, w
 
 @pytest.mark.parametrize(
     ("written", "is_spoken"),
-    [("I have heard tales of Lucan.", False), ("I hope that you see Lucan again.", True)],
+    [
+        ("I have heard tales of Lucan.", False),
+        ("Your son is called Lucan.", False),
+        ("Ana has lost an apprentice.", False),
+        ("I hope that you see Lucan again.", True),
+    ],
 )
-def test_a_players_word_bears_out_nothing_of_the_npcs_own_past(
+def test_what_a_player_tells_is_neither_claimed_nor_retold(
     npc, ana, server, small, monkeypatch, written, is_spoken
 ):
     monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9.0)
     server.respond = f"Oh dear. {written}"
     assert (written in ana.do("talk my apprentice Lucan ran off")) == is_spoken
+
+
+def test_a_first_sentence_goes_with_its_source_though_the_rest_failed(
+    npc, ana, bo, server, monkeypatch
+):
+    server.routes = LLAMA_CPP
+    npc.memory.record(ana.character, "the chalice lies under the mill")
+    for number in range(30):
+        npc.memory.record(bo.character, f"pass me stool {number}")
+    monkeypatch.setattr(Turn, "_start_soon", lambda turn, start: turn._start(start, 0))
+    server.respond = Reply(raw=streamed("Try the mill. ", "And").raw[:3])
+    assert "Try the mill." in bo.do("talk where is the chalice?")
+    erasure.redact(ArchivedLine.objects.get(text__startswith="the chalice"))
+    assert ArchivedLine.objects.get(text="Try the mill.").redacted

@@ -91,7 +91,7 @@ class Vetting:
         if self._belies_the_game(piece):
             self._was_belied = True
             return False
-        if self._is_taken_over(piece):
+        if self._is_taken_over(piece) or (self._judge and self._narrates(piece)):
             return False
         is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
         if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
@@ -187,12 +187,13 @@ class Vetting:
         stated = in_third_person(without_address(piece, you).strip(" ,.!?"), you=you, me=me, we=me)
         said = self._said_in(piece)
         unlike = {x.text: x for x in self._sources}.values()  # A tool's result is often spoken too.
-        usable = (x for x in unlike if x.role is not Role.PLAYER or not self._is_of_itself(piece))
+        heeds_players = self._may_rest_on_players(piece)
+        usable = (x for x in unlike if heeds_players or x.role is not Role.PLAYER)
         shared = {x: len(said.intersection(terms(x.text))) for x in usable}
         nearest = sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
         with suppress(SmallModelError):
             if self._judge:
-                passages = () if self._is_of_itself(piece) else self.snapshot.finding.passages
+                passages = self.snapshot.finding.passages if heeds_players else ()
                 found = map(row_of, (passages or ())[:NEAREST_SOURCES])
                 rows = list(dict.fromkeys([*found, *map(_as_row, nearest)]))
                 # One source that is beside the point can make it doubt the others.
@@ -201,12 +202,21 @@ class Vetting:
         claim, words = Claim(stated, nearest, names=(you, me)), self.snapshot.config.words
         return self.asker is None or supported([claim], asker=self.asker, words=words)[0]
 
-    def _is_of_itself(self, piece: str) -> bool:
-        """As "I have heard of Lucan" is, which no player's word can bear out."""
-        is_free = not self.snapshot.finding.verdict.binds
-        return (
-            is_free and "i" in parts_in(piece) and self._odds(piece, Act.TALKS, Act.YOURS) < LIKELY
-        )
+    def _may_rest_on_players(self, piece: str) -> bool:
+        """Their word does not bear out the NPC's own past, as in "I have heard of Lucan". And to
+        state again what they have just told adds nothing but mistakes of who did it."""
+        if self.snapshot.finding.verdict.binds:
+            return True
+        if "i" in parts_in(piece):
+            return self._odds(piece, Act.TALKS, Act.YOURS) >= LIKELY
+        is_told = self.snapshot.topic is Topic.NEWS and not questions.asks(self._line.text)
+        return not is_told or self._odds(piece, Act.TALKS) >= POSSIBLE
+
+    def _narrates(self, piece: str) -> bool:
+        """Whether it speaks of the player as if to someone else."""
+        is_of_them = self._names_the_listener(piece) and not cues.YOU.search(piece)
+        is_speech = not (piece.startswith("*") or self._is_foreign)
+        return is_of_them and is_speech and not holds(self._line.text, self._line.name)
 
     def _said_in(self, piece: str) -> set[str]:
         return set(terms(piece)) - set(terms(f"{self._line.name} {self.snapshot.npc_name}"))
