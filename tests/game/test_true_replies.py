@@ -363,6 +363,7 @@ def test_a_clause_is_read_alone_where_the_whole_line_finds_nothing(npc, ana, ser
     ("line", "written", "spoken"),
     [
         ("cold out", "So it is, Bo.", "So it is."),
+        ("cold out", "So it is, Bo. Sit down", "So it is. Sit down"),
         ("cold out", "Bo, you may come in.", "You may come in."),
         ("cold out", "Bo is by the fire.", "Bo is by the fire."),
         ("greet Bo", "Good day, Bo.", "Good day, Bo."),

@@ -30,7 +30,8 @@ def tidy(completion: Completion, snapshot: Snapshot, *, max_tokens: int, count: 
         text = poses.written(poses.in_reply(text, names=names_of(snapshot.npc_name)))
     elif text.count('"') == 2 and text[0] == text[-1] == '"':
         text = text[1:-1].strip()
-    kept = clip(_to_the_speaker(text, snapshot), max_tokens=max_tokens, count=count)
+    text = _to_the_speaker(text, snapshot)
+    kept = clip(text, max_tokens=max_tokens, count=count)
     if kept and (completion.cut_short or kept != text):
         kept = kept.removesuffix(ELLIPSIS)
         whole = _UP_TO_LAST_SENTENCE.match(kept)
