@@ -5,7 +5,7 @@ from enum import Enum
 
 import pytest
 
-from tests.support.model_server import Reply
+from tests.support.model_server import LLAMA_CPP, Reply
 from tests.support.talk import text_of
 from tests.support.traces import dump
 from timmy_contrib import Say, Timmy, ToolError, tool
@@ -13,8 +13,6 @@ from timmy_contrib.agent import actions
 from timmy_contrib.agent.sorter import Intent
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.models import ArchivedLine
-
-LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 
 
 class Coin(Enum):

@@ -137,3 +137,13 @@ def test_a_remark_brings_up_no_hearsay_where_the_small_models_are_on(npc, borin,
     tell(borin, ana)
     for line, is_shown in (("where is the chalice?", True), ("I like that chalice", False)):
         assert ("by the mill" in text_of(npc.memory.preview(bo.character, line))) == is_shown
+
+
+def test_what_the_speaker_told_others_opens_a_talk_and_then_waits_to_be_brought_up(npc, borin, ana):
+    tell(borin, ana)
+    ana.do("talk timmy = Hello.")
+    remark, question = (
+        text_of(npc.memory.preview(ana.character, line)) for line in ("Fine day.", "Seen my horse?")
+    )
+    assert "Quillon" not in remark and "Ana insulted Borin" in remark
+    assert "Quillon" in question

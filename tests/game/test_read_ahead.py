@@ -2,14 +2,13 @@
 
 import pytest
 
-from tests.support.model_server import Reply
+from tests.support.model_server import LLAMA_CPP, Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
 from timmy_contrib.agent import sorter
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.game.upkeep.read_ahead import at_start
 
-LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 OLLAMA = {"/api/ps": {"models": [{"name": "scripted", "context_length": 8192}]}}
 
 

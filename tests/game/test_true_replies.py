@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.finding import HORSE, LLAMA_CPP, MAY_DAY, LastWord, last_prompt, teach
-from tests.support.model_server import Reply, streamed
+from tests.support.finding import HORSE, MAY_DAY, LastWord, last_prompt, teach
+from tests.support.model_server import LLAMA_CPP, Reply, streamed
 from tests.support.talk import text_of
 from timmy_contrib.agent.chat import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry

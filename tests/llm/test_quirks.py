@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from tests.llm.asking import HELLO, MID_TASK, TAKE, YES_OR_NO, ask, in_turn, words
-from tests.support.model_server import Reply
+from tests.support.model_server import LLAMA_CPP, Reply
 from timmy_contrib.agent.chat import ModelError
 from timmy_contrib.llm import Endpoint, diagnose
 
@@ -282,7 +282,6 @@ UNWANTED = {
     "takes no cap under 16 tokens": lambda request: cap(request) < 16,
     "takes no tools": lambda request: "tools" in request,
 }
-LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 
 
 @pytest.mark.parametrize("quirks", [*combinations(UNWANTED, 1), *combinations(UNWANTED, 2)])

@@ -3,10 +3,8 @@
 import pytest
 
 from tests.llm.asking import ask
-from tests.support.model_server import Reply, streamed
+from tests.support.model_server import LLAMA_CPP, Reply, streamed
 from timmy_contrib.agent.chat import ModelError
-
-LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 
 
 def test_the_text_is_told_as_it_grows_and_never_the_thinking(serve, client_of):

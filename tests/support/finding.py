@@ -7,7 +7,6 @@ from timmy_contrib.text.terms import terms
 
 HORSE = "my horse is called Biscuit"
 MAY_DAY = datetime(2025, 5, 8, 12, tzinfo=UTC)
-LLAMA_CPP = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "total_slots": 1}}
 
 
 class LastWord:

@@ -209,8 +209,7 @@ class Vetting:
             return True
         if "i" in parts_in(piece):
             return self._odds(piece, Act.TALKS, Act.YOURS) >= LIKELY
-        is_told = self.snapshot.topic is Topic.NEWS and not questions.asks(self._line.text)
-        return not is_told or self._odds(piece, Act.TALKS) >= POSSIBLE
+        return questions.asks(self._line.text) or self._odds(piece, Act.TALKS) >= POSSIBLE
 
     def _narrates(self, piece: str) -> bool:
         """Whether it speaks of the player as if to someone else."""
@@ -238,7 +237,8 @@ class Vetting:
         odds = intents(self._line.text, self.small)
         if self._was_belied and (odds[Intent.REQUEST] >= POSSIBLE or "*" in self._line.text):
             return words.plain_nothing_done
-        is_asked = questions.asks(self._line.text) or odds[Intent.QUESTION] >= LIKELY
+        is_asked = questions.asks(self._line.text)
+        is_asked = is_asked or odds[Intent.QUESTION] + odds[Intent.OWN] >= LIKELY
         return words.plain_unknown if is_asked else words.plain_noted
 
     def _plain_answer(self) -> str:

@@ -17,7 +17,7 @@ from ..agent.knowledge import Knowledge
 from ..agent.lines import Line, Role, quote
 from ..agent.prompt import BACKGROUND_PARTS, Prompt
 from ..agent.recall.matching import Asked
-from ..agent.recall.query import Query, read_intent
+from ..agent.recall.query import NO_SUBJECT, Query, read_intent
 from ..agent.recall.render import Found
 from ..agent.reply import finds_first, prompt_of, with_finding
 from ..agent.snapshot import Origin, Snapshot
@@ -30,6 +30,7 @@ from ..models.archive import LINE_COLUMNS, plain_lines
 from ..models.entries import state_of
 from ..search import finder_models, semantic
 from ..search.knowledge import matching_facts
+from ..text.terms import terms
 from . import dating
 from .metering import client_for
 from .scene import Scene, capture
@@ -125,7 +126,7 @@ class _Reading:
             sources=self.sources,
             names=self.names,
             **remembered,
-            **self._hearsay(query),
+            **self._hearsay(query, turns),
             **lore.for_prompt(
                 ctx, self.scene.lore if self.budget.lore else (), asked, wide=self.wide
             ),
@@ -237,7 +238,7 @@ class _Reading:
             names=self.names.copy(),
             npc_name=self.ctx.npc_name,
             now=line.at,
-            tests_memory=self.wide
+            is_about_past=self.wide
             and topics.may_test_memory(line, self.ctx.npc_name, finder_models.current_models()),
         )
 
@@ -276,7 +277,7 @@ class _Reading:
     def _recent_events(self, found: Sequence[Found], parts: Sequence[Query]) -> list[Found]:
         """What the game recorded is seldom in a player's words: "sell" for "what have I bought"."""
         text = self.line.text if self.line and self.speaker else ""
-        is_asked = self.speaker and any(each.tests_memory for each in parts)
+        is_asked = self.speaker and any(each.is_about_past for each in parts)
         if not (is_asked or questions.tests_memory(text) or questions.may_be_claim(text)):
             return []
         rows = ArchivedLine.objects.filter(
@@ -295,10 +296,16 @@ class _Reading:
         similar = semantic.similar(query, list(sizes))
         return search.find(query, sizes, max_tokens=max_tokens, similar=similar, **options)
 
-    def _hearsay(self, query: Query | None) -> dict[str, Any]:
+    def _hearsay(self, query: Query | None, turns: Sequence[Line]) -> dict[str, Any]:
+        """Shown what the speaker told others on every turn, a model drags it into each reply."""
         ctx, informants = self.ctx, self.scene.informants
-        parts = {"hearsay": gossip.about_speaker(ctx, informants), "relevant_hearsay": []}
+        rows = gossip.about_speaker(ctx, informants)
+        has_talked = any(x.role is Role.NPC and x.speaker == self.speaker for x in turns)
+        quotes = [row for row in rows if row.source and has_talked]
+        parts = {"hearsay": [row for row in rows if row not in quotes], "relevant_hearsay": []}
         if query and self.line:
+            sought = set(terms(query.text)) - NO_SUBJECT
+            parts["relevant_hearsay"] += (x for x in quotes if sought.intersection(terms(x.text)))
             heard = [
                 (each.score, inquiry, each.line)
                 for inquiry in gossip.inquiries(ctx, informants, query)

@@ -40,7 +40,7 @@ class Query:
     npc_name: str = ""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     shown: Sequence[Line] = ()  # what the prompt holds anyway
-    tests_memory: bool = False  # by the sorter, whatever its words
+    is_about_past: bool = False  # by the sorter, whatever its words
 
 
 class Need(Enum):
@@ -72,7 +72,7 @@ def read_intent(query: Query) -> Intent | None:
     parts = sentences(_INITIAL.sub(r"\1", text))
     asked = " ".join(part for part in parts if is_question(part) and not _pleasantry(part))
     is_recalled = any(map(cues.REMEMBERING.search, parts))
-    remembering = query.tests_memory or is_recalled or may_be_claim(text)
+    remembering = query.is_about_past or is_recalled or may_be_claim(text)
     focus = text if remembering and not asked else asked
     if not focus and is_small_talk(text):
         return None
@@ -87,7 +87,8 @@ def read_intent(query: Query) -> Intent | None:
     weights = dict.fromkeys(sought, 1.0)
     for term in aside:
         weights.setdefault(term, ASIDE_WEIGHT if sought else 1.0)
-    previous = previous_question(query) if focus and not aside and _follows_up(focus, named) else ""
+    follows_up = bool(focus) and _follows_up(focus, named)
+    previous = previous_question(query) if follows_up and not aside else ""
     for term in terms(previous):
         weights.setdefault(term, FOLLOW_UP_WEIGHT)
     for term in weights:
@@ -116,7 +117,8 @@ def read_intent(query: Query) -> Intent | None:
     pointed = remembering or (
         focus and len(aside) <= 2 and not (idle or sociable or cues.OPINION.search(focus))
     )
-    wording = f"{previous} {focus or text}".strip()
+    # What a question follows up may stand in the same line.
+    wording = text if follows_up and aside else f"{previous} {focus or text}".strip()
     return Intent(
         need=Need.QUESTION if pointed else Need.CHAT if focus else Need.REMARK,
         weights=weights,
