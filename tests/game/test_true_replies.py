@@ -252,8 +252,8 @@ def test_the_small_models_judge_a_claim_alone(npc, ana, server, small, monkeypat
     asked = []
     monkeypatch.setattr(LastWord, "odds_of_following", lambda _, *case: asked.append(case) or odds)
     npc.memory.record(ana.character, HORSE)
-    ana.do("talk i told you about my horse, right?")
-    assert asked[0] == ("Ana told Timmy about Ana's horse, right", [f"Ana: {HORSE}"])
+    ana.do("talk you groomed my horse, right?")
+    assert asked[0] == ("Timmy groomed Ana's horse, right", [f"Ana: {HORSE}"])
     assert hint.format(name="Ana") in last_prompt(server) and not server.readings
 
 

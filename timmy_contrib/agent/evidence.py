@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby, pairwise
 
@@ -19,7 +19,7 @@ from .reader.reading import as_claim
 from .recall.bursts import runs_on
 from .recall.query import NO_SUBJECT
 from .recall.render import Found
-from .snapshot import Finding, Origin, Passage, Snapshot, Topic
+from .snapshot import Origin, Passage, Snapshot, Topic
 
 MOST_LINES = 32
 RECENT_TURNS = 6
@@ -90,9 +90,9 @@ def narrowed(snapshot: Snapshot, kept: Collection[Passage]) -> Snapshot:
     )
 
 
-def own_words(finding: Finding, snapshot: Snapshot) -> tuple[Passage, ...]:
-    """Those of its sources that the speaker said."""
-    said = (x for x in finding.passages or () if x.origin in (Origin.LINE, Origin.ENTRY))
+def own_words(passages: Iterable[Passage] | None, snapshot: Snapshot) -> tuple[Passage, ...]:
+    """Those that the speaker said."""
+    said = (x for x in passages or () if x.origin in (Origin.LINE, Origin.ENTRY))
     return tuple(each for each in said if each.speaker == snapshot.speaker)
 
 
@@ -143,7 +143,7 @@ def _lines(snapshot: Snapshot) -> Iterator[Passage]:
                 before=before.text if before else "" if found in earlier else found.after,
                 follows=in_character(follows.said) if follows else "",
                 at=line.at,
-                speaker=line.speaker,
+                speaker=None if line.role is Role.NPC else line.speaker,
                 shows=() if found in recent else (leans_on, found) if leans_on else (found,),
                 part=found.part,
             )

@@ -19,10 +19,10 @@ from ..text.terms import terms, words
 from . import questions
 from .chat import SmallModels
 from .check import in_third_person
-from .evidence import FRAGMENT_TERMS, holding
+from .evidence import FRAGMENT_TERMS, holding, own_words
 from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
-from .sorter import Intent, intents
+from .sorter import Intent, intents, only_inquires
 from .wording import fill
 
 PRIOR_WEIGHT, RELEVANCE_WEIGHT = 0.8, 0.2
@@ -126,6 +126,14 @@ class Extraction:
         if questions.asks_for_several(self._own):
             return self._listed(found)
         return self._last_word(found)
+
+    def nearest_own(self) -> Finding:
+        """The answerer marks nothing where a question is loosely put. A line of the asker's is then
+        quoted, if it has a word of the question and passes the check."""
+        own = own_words(self.pool[:MOST_SINGLY], self.snapshot)
+        on_it = [x for x in own if self.shared(x) and not only_inquires(x.text)]
+        shown = tuple(x.joined() for x in on_it[:1] if self._is_shown([x]))
+        return Finding(Verdict.QUOTED, passages=shown) if shown else Finding()
 
     def confirmed(self) -> Finding | None:
         """For a claim, or a question of yes or no. It misreads the game's events, so has none."""

@@ -20,7 +20,7 @@ from .extraction import MOST_SINGLY, Extraction
 from .lines import in_quotes, speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
-from .sorter import LIKELY, SURE, Intent, intents, only_inquires
+from .sorter import LIKELY, SURE, Intent, intents, may_ask_of_own, only_inquires
 from .topics import is_personal, names_a_player
 from .wording import Wording
 
@@ -63,7 +63,12 @@ class Finder:
             found = self._from_memory(snapshot, _by_prior(passages), topic)
             return found or Finding(_UNSETTLED[topic])
 
-        [first, *others] = self._extractions(snapshot, passages)
+        extractions = self._extractions(snapshot, passages)
+        # Beside a question of memory, a "can you hear me?" needs no finding.
+        own = [
+            x for x in extractions if topic is not Topic.OTHER and may_ask_of_own(x.asked, x.small)
+        ]
+        [first, *others] = own or extractions
         if others:
             most = (MOST_OTHERWISE if topic is Topic.OTHER else MOST_FOR_MEMORY) // (
                 1 + len(others)
@@ -71,7 +76,7 @@ class Finder:
             best = tuple(p for each in (first, *others) for p in each.best_few[:most])
             return Finding(_UNSETTLED[topic], passages=best)
         if topic is Topic.OTHER and not _is_about_own_thing(text, first):
-            return _of_the_world(text, first)
+            return _in_case_it_is_own(text, first) or _of_the_world(text, first)
         is_open = questions.wants_a_fact(text)
         if topic is Topic.CLAIM and (not is_open or questions.may_be_claim(text)):
             return self._yes_or_no(first, topic) or Finding(Verdict.UNCONFIRMED, passages=())
@@ -248,10 +253,10 @@ def _of_a_player(extraction: Extraction) -> Finding:
 
 def _of_the_speaker(extraction: Extraction) -> Finding:
     found = _weighed(extraction)
-    if found.is_sure or not (core := extraction.of_the_core()):
-        return found
-    again = _weighed(core, is_whole=questions.stands_alone(core.asked))
-    return again if again.answer else found
+    if not found.is_sure and (core := extraction.of_the_core()):
+        again = _weighed(core, is_whole=questions.stands_alone(core.asked))
+        found = again if again.answer else found
+    return found if found.answer else extraction.nearest_own()
 
 
 def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
@@ -262,12 +267,20 @@ def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
     is_on_it = any(map(extraction.shared, sources := found.passages or ()))
     if found.is_sure and is_on_it and is_whole:
         return found
-    if sources and own_words(found, extraction.snapshot) == sources:
+    if sources and own_words(sources, extraction.snapshot) == sources:
         is_likely = (found.is_sure or is_on_it) and not any(only_inquires(x.text) for x in sources)
         return replace(found, verdict=Verdict.QUOTED) if is_likely else Finding()
     # The game's events are seldom in a player's words.
     is_known = found.is_sure and is_whole and all(x.origin is not Origin.HEARSAY for x in sources)
     return found if is_known else Finding()
+
+
+def _in_case_it_is_own(text: str, extraction: Extraction) -> Finding | None:
+    if not may_ask_of_own(text, extraction.small):
+        return None
+    own = own_words(extraction.ranked, extraction.snapshot)
+    found = _weighed(extraction.among(own))
+    return found if found.is_sure else None
 
 
 def _of_the_world(text: str, extraction: Extraction) -> Finding:

@@ -12,7 +12,7 @@ from .chat import SmallModels
 from .lines import Line, Role, in_quotes
 from .recall.query import without_address
 from .snapshot import Snapshot, Topic
-from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents
+from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents, may_ask_of_own
 from .wording import Wording
 
 _PAST = '"{}"\nDo they say that you had a part in something past?'
@@ -35,16 +35,17 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
         [past] = asker.choose(about_past(snapshot.config.words), [_PAST.format(in_quotes(text))])
         if past.is_sure:
             return Topic.CLAIM
+    if own >= LIKELY > odds[Intent.ADVICE] and next(iter(odds)) is Intent.OWN:
+        return Topic.PLAYER
     # What the NPC has said or done, or is like, is not for a player to have told.
     asked = " ".join(filter(is_question, sentences(text)))
     if (cues.YOU.search(asked) and not is_personal(asked)) or cues.OPINION.search(text):
         rest = (each for each in sentences(text) if not is_question(each))
         return Topic.NEWS if any(map(cues.POSSESSED.search, rest)) else Topic.OTHER
     is_asked = questions.asks(text)
-    is_plain = own >= LIKELY > odds[Intent.ADVICE]
-    if is_plain or claim + own >= (POSSIBLE if _asks_of_own(text) else SURE):
+    if claim + own >= (POSSIBLE if _asks_of_own(text) else SURE):
         return Topic.PLAYER
-    is_own = claim + own >= LIKELY or next(iter(odds)) is Intent.OWN
+    is_own = claim + own >= LIKELY
     may_be_own = is_asked and odds[Intent.ADVICE] < LIKELY
     if may_be_own and (is_own or names_a_player(snapshot) or _follows_own(snapshot, odds, small)):
         return Topic.PLAYER
@@ -58,8 +59,8 @@ def may_test_memory(line: Line, npc_name: str, small: SmallModels | None) -> boo
     """Such a line gets a full search, since the reply will deny what that does not find."""
     if line.role is not Role.PLAYER:
         return False
-    odds = intents(_as_sorted(line, npc_name), small)
-    return odds[Intent.CLAIM] + odds[Intent.OWN] >= LIKELY
+    odds = intents(text := _as_sorted(line, npc_name), small)
+    return odds[Intent.CLAIM] + odds[Intent.OWN] >= LIKELY or may_ask_of_own(text, small)
 
 
 def _as_sorted(line: Line, npc_name: str) -> str:

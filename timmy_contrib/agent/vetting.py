@@ -23,7 +23,7 @@ from .prompt import BACKGROUND_PARTS, Prompt
 from .recall.index import possessions
 from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Origin, Snapshot, Topic, Verdict
-from .sorter import LIKELY, POSSIBLE, Act, Intent, acts, intents
+from .sorter import LIKELY, POSSIBLE, Act, Intent, acts, intents, may_ask_of_own
 from .wording import Wording, fill
 
 NEAREST_SOURCES = 2
@@ -107,8 +107,8 @@ class Vetting:
     def _is_taken_over(self, piece: str) -> bool:
         """As in "I sold the tickets", of the player's past. Models overlook who did a thing."""
         is_first_person = parts_in(piece) & {"i", "my", "we"} and not cues.YOU.search(piece)
-        snapshot = self.snapshot
-        is_told = snapshot.finding.verdict is Verdict.TOLD and own_words(snapshot.finding, snapshot)
+        snapshot, finding = self.snapshot, self.snapshot.finding
+        is_told = finding.verdict is Verdict.TOLD and own_words(finding.passages, snapshot)
         return bool(is_told and is_first_person and _says_it(piece, snapshot))
 
     def _belies_the_game(self, piece: str) -> bool:
@@ -143,7 +143,8 @@ class Vetting:
         if self._judge and self._adds_to_the_game(piece):
             return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
-        if is_own or finding.verdict is Verdict.OPEN:
+        may_be_own = self._judge and any(may_ask_of_own(x, self.small) for x in snapshot.questions)
+        if is_own or may_be_own or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
         is_on_record = not self._said_in(piece).isdisjoint(terms(snapshot.game_notes))
         if is_on_record and self._odds(piece, Act.YOURS, Act.DOES) >= POSSIBLE:
@@ -298,7 +299,7 @@ class Vetting:
 
 def quotation(snapshot: Snapshot) -> str:
     """The player's own words are true, even if they answer another question. Empty if none do."""
-    texts = dict.fromkeys(each.text for each in own_words(snapshot.finding, snapshot))
+    texts = dict.fromkeys(each.text for each in own_words(snapshot.finding.passages, snapshot))
     said = [x for text in texts for x in pieces_of(text) if not x.startswith("*")]
     if len(" ".join(said)) > MAX_NOTE_CHARS:
         answer = set(terms(snapshot.finding.answer))

@@ -64,6 +64,12 @@ def acts(sentence: str, small: SmallModels | None) -> Mapping[Act, float]:
     return {Act(label): odds for label, odds in _odds("sentences", sentence, small)}
 
 
+def may_ask_of_own(text: str, small: SmallModels | None) -> bool:
+    """Enough to look for an answer, and to make none up, but not to deny that there is one."""
+    odds = intents(text, small)
+    return odds[Intent.OWN] >= max(POSSIBLE, odds[Intent.TELLING], odds[Intent.CLAIM])
+
+
 def only_inquires(text: str) -> bool:
     """Whether a player's text does no more than ask for facts, or claim a past with the NPC."""
     said = sentences(text)
