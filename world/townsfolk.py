@@ -69,7 +69,8 @@ class QuestGiver(Townsperson):
             return Say("You have done all that I needed.")
         if not player.db.quest:
             player.db.quest, player.db.pence = "given", WAGE
-            self.memory.remember(player, "Their quest: bring you a moonflower.", key="quest")
+            quest = f"Their quest: fetch a moonflower for {self.key}."
+            self.memory.remember(player, quest, key="quest")
         return Say(
             f"Bring me a moonflower from the meadow past the north gate. Your wage is {WAGE} pence,"
             " in advance. Marta at the inn tells the gate's password to guests who order and pay."

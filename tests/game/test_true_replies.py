@@ -8,6 +8,8 @@ from tests.support.talk import text_of
 from timmy_contrib.agent.chat import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.recall.query import Need, read_intent
+from timmy_contrib.agent.snapshot import Topic
+from timmy_contrib.agent.sorter import Act
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.game.turn import Turn
 from timmy_contrib.llm import small_models
@@ -323,6 +325,54 @@ def test_a_reply_quotes_what_it_cannot_safely_retell(
     server.respond = "It is Biscuit."
     assert ana.do(f"talk {question}").endswith(f'says, "{spoken}"')
     assert bool(server.requests) == (HORSE not in spoken)
+
+
+@pytest.mark.parametrize(("odds", "is_quoted"), [(9, True), (-9, False)])
+def test_a_line_is_quoted_though_the_answerer_marks_nothing_in_it(
+    npc, ana, server, small, monkeypatch, odds, is_quoted
+):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "")
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: odds)
+    npc.memory.record(ana.character, HORSE)
+    assert (HORSE in ana.do("talk what is my horse called?")) == is_quoted
+
+
+def test_the_npcs_own_words_are_never_quoted_as_the_players(npc, ana, server, small, monkeypatch):
+    server.respond = "The ferry leaves at dawn."
+    ana.do("talk Fine day.")
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "dawn")
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: -9)
+    heard = ana.do("talk remind me what you said about my ferry")
+    assert WORDS.plain_source.format(source=server.respond) not in heard
+
+
+def test_a_line_that_only_looks_like_a_question_is_evidence(npc, ana, small):
+    npc.memory.record(ana.character, "did my training as a cooper, then my family moved to Dover")
+    assert npc.memory.answer(ana.character, "where did my family move?")["text"] == "Dover"
+
+
+@pytest.mark.parametrize(
+    ("line", "is_kept"),
+    [("my father made my table out of oak", True), ("you always save me a table", False)],
+)
+def test_a_line_that_may_claim_a_past_does_not_bear_out_the_reply(
+    npc, ana, server, small, monkeypatch, line, is_kept
+):
+    odds = {Act.YOURS: 0.6, Act.TALKS: 0.4}
+    odds |= {act: 0 for act in Act if act not in odds}
+    monkeypatch.setattr("timmy_contrib.agent.vetting.acts", lambda *_: odds)
+    monkeypatch.setattr("timmy_contrib.agent.reply.topic_of", lambda *_: Topic.OTHER)
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda _, __, rows: 9 if rows else -9)
+    server.respond = "Your table is a fine one."
+    assert (server.respond in ana.do(f"talk {line}")) == is_kept
+
+
+def test_an_action_is_not_repeated_from_one_reply_to_the_next(npc, ana, server):
+    heard = []
+    for words in ("Good day.", "Mind the step."):
+        server.respond = f"*wipes a mug* {words}"
+        heard.append(ana.do("talk Fine day."))
+    assert "wipes a mug" in heard[0] and "wipes a mug" not in heard[1] and "step" in heard[1]
 
 
 def test_a_quoting_reply_is_no_evidence_and_goes_with_its_source(

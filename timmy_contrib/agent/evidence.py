@@ -20,6 +20,7 @@ from .recall.bursts import runs_on
 from .recall.query import NO_SUBJECT
 from .recall.render import Found
 from .snapshot import Origin, Passage, Snapshot, Topic
+from .sorter import LIKELY, Intent, intents
 
 MOST_LINES = 32
 RECENT_TURNS = 6
@@ -164,6 +165,10 @@ def _is_evidence(found: Found, *, about_npc: bool) -> bool:
     said = in_character(found.said)
     is_claim = line.role is Role.PLAYER and questions.asks_to_recall(said)
     is_asking = is_claim or (line.role is not Role.EVENT and only_asks(said))
+    # "Did my training in Dover" only looks like a question.
+    is_asking = is_asking and (
+        line.role is Role.NPC or intents(said, None)[Intent.TELLING] < LIKELY
+    )
     return not (is_asking or (is_small_talk(said) and not found.after) or not said.strip())
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ..text import poses
 from ..text.caching import cached_if_short
 from ..text.terms import fold
 from .lines import Line, Role
@@ -21,6 +22,13 @@ def without_repeats(turns: Sequence[Line], *, nor: str = "") -> list[Line]:
             seen.add(gist(line.text))
         kept.append(line)
     return kept
+
+
+def without_last_action(beats: Sequence[poses.Beat], turns: Sequence[Line]) -> Sequence[poses.Beat]:
+    """Less what the NPC also did in its last reply, unless there is nothing else."""
+    last = next((line.text for line in reversed(turns) if line.role is Role.NPC), "")
+    done = {gist(beat.text) for beat in poses.beats(last) if beat.is_action}
+    return [beat for beat in beats if not (beat.is_action and gist(beat.text) in done)] or beats
 
 
 def is_repeat(reply: str, *, to: Line, turns: Sequence[Line]) -> bool:

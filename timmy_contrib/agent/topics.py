@@ -27,7 +27,8 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     text = _as_sorted(line, snapshot.npc_name)
     odds = intents(text, small)
     claim, own = odds[Intent.CLAIM], odds[Intent.OWN]
-    is_recalled = questions.asks_to_recall(text) and odds[Intent.QUESTION] < LIKELY
+    is_asked = questions.asks(text) and odds[Intent.TELLING] < LIKELY
+    is_recalled = is_asked and questions.asks_to_recall(text) and odds[Intent.QUESTION] < LIKELY
     if is_recalled or (claim > own and claim + own >= SURE):
         return Topic.CLAIM
     is_possible = claim >= max(POSSIBLE, own, odds[Intent.TELLING])
@@ -42,7 +43,6 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     if (cues.YOU.search(asked) and not is_personal(asked)) or cues.OPINION.search(text):
         rest = (each for each in sentences(text) if not is_question(each))
         return Topic.NEWS if any(map(cues.POSSESSED.search, rest)) else Topic.OTHER
-    is_asked = questions.asks(text)
     if claim + own >= (POSSIBLE if _asks_of_own(text) else SURE):
         return Topic.PLAYER
     is_own = claim + own >= LIKELY

@@ -143,8 +143,7 @@ class Vetting:
         if self._judge and self._adds_to_the_game(piece):
             return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
-        may_be_own = self._judge and any(may_ask_of_own(x, self.small) for x in snapshot.questions)
-        if is_own or may_be_own or finding.verdict is Verdict.OPEN:
+        if is_own or self._may_test_memory or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
         is_on_record = not self._said_in(piece).isdisjoint(terms(snapshot.game_notes))
         if is_on_record and self._odds(piece, Act.YOURS, Act.DOES) >= POSSIBLE:
@@ -204,10 +203,12 @@ class Vetting:
         return self.asker is None or supported([claim], asker=self.asker, words=words)[0]
 
     def _may_rest_on_players(self, piece: str) -> bool:
-        """Their word does not bear out the NPC's own past, as in "I have heard of Lucan". And to
-        state again what they have just told adds nothing but mistakes of who did it."""
+        """Their word does not bear out their own claim, what came of an order, or the NPC's own
+        past. And to state again what they have just told adds only mistakes of who did it."""
         if self.snapshot.finding.verdict.binds:
             return True
+        if self._may_claim or self._deeds:
+            return False
         if "i" in parts_in(piece):
             return self._odds(piece, Act.TALKS, Act.YOURS) >= LIKELY
         return questions.asks(self._line.text) or self._odds(piece, Act.TALKS) >= POSSIBLE
@@ -273,6 +274,16 @@ class Vetting:
     def _judge(self) -> SmallModels | None:
         """They judge a statement better than the chat model does, and ten times as fast."""
         return self.small if self.snapshot.line and may_be_english(self._line.text) else None
+
+    @cached_property
+    def _may_claim(self) -> bool:
+        return bool(self._judge) and intents(self._line.text, self.small)[Intent.CLAIM] >= POSSIBLE
+
+    @cached_property
+    def _may_test_memory(self) -> bool:
+        """The sorter's doubt is heeded only where a check is quick."""
+        asked = self.snapshot.questions if self._judge else ()
+        return self._may_claim or any(may_ask_of_own(each, self.small) for each in asked)
 
     @cached_property
     def _is_foreign(self) -> bool:
