@@ -139,11 +139,14 @@ def test_a_remark_brings_up_no_hearsay_where_the_small_models_are_on(npc, borin,
         assert ("by the mill" in text_of(npc.memory.preview(bo.character, line))) == is_shown
 
 
-def test_what_the_speaker_told_others_opens_a_talk_and_then_waits_to_be_brought_up(npc, borin, ana):
+def test_hearsay_opens_a_talk_and_then_waits_to_be_brought_up(npc, borin, ana):
     tell(borin, ana)
     ana.do("talk timmy = Hello.")
     remark, question = (
-        text_of(npc.memory.preview(ana.character, line)) for line in ("Fine day.", "Seen my horse?")
+        text_of(npc.memory.preview(ana.character, line))
+        for line in ("Fine day.", "Is my horse here?")
     )
-    assert "Quillon" not in remark and "Ana insulted Borin" in remark
-    assert "Quillon" in question
+    assert "Borin says" not in remark
+    assert "Quillon" in question and "Ana insulted Borin" in question
+    tell(borin, ana)
+    assert "Ana insulted Borin" in text_of(npc.memory.preview(ana.character, "Fine day."))

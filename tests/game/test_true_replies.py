@@ -367,12 +367,18 @@ def test_a_line_that_may_claim_a_past_does_not_bear_out_the_reply(
     assert (server.respond in ana.do(f"talk {line}")) == is_kept
 
 
-def test_an_action_is_not_repeated_from_one_reply_to_the_next(npc, ana, server):
+@pytest.mark.parametrize("habit", ["*wipes a mug clean*", "I am a weaver by trade."])
+def test_a_piece_of_a_recent_reply_comes_again_only_if_asked_for(npc, ana, server, habit):
     heard = []
-    for words in ("Good day.", "Mind the step."):
-        server.respond = f"*wipes a mug* {words}"
-        heard.append(ana.do("talk Fine day."))
-    assert "wipes a mug" in heard[0] and "wipes a mug" not in heard[1] and "step" in heard[1]
+    for line, words in (
+        ("Fine day.", "So it is."),
+        ("Cold, though.", "Mind the step."),
+        ("A clean mug is good for trade.", "Indeed."),
+    ):
+        server.respond = f"{habit} {words}"
+        ana.do(f"talk {line}")
+        heard.append(ArchivedLine.objects.latest("pk").text)
+    assert heard == [f"{habit} So it is.", "Mind the step.", f"{habit} Indeed."]
 
 
 def test_a_quoting_reply_is_no_evidence_and_goes_with_its_source(

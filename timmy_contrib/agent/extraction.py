@@ -111,6 +111,11 @@ class Extraction:
         """How many of the question's words it has."""
         return len(self._sought.intersection(terms(f"{passage.context} {passage.text}")))
 
+    def has_own_word(self, passage: Passage) -> bool:
+        """A word of the question that it follows up may be all that it has."""
+        own = self._sought.intersection(terms(self._own))
+        return not own.isdisjoint(terms(f"{passage.context} {passage.text}"))
+
     def has_all(self, passage: Passage) -> bool:
         return 0 < self.shared(passage) == len(self._sought)
 
@@ -141,7 +146,8 @@ class Extraction:
         you, me = self.snapshot.npc_name, self.snapshot.line.name
         claimed = without_address(self._own, you).strip(" ?")
         stated = in_third_person(claimed, you=you, me=me, we=f"{me} and {you}")
-        said = (each for each in self.pool[:MOST_SINGLY] if each.origin is not Origin.EVENT)
+        on_it = filter(self.has_own_word, self.pool[:MOST_SINGLY])
+        said = (each for each in on_it if each.origin is not Origin.EVENT)
         bearing = (x for x in said if self.small.odds_of_following(stated, [row_of(x)]) > 0)
         return next((Finding(Verdict.CONFIRMED, "yes", (x.joined(),)) for x in bearing), None)
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..text import cues
-from ..text.grammar import may_be_english
+from ..text.grammar import may_be_english, parts_in
 from ..text.references import holds, names, references
 from ..text.terms import terms, words
 from . import examples, questions
@@ -81,7 +81,7 @@ class Finder:
         if topic is Topic.CLAIM and (not is_open or questions.may_be_claim(text)):
             return self._yes_or_no(first, topic) or Finding(Verdict.UNCONFIRMED, passages=())
         found = _of_a_player(first)
-        if found.verdict is Verdict.UNTOLD and not is_open:
+        if found.verdict is Verdict.UNTOLD and not (is_open or "what" in parts_in(text)):
             return self._yes_or_no(first, topic) or first.gainsaid() or found
         return found
 
@@ -244,9 +244,9 @@ def _of_a_player(extraction: Extraction) -> Finding:
         return Finding(Verdict.OPEN, passages=notes[:MOST_OTHERWISE])
     if found.verdict is Verdict.QUOTED:
         return found
-    if not (extraction.scores and is_named):
+    # A history that is asked for by name may span lines, and what the NPC said was never "told".
+    if not (extraction.scores and (is_named or questions.asks_about_npc(extraction.asked))):
         return Finding(Verdict.UNTOLD, passages=())
-    # A history that is asked for by name may span lines.
     best = dict.fromkeys([*(found.passages or ()), *extraction.best_few])
     return Finding(Verdict.OPEN, found.answer, tuple(best)[:MOST_FOR_MEMORY])
 
@@ -265,7 +265,7 @@ def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
     With one of the two, it is quoted."""
     found = extraction.answer()
     is_on_it = any(map(extraction.shared, sources := found.passages or ()))
-    if found.is_sure and is_on_it and is_whole:
+    if found.is_sure and is_whole and any(map(extraction.has_own_word, sources)):
         return found
     if sources and own_words(sources, extraction.snapshot) == sources:
         is_likely = (found.is_sure or is_on_it) and not any(only_inquires(x.text) for x in sources)

@@ -60,11 +60,10 @@ def asks_for_several(question: str) -> bool:
 
 def asks_about_npc(text: str) -> bool:
     """Whether it asks what the NPC has said, to which its own replies are the answer."""
-    if not (wants_a_fact(text) and tests_memory(text) and cues.YOU.search(text)):
-        return False
-    # "What did I buy from you?" asks what the speaker did.
-    parts = (parts_of(word, ENGLISH) for word in tokens(text))
-    return not any(verb & {"was", "have"} and "i" in subject for verb, subject in pairwise(parts))
+    pairs = pairwise(parts_of(word, ENGLISH) for word in tokens(text))
+    # "Did you" or "you said". "What did I buy from you?" asks what the speaker did.
+    is_subject = any(("was" in a and "you" in b) or ("you" in a and "said" in b) for a, b in pairs)
+    return is_subject and tests_memory(text)
 
 
 def asks_to_recall(text: str) -> bool:

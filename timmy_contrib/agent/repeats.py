@@ -5,8 +5,9 @@ from itertools import pairwise
 
 from ..text import poses
 from ..text.caching import cached_if_short
-from ..text.terms import fold
+from ..text.terms import fold, terms
 from .lines import Line, Role
+from .snapshot import Snapshot
 
 SHORTEST_CHARS = 12  # "Yes." and "Very well." are right again and again
 RECENT_REPLIES = 6
@@ -24,11 +25,19 @@ def without_repeats(turns: Sequence[Line], *, nor: str = "") -> list[Line]:
     return kept
 
 
-def without_last_action(beats: Sequence[poses.Beat], turns: Sequence[Line]) -> Sequence[poses.Beat]:
-    """Less what the NPC also did in its last reply, unless there is nothing else."""
-    last = next((line.text for line in reversed(turns) if line.role is Role.NPC), "")
-    done = {gist(beat.text) for beat in poses.beats(last) if beat.is_action}
-    return [beat for beat in beats if not (beat.is_action and gist(beat.text) in done)] or beats
+def fresh_part(reply: str, snapshot: Snapshot) -> str:
+    """Less each sentence and action of a recent reply, unless the line asks for it again."""
+    if snapshot.line is None or snapshot.finding.verdict.binds or snapshot.steps:
+        return reply
+    said = {gist(x) for line in _recent_replies(snapshot.turns) for x in poses.pieces(line.text)}
+    asked = set(terms(snapshot.line.text))
+    pieces = poses.pieces(reply)
+    fresh = [
+        each
+        for each in pieces
+        if len(each) < SHORTEST_CHARS or gist(each) not in said or asked.intersection(terms(each))
+    ]
+    return reply if fresh == pieces else " ".join(fresh)
 
 
 def is_repeat(reply: str, *, to: Line, turns: Sequence[Line]) -> bool:
@@ -42,8 +51,11 @@ def is_repeat(reply: str, *, to: Line, turns: Sequence[Line]) -> bool:
 
 def opens_a_recent_reply(start: str, turns: Sequence[Line]) -> bool:
     """Such a reply may turn out to be a repeat, so it is not spoken before it is whole."""
-    replies = [line for line in turns if line.role is Role.NPC][-RECENT_REPLIES:]
-    return any(gist(line.text).startswith(gist(start)) for line in replies)
+    return any(gist(line.text).startswith(gist(start)) for line in _recent_replies(turns))
+
+
+def _recent_replies(turns: Sequence[Line]) -> list[Line]:
+    return [line for line in turns if line.role is Role.NPC][-RECENT_REPLIES:]
 
 
 @cached_if_short

@@ -15,7 +15,7 @@ from .finder import Finder
 from .lines import FAILED, Line, Role
 from .placeholders import with_names
 from .prompt import Prompt, build_prompt
-from .repeats import is_repeat, opens_a_recent_reply
+from .repeats import fresh_part, is_repeat, opens_a_recent_reply
 from .snapshot import Snapshot, Topic, Verdict
 from .tidying import finished_part, tidy
 from .tools import Say
@@ -142,7 +142,9 @@ class Replier:
                 snapshot, self.steps = replace(snapshot, repeated=reply.text), 0
             else:
                 break
-        return replace(reply, text=self._vetting(snapshot, reply.prompt).spoken(reply.text))
+        fresh = fresh_part(reply.text, snapshot)
+        text = fresh if vetting.first_sentence(fresh) else reply.text
+        return replace(reply, text=self._vetting(snapshot, reply.prompt).spoken(text))
 
     def _completed(self, snapshot: Snapshot, *, with_tools: bool, early: bool = False) -> Reply:
         model = self.model
@@ -153,6 +155,8 @@ class Replier:
         def on_text(text: str) -> None:
             start = self.on_sentence and finished_part(text, snapshot, **sizes)
             if not (self.on_sentence and start) or opens_a_recent_reply(start, snapshot.turns):
+                return
+            if not vetting.first_sentence(start := fresh_part(start, snapshot)):
                 return
             if start := self._vetting(snapshot, prompt).sure_start(start):
                 tell, self.on_sentence = self.on_sentence, None

@@ -9,7 +9,6 @@ from ..text.sentences import sentences
 from ..text.text import ELLIPSIS, Counter, clip, one_line
 from .chat import Completion, ModelError
 from .lines import Role
-from .repeats import without_last_action
 from .snapshot import Snapshot
 
 MAX_CHARS = 20_000  # of an answer; no reply is kept at such a length
@@ -28,8 +27,7 @@ def tidy(completion: Completion, snapshot: Snapshot, *, max_tokens: int, count: 
     """One line: no label, no script for others, no loop, no broken sentence."""
     text = _without_loops(one_line(_own_turn(completion.text[:MAX_CHARS], snapshot)))
     if snapshot.config.poses:
-        beats = poses.in_reply(text, names=names_of(snapshot.npc_name))
-        text = poses.written(without_last_action(beats, snapshot.turns))
+        text = poses.written(poses.in_reply(text, names=names_of(snapshot.npc_name)))
     elif text.count('"') == 2 and text[0] == text[-1] == '"':
         text = text[1:-1].strip()
     text = _to_the_speaker(text, snapshot)

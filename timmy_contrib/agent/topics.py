@@ -28,7 +28,8 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     odds = intents(text, small)
     claim, own = odds[Intent.CLAIM], odds[Intent.OWN]
     is_asked = questions.asks(text) and odds[Intent.TELLING] < LIKELY
-    is_recalled = is_asked and questions.asks_to_recall(text) and odds[Intent.QUESTION] < LIKELY
+    is_open = max(own, odds[Intent.QUESTION]) >= LIKELY
+    is_recalled = is_asked and questions.asks_to_recall(text) and not is_open
     if is_recalled or (claim > own and claim + own >= SURE):
         return Topic.CLAIM
     is_possible = claim >= max(POSSIBLE, own, odds[Intent.TELLING])

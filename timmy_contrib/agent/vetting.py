@@ -51,14 +51,14 @@ class Vetting:
         is_doubted = any(
             self._odds_of_belying(x) >= POSSIBLE
             or (not self._judge and self._needs_a_source(x, text))
-            for x in pieces_of(text)
+            for x in poses.pieces(text)
         )
         return "" if is_doubted else replace(self, asker=None)._kept(text)
 
     def _kept(self, text: str) -> str:
         if not (self.snapshot.line and self.prompt.has_hints):
             return text
-        pieces = pieces_of(text)
+        pieces = poses.pieces(text)
         kept: list[str] = []
         for at, piece in enumerate(self._to_the_point(pieces)):
             leans_on_a_gap = len(kept) < at and cues.POINTING_BACK.search(piece)
@@ -311,7 +311,7 @@ class Vetting:
 def quotation(snapshot: Snapshot) -> str:
     """The player's own words are true, even if they answer another question. Empty if none do."""
     texts = dict.fromkeys(each.text for each in own_words(snapshot.finding.passages, snapshot))
-    said = [x for text in texts for x in pieces_of(text) if not x.startswith("*")]
+    said = [x for text in texts for x in poses.pieces(text) if not x.startswith("*")]
     if len(" ".join(said)) > MAX_NOTE_CHARS:
         answer = set(terms(snapshot.finding.answer))
         said = [each for each in said if not answer.isdisjoint(terms(each))] or said
@@ -347,15 +347,6 @@ def first_sentence(text: str) -> str:
     """That is spoken, since an action alone answers nothing. Empty if there is none."""
     spoken = (beat.text for beat in poses.beats(text) if not beat.is_action)
     return next((each for part in spoken for each in sentences(part, exact=True)), "")
-
-
-def pieces_of(text: str) -> list[str]:
-    """Its sentences and its actions."""
-    return [
-        piece
-        for beat in poses.beats(text)
-        for piece in ([f"*{beat.text}*"] if beat.is_action else sentences(beat.text, exact=True))
-    ]
 
 
 def about_deeds(words: Wording) -> Question:

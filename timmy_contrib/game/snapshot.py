@@ -17,7 +17,7 @@ from ..agent.knowledge import Knowledge
 from ..agent.lines import Line, Role, quote
 from ..agent.prompt import BACKGROUND_PARTS, Prompt
 from ..agent.recall.matching import Asked
-from ..agent.recall.query import NO_SUBJECT, Query, read_intent
+from ..agent.recall.query import Query, read_intent
 from ..agent.recall.render import Found
 from ..agent.reply import finds_first, prompt_of, with_finding
 from ..agent.snapshot import Origin, Snapshot
@@ -30,7 +30,6 @@ from ..models.archive import LINE_COLUMNS, plain_lines
 from ..models.entries import state_of
 from ..search import finder_models, semantic
 from ..search.knowledge import matching_facts
-from ..text.terms import terms
 from . import dating
 from .metering import client_for
 from .scene import Scene, capture
@@ -297,15 +296,13 @@ class _Reading:
         return search.find(query, sizes, max_tokens=max_tokens, similar=similar, **options)
 
     def _hearsay(self, query: Query | None, turns: Sequence[Line]) -> dict[str, Any]:
-        """Shown what the speaker told others on every turn, a model drags it into each reply."""
         ctx, informants = self.ctx, self.scene.informants
         rows = gossip.about_speaker(ctx, informants)
-        has_talked = any(x.role is Role.NPC and x.speaker == self.speaker for x in turns)
-        quotes = [row for row in rows if row.source and has_talked]
-        parts = {"hearsay": [row for row in rows if row not in quotes], "relevant_hearsay": []}
+        news = [row for row in rows if gossip.is_news(row, turns, self.speaker)]
+        parts = {"hearsay": news, "relevant_hearsay": []}
         if query and self.line:
-            sought = set(terms(query.text)) - NO_SUBJECT
-            parts["relevant_hearsay"] += (x for x in quotes if sought.intersection(terms(x.text)))
+            older = (row for row in rows if row not in news)
+            parts["relevant_hearsay"] += (x for x in older if gossip.is_brought_up(x, self.line))
             heard = [
                 (each.score, inquiry, each.line)
                 for inquiry in gossip.inquiries(ctx, informants, query)
@@ -318,7 +315,7 @@ class _Reading:
             best = (each[1:] for each in sorted(heard, key=lambda each: -each[0]))
             parts["relevant_hearsay"] += gossip.about_others(ctx, informants, self.line)
             parts["relevant_hearsay"] += gossip.told(ctx, best)
-        for _, source, name in (row for rows in parts.values() for row in rows):
+        for _, source, name, _ in (row for rows in parts.values() for row in rows):
             if source:
                 self.sources["hearsay"].append(source)
                 self.names.setdefault(source.speaker or 0, name)

@@ -16,13 +16,13 @@ from ..agent.repeats import gist
 from ..agent.reply import Replier, Reply, Result
 from ..agent.snapshot import Snapshot
 from ..agent.tools import Say
-from ..agent.vetting import pieces_of
 from ..engine import staff, threads
 from ..engine.runtime import runtime
 from ..llm.screening import ScreeningClient
 from ..memory import archive, attributes, concealing, saved_prompts
 from ..memory.context import ConversationContext
 from ..models import ArchivedLine, Conversation, Memory, reusable
+from ..text import poses
 from ..text.text import one_line
 from . import attention, hooks, snapshot, speaking, tool_calls
 from .metering import SPENT, account_of, budget_spent, client_for, count_usage
@@ -243,8 +243,8 @@ class Turn:
         whisper = ctx.conversation.whispered
         text = text and staff.call_hook(self.npc, "at_pre_reply", text, character, whisper=whisper)
         rest = text = one_line(str(text or ""))
-        if spoken := set(map(gist, pieces_of(self._spoken.text))):
-            rest = " ".join(piece for piece in pieces_of(text) if gist(piece) not in spoken)
+        if spoken := set(map(gist, poses.pieces(self._spoken.text))):
+            rest = " ".join(piece for piece in poses.pieces(text) if gist(piece) not in spoken)
             text = f"{self._spoken.text} {rest}".strip()
         with transaction.atomic():
             if not archive.stop_waiting(self.row):

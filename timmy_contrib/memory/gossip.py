@@ -5,14 +5,17 @@ Nothing is copied: each prompt reads the others' own rows, so what they forget i
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..agent import names as links
 from ..agent.echoes import Source
 from ..agent.lines import Line, Role, in_quotes, speech
-from ..agent.recall.query import Query
+from ..agent.questions import asks
+from ..agent.recall.query import NO_SUBJECT, Query
 from ..agent.regard import phrase
 from ..agent.sorter import only_inquires
+from ..agent.topics import is_personal
 from ..agent.wording import fill
 from ..engine.objects import names_in
 from ..models import Memory, Speaker
@@ -40,6 +43,7 @@ class Hearsay(NamedTuple):
     text: str
     source: Source | None = None  # the line or fact that it quotes
     name: str = ""  # of the player who said that
+    at: datetime | None = None  # when it was last said or done
 
 
 @dataclass(frozen=True)
@@ -87,8 +91,20 @@ def about_speaker(
     for fact in facts:
         text = links.render(fact.text, {fact.about_id: ctx.speaker.name})
         quoted = _quoted(ctx, names[fact.memory_id], ctx.speaker.name, text)
-        rows.append(Hearsay(quoted, fact.as_source(), ctx.speaker.name))
+        rows.append(Hearsay(quoted, fact.as_source(), ctx.speaker.name, fact.confirmed_at))
     return rows
+
+
+def is_news(row: Hearsay, turns: Sequence[Line], speaker: int) -> bool:
+    """Until the NPC has spoken to them. Shown on every turn, it is dragged into each reply."""
+    replies = (line for line in turns if line.role is Role.NPC and line.speaker == speaker)
+    return not any(row.at and line.at > row.at for line in replies)
+
+
+def is_brought_up(row: Hearsay, line: Line) -> bool:
+    """By one of its words, or for a deed, by any question in which the speaker has a part."""
+    is_asked = not row.source and asks(line.text) and is_personal(line.text)
+    return is_asked or not (set(terms(line.text)) - NO_SUBJECT).isdisjoint(terms(row.text))
 
 
 def about_others(
@@ -161,9 +177,8 @@ def _deeds(ctx: ConversationContext, doers: list[Speaker], names: dict[int, str]
     for doer, reason in regard.seen_aloud(doers)[:MOST_DEEDS]:
         source = names[doer.memory_id]
         deed = phrase(reason, words, whom=source)
-        rows.append(
-            Hearsay(speech(fill(words.heard_deed, source=source, name=doer.name, deed=deed)))
-        )
+        text = speech(fill(words.heard_deed, source=source, name=doer.name, deed=deed))
+        rows.append(Hearsay(text, at=reason.at))
     return rows
 
 

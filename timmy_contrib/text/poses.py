@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from .sentences import sentences
 from .terms import words
 
 # Only between sentences, so that "a *very* good ale" and "*args" stay speech.
@@ -39,6 +40,15 @@ def beats(line: str) -> list[Beat]:
     if speech := line[start:].strip():
         found.append(Beat(speech, False))
     return found
+
+
+def pieces(text: str) -> list[str]:
+    """Its sentences and its actions."""
+    return [
+        piece
+        for beat in beats(text)
+        for piece in ([f"*{beat.text}*"] if beat.is_action else sentences(beat.text, exact=True))
+    ]
 
 
 def written(parts: Iterable[Beat]) -> str:
