@@ -16,6 +16,7 @@ from timmy_contrib.llm import small_models
 from timmy_contrib.memory import erasure
 from timmy_contrib.models import ArchivedLine
 from timmy_contrib.search import semantic
+from timmy_contrib.text.references import quotations
 
 
 def test_the_date_on_an_old_turn_is_no_part_of_what_was_said(npc, ana, small, monkeypatch):
@@ -379,6 +380,10 @@ def test_a_piece_of_a_recent_reply_comes_again_only_if_asked_for(npc, ana, serve
         ana.do(f"talk {line}")
         heard.append(ArchivedLine.objects.latest("pk").text)
     assert heard == [f"{habit} So it is.", "Mind the step.", f"{habit} Indeed."]
+
+
+def test_a_quotation_may_hold_an_apostrophe():
+    assert quotations("It's 'the king's road', isn't it?") == {"the king's road"}
 
 
 def test_a_quoting_reply_is_no_evidence_and_goes_with_its_source(

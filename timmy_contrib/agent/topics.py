@@ -39,9 +39,7 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
             return Topic.CLAIM
     if own >= LIKELY > odds[Intent.ADVICE] and next(iter(odds)) is Intent.OWN:
         return Topic.PLAYER
-    # What the NPC has said or done, or is like, is not for a player to have told.
-    asked = " ".join(filter(is_question, sentences(text)))
-    if (cues.YOU.search(asked) and not is_personal(asked)) or cues.OPINION.search(text):
+    if is_about_the_npc(text):
         rest = (each for each in sentences(text) if not is_question(each))
         return Topic.NEWS if any(map(cues.POSSESSED.search, rest)) else Topic.OTHER
     if claim + own >= (POSSIBLE if _asks_of_own(text) else SURE):
@@ -78,6 +76,12 @@ def names_a_player(snapshot: Snapshot) -> bool:
     known = (snapshot.line, *snapshot.turns, *(each.line for each in snapshot.found))
     players = {*snapshot.names.values(), *(x.name for x in known if x.role is Role.PLAYER)}
     return questions.asks_about(snapshot.line.text, players)
+
+
+def is_about_the_npc(text: str) -> bool:
+    """What the NPC has said or done, thinks or is like, is not for a player to have told."""
+    asked = " ".join(filter(is_question, sentences(text)))
+    return bool((cues.YOU.search(asked) and not is_personal(asked)) or cues.OPINION.search(text))
 
 
 def is_personal(text: str) -> bool:

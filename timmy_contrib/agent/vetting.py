@@ -24,6 +24,7 @@ from .recall.index import possessions
 from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Origin, Snapshot, Topic, Verdict
 from .sorter import LIKELY, POSSIBLE, Act, Intent, acts, intents, may_ask_of_own
+from .topics import is_about_the_npc
 from .wording import Wording, fill
 
 NEAREST_SOURCES = 2
@@ -282,7 +283,9 @@ class Vetting:
     @cached_property
     def _may_test_memory(self) -> bool:
         """The sorter's doubt is heeded only where a check is quick."""
-        asked = self.snapshot.questions if self._judge else ()
+        if not self._judge or is_about_the_npc(self._line.text):
+            return False
+        asked = self.snapshot.questions
         return self._may_claim or any(may_ask_of_own(each, self.small) for each in asked)
 
     @cached_property

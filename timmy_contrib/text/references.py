@@ -17,7 +17,7 @@ _SPELLED = (
     " seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred"
 )
 NUMBER_WORDS = dict(zip(_SPELLED.split(), [*range(2, 20), *range(20, 101, 10)], strict=True))
-_QUOTED = re.compile(r"""(?<!\w)["'“‘](\w[^"'“‘”’]{0,80})["'”’](?!\w)""")
+_QUOTED = re.compile(r"""(?<!\w)["'“‘](\w(?:[^"'“‘”’]|(?<=\w)['’](?=\w)){0,80})["'”’](?!\w)""")
 CAPITALISED = re.compile(r"(?<![\w'])[A-ZÀ-ÞА-Я][^\W\d_]+")
 
 
