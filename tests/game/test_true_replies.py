@@ -382,6 +382,41 @@ def test_a_piece_of_a_recent_reply_comes_again_only_if_asked_for(npc, ana, serve
     assert heard == [f"{habit} So it is.", "Mind the step.", f"{habit} Indeed."]
 
 
+@pytest.mark.parametrize("is_noted_first", [True, False])
+def test_only_a_game_note_from_before_the_visit_shows_a_past(npc, ana, server, is_noted_first):
+    if not is_noted_first:
+        ana.do("talk good evening")
+    npc.memory.remember(ana.character, "Their tab is 3 pence.", key="tab")
+    server.respond = "Welcome back! Sit down."
+    assert ("Welcome back" in ana.do("talk nice fire")) == is_noted_first
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "spoken"),
+    [
+        ("fine weather", "It is. How is the leek farming going?", "It is."),
+        ("fine weather", "It is. Are you staying long?", "It is. Are you staying long?"),
+        ("what is my sister's name?", "I recall no leeks, and do not know.", WORDS.plain_unknown),
+    ],
+)
+def test_a_reply_does_not_drag_in_an_older_line(
+    npc, ana, server, small, monkeypatch, line, written, spoken
+):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    for text in ("my parents farm leeks", "the road was muddy"):
+        npc.memory.record(ana.character, text)
+    server.respond = written
+    assert ana.do(f"talk {line}").endswith(f'says, "{spoken}"')
+
+
+def test_a_players_old_word_is_not_given_out_as_the_password(npc, ana, server, small, monkeypatch):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    teach(npc, LoreEntry(text="The gate has a password."))
+    npc.memory.record(ana.character, "I wrote it in ink")
+    server.respond = "The password is 'ink', friend."
+    assert "ink" not in ana.do("talk the gate password please").partition("\n")[2]
+
+
 def test_a_quotation_may_hold_an_apostrophe():
     assert quotations("It's 'the king's road', isn't it?") == {"the king's road"}
 

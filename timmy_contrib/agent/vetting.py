@@ -78,6 +78,7 @@ class Vetting:
             first = first_sentence(text)
             asked = " ".join([*self.snapshot.questions, line.text, line.name])
             is_on_it = self._is_foreign or all(holds(asked, name) for name in names(first))
+            is_on_it = is_on_it and not self._drags_in(first)
             return [first] if first and is_on_it and _denies(first, line) else []
         if finding.verdict is Verdict.TOLD:
             ends = range(1, len(pieces) + 1)
@@ -94,6 +95,9 @@ class Vetting:
             return False
         if self._is_taken_over(piece) or (self._judge and self._narrates(piece)):
             return False
+        is_to_them = cues.YOU.search(piece) or piece.endswith("?")
+        if (is_to_them and self._drags_in(piece)) or self._misquotes_the_game(piece):
+            return False
         is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
         if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
             # German gives every noun a capital.
@@ -104,6 +108,24 @@ class Vetting:
                 return False
         can_check = self._judge or self.asker
         return not (can_check and self._needs_a_source(piece, text)) or self._is_supported(piece)
+
+    def _drags_in(self, piece: str) -> bool:
+        """Whether it takes a word from an older line of a player's that the finder did not bring.
+        A small model mixes those up, and in a question or a denial no check of facts sees that."""
+        if not self._judge:
+            return False
+        snapshot = self.snapshot
+        told = [x.text for x in snapshot.turns if x.role is Role.PLAYER]
+        found = (x.whole for x in snapshot.finding.passages or ())
+        at_hand = [self._line.text, *told[-1:], *snapshot.questions, *found, self._game_words]
+        older = set(terms(" ".join(told))).difference(NO_SUBJECT, *map(terms, at_hand))
+        return not older.isdisjoint(self._said_in(piece))
+
+    def _misquotes_the_game(self, piece: str) -> bool:
+        """As a made-up password does. The judge overlooks one wrong word."""
+        given = " ".join([self._game_words, self._line.text, self.snapshot.finding.answer])
+        is_new = not all(holds(given, each) for each in quotations(piece))
+        return bool(self._judge) and is_new and self._adds_to_the_game(piece)
 
     def _is_taken_over(self, piece: str) -> bool:
         """As in "I sold the tickets", of the player's past. Models overlook who did a thing."""
@@ -167,8 +189,7 @@ class Vetting:
         words cover: its lore, its notes or its tools' answers."""
         exact = self._said_in(" ".join(references(piece) | quotations(piece)))
         matter = self._said_in(piece) - exact - NO_SUBJECT
-        covered = terms(" ".join(x.text for x in self._sources if x.role is not Role.PLAYER))
-        return bool(exact or amounts(piece)) and not matter.isdisjoint(covered)
+        return bool(exact or amounts(piece)) and not matter.isdisjoint(terms(self._game_words))
 
     def _is_mostly_yours(self, piece: str) -> bool:
         return next(iter(acts(piece, self.small))) is Act.YOURS
@@ -270,6 +291,10 @@ class Vetting:
     @cached_property
     def _sources(self) -> list[Line]:
         return sources_of(self.snapshot)
+
+    @cached_property
+    def _game_words(self) -> str:
+        return " ".join(x.text for x in self._sources if x.role is not Role.PLAYER)
 
     @cached_property
     def _judge(self) -> SmallModels | None:

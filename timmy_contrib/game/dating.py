@@ -57,10 +57,15 @@ def recent_times(speaker_id: int, conversations: Sequence[Conversation]) -> list
     return sorted(times, reverse=True)[:REMINDED_LINES]
 
 
-def is_first_visit(ctx: ConversationContext, conversations: Sequence[Conversation]) -> bool:
-    """Told only on the first line, a model welcomes them back on the third."""
-    first = (at for each in conversations for at in _said_at(each.pk or 0, ctx.speaker_id)[:1])
-    return bool(ctx.speaker) and all(timezone.now() - at < ABSENCE for at in first)
+def is_first_visit(
+    ctx: ConversationContext, conversations: Sequence[Conversation], noted_at: Sequence[datetime]
+) -> bool:
+    """Told only on the first line, a model welcomes them back on the third. A game note from
+    before that line shows a past, and one on their first order does not."""
+    now = timezone.now()
+    firsts = (at for each in conversations for at in _said_at(each.pk or 0, ctx.speaker_id)[:1])
+    first = min(firsts, default=now)
+    return bool(ctx.speaker) and now - first < ABSENCE and all(at > first for at in noted_at)
 
 
 @reusable

@@ -119,8 +119,6 @@ class _Reading:
             steps=self._with_found_lines("tool steps", steps),
             questions=wordings,
             found=self._recalled(parts) if self.budget.recall else (),
-            is_stranger=not remembered["game_notes"]
-            and dating.is_first_visit(ctx, self.conversations),
             regard=regard.for_prompt(ctx, self.speaker, name=name),
             sources=self.sources,
             names=self.names,
@@ -184,6 +182,9 @@ class _Reading:
             "spoken_summary": staff_first(state_of(spoken).sentences),
             "notes": working_memory.of_kinds(notes, ctx.config.extra_kinds),
             "game_notes": game_notes.for_prompt(parts[Part.GAME_NOTE, None], ctx.config.words),
+            "is_stranger": dating.is_first_visit(
+                ctx, self.conversations, [note.said_at for note in parts[Part.GAME_NOTE, None]]
+            ),
         }
         knowledge = Knowledge()
         if self.budget.facts:
