@@ -329,7 +329,8 @@ class TestWhatTheSecondReleaseAdded:
 
     def test_gossip(self, village):
         assert "Timmy says that" in (heard := preview(village, "Crier", "Bo", "Who has a horse?"))
-        assert "Biscuit" in heard and "insulted" in heard
+        assert "Biscuit" in heard
+        assert "insulted" in preview(village, "Crier", "Bo", "What have you heard of me?")
         assert not WRONG.search(preview(village, "Crier", "Ana", "Where do I live?"))
 
     def test_a_pending_erasure_is_finished(self, village):
