@@ -123,9 +123,10 @@ class Vetting:
 
     def _misquotes_the_game(self, piece: str) -> bool:
         """As a made-up password does. The judge overlooks one wrong word."""
+        if not (self._judge and (exact := quotations(piece))):
+            return False
         given = " ".join([self._game_words, self._line.text, self.snapshot.finding.answer])
-        is_new = not all(holds(given, each) for each in quotations(piece))
-        return bool(self._judge) and is_new and self._adds_to_the_game(piece)
+        return not all(holds(given, each) for each in exact) and self._adds_to_the_game(piece)
 
     def _is_taken_over(self, piece: str) -> bool:
         """As in "I sold the tickets", of the player's past. Models overlook who did a thing."""
@@ -166,7 +167,7 @@ class Vetting:
         if self._judge and self._adds_to_the_game(piece):
             return True
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
-        if is_own or self._may_test_memory or finding.verdict is Verdict.OPEN:
+        if is_own or self._may_be_of_the_past or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
         is_on_record = not self._said_in(piece).isdisjoint(terms(snapshot.game_notes))
         if is_on_record and self._odds(piece, Act.YOURS, Act.DOES) >= POSSIBLE:
@@ -306,7 +307,7 @@ class Vetting:
         return bool(self._judge) and intents(self._line.text, self.small)[Intent.CLAIM] >= POSSIBLE
 
     @cached_property
-    def _may_test_memory(self) -> bool:
+    def _may_be_of_the_past(self) -> bool:
         """The sorter's doubt is heeded only where a check is quick."""
         if not self._judge or is_about_the_npc(self._line.text):
             return False
