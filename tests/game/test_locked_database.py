@@ -66,6 +66,8 @@ def test_the_script_skips_its_tick_rather_than_wait(django_db_blocker, mode, is_
                 other.cursor().execute("BEGIN; LOCK TABLE timmy_contrib_conversation")
             with connection.execute_wrapper(execute):
                 TimmyWatcher.at_repeat(watcher)
+            # PostgreSQL frees the locks of a closed connection only a moment later.
+            other.cursor().execute("ROLLBACK")
         assert watcher.ndb.ticks == 0 and not any("SELECT" in sql for sql in queries)
         assert not database.is_locked()
         if connection.vendor == "sqlite":
