@@ -409,6 +409,16 @@ def test_a_reply_does_not_drag_in_an_older_line(
     assert ana.do(f"talk {line}").endswith(f'says, "{spoken}"')
 
 
+@pytest.mark.parametrize(("line", "is_spoken"), [("hello", True), ("guess who got work", False)])
+def test_only_a_greeting_may_bring_up_a_fact_unasked(npc, ana, server, small, line, is_spoken):
+    server.read.says["my parents farm leeks"] = "fact: Ana's parents farm leeks (family)"
+    for text in ("my parents farm leeks", "the road was muddy"):
+        npc.memory.record(ana.character, text)
+    npc.memory.catch_up()
+    server.respond = "Well met. Are the leeks up?"
+    assert ("leeks" in ana.do(f"talk {line}")) == is_spoken
+
+
 def test_a_players_old_word_is_not_given_out_as_the_password(npc, ana, server, small, monkeypatch):
     monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
     teach(npc, LoreEntry(text="The gate has a password."))
@@ -461,6 +471,7 @@ def test_a_clause_is_read_alone_where_the_whole_line_finds_nothing(npc, ana, ser
         ("cold out", "So it is, Bo.", "So it is."),
         ("cold out", "So it is, Bo. Sit down", "So it is. Sit down"),
         ("cold out", "Bo, you may come in.", "You may come in."),
+        ("cold out", "It is. And Bo, your soup is hot.", "It is. Your soup is hot."),
         ("cold out", "Bo is by the fire.", "Bo is by the fire."),
         ("greet Bo", "Good day, Bo.", "Good day, Bo."),
     ],

@@ -12,6 +12,7 @@ from ..text.references import holds
 from ..text.sentences import only_asks, sentences
 from ..text.terms import is_small_talk, terms
 from . import lore, questions, working_memory
+from .denials import without_denied
 from .knowledge import is_standing
 from .lines import FAILED, Line, Role, quote
 from .notes import FILES, PROMISES
@@ -65,7 +66,8 @@ def sources_of(snapshot: Snapshot) -> list[Line]:
     line = snapshot.line
     assert line is not None
     told = [line] if snapshot.topic in (Topic.NEWS, Topic.OTHER) else []
-    said = (*told, *snapshot.steps, *reversed(snapshot.turns), *(x.line for x in snapshot.found))
+    turns = reversed(without_denied(snapshot.turns))
+    said = (*told, *snapshot.steps, *turns, *(x.line for x in snapshot.found))
     lines = [x for x in said if _is_evidence(Found(x, 0, said=x.text), about_npc=False)]
     passages = (*_entries(snapshot), *_lore(snapshot))
     notes = (snapshot.game_notes, snapshot.game_state, snapshot.hearsay, snapshot.relevant_hearsay)

@@ -279,8 +279,8 @@ def _in_case_it_is_own(text: str, extraction: Extraction) -> Finding | None:
     if not may_ask_of_own(text, extraction.small):
         return None
     own = own_words(extraction.ranked, extraction.snapshot)
-    found = _weighed(extraction.among(own))
-    return found if found.is_sure else None
+    found = _of_the_speaker(extraction.among(own))
+    return found if found.answer else None
 
 
 def _of_the_world(text: str, extraction: Extraction) -> Finding:

@@ -31,6 +31,7 @@ from .budget import (
 )
 from .chat import Message, ModelError, ToolCall
 from .chat_history import alternate, step_messages, turn_message
+from .denials import without_denied
 from .lines import Line, Role, quote, speech
 from .placeholders import with_names
 from .recall import render
@@ -94,7 +95,8 @@ def build_prompt(
     snapshot: Snapshot, *, budget: Budget, count: Counter, hints: bool = True
 ) -> Prompt:
     count, snapshot = cache(count), with_names(snapshot)
-    snapshot = replace(snapshot, turns=without_repeats(snapshot.turns, nor=snapshot.repeated))
+    turns = without_denied(snapshot.turns, keep_last=True) if hints else snapshot.turns
+    snapshot = replace(snapshot, turns=without_repeats(turns, nor=snapshot.repeated))
     room = budget.allowance - REQUEST_TOKENS - 2 * MESSAGE_TOKENS
     while room > 0:
         prompt = _Draft(snapshot, budget, count, room, hints).finish()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from ..text.poses import first_sentence
 from . import actions, vetting
 from .asking import Asker
 from .budget import Budget, plan_budget
@@ -143,7 +144,7 @@ class Replier:
             else:
                 break
         fresh = fresh_part(reply.text, snapshot)
-        text = fresh if vetting.first_sentence(fresh) else reply.text
+        text = fresh if first_sentence(fresh) else reply.text
         return replace(reply, text=self._vetting(snapshot, reply.prompt).spoken(text))
 
     def _completed(self, snapshot: Snapshot, *, with_tools: bool, early: bool = False) -> Reply:
@@ -156,7 +157,7 @@ class Replier:
             start = self.on_sentence and finished_part(text, snapshot, **sizes)
             if not (self.on_sentence and start) or opens_a_recent_reply(start, snapshot.turns):
                 return
-            if not vetting.first_sentence(start := fresh_part(start, snapshot)):
+            if not first_sentence(start := fresh_part(start, snapshot)):
                 return
             if start := self._vetting(snapshot, prompt).sure_start(start):
                 tell, self.on_sentence = self.on_sentence, None

@@ -85,7 +85,7 @@ def _to_the_speaker(text: str, snapshot: Snapshot) -> str:
     involved = " ".join([*(line.name for line in talk), *(line.text for line in talk[-1:])])
     silent = "|".join(re.escape(x) for x in snapshot.others if not holds(involved, x)) or "(?!)"
     text = re.sub(rf", (?:{silent})(?=[,.!?])", "", text)
-    return re.sub(rf"(?:^|(?<=[.!?] ))(?:{silent}), you", "You", text)
+    return re.sub(rf"(?:^|(?<=[.!?] ))(?:\w+ )?(?:{silent}), you", "You", text)
 
 
 def _label(names: Sequence[str]) -> str:

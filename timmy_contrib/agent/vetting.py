@@ -8,9 +8,9 @@ from textwrap import shorten
 
 from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
+from ..text.poses import first_sentence
 from ..text.references import amounts, holds, names, quotations, references
-from ..text.sentences import sentences
-from ..text.terms import terms
+from ..text.terms import is_small_talk, terms
 from . import examples, questions
 from .asking import Asker, Question
 from .chat import SmallModelError, SmallModels
@@ -29,6 +29,8 @@ from .wording import Wording, fill
 
 NEAREST_SOURCES = 2
 
+_OF_THE_GAME = (Role.EVENT, Role.TOOL)
+_TOLD_PARTS = ("turns", "facts", "summary", "spoken summary")
 _CASE = 'Guest: "{}"\nReply: "{}"'
 _PAIR = 'A: "{}"\nB: "{}"\nSame meaning?'
 
@@ -110,16 +112,9 @@ class Vetting:
         return not (can_check and self._needs_a_source(piece, text)) or self._is_supported(piece)
 
     def _drags_in(self, piece: str) -> bool:
-        """Whether it takes a word from an older line of a player's that the finder did not bring.
+        """Whether it takes a word from what a player told earlier, that the finder did not bring.
         A small model mixes those up, and in a question or a denial no check of facts sees that."""
-        if not self._judge:
-            return False
-        snapshot = self.snapshot
-        told = [x.text for x in snapshot.turns if x.role is Role.PLAYER]
-        found = (x.whole for x in snapshot.finding.passages or ())
-        at_hand = [self._line.text, *told[-1:], *snapshot.questions, *found, self._game_words]
-        older = set(terms(" ".join(told))).difference(NO_SUBJECT, *map(terms, at_hand))
-        return not older.isdisjoint(self._said_in(piece))
+        return bool(self._judge) and not self._told_earlier.isdisjoint(self._said_in(piece))
 
     def _misquotes_the_game(self, piece: str) -> bool:
         """As a made-up password does. The judge overlooks one wrong word."""
@@ -298,6 +293,23 @@ class Vetting:
         return " ".join(x.text for x in self._sources if x.role is not Role.PLAYER)
 
     @cached_property
+    def _told_earlier(self) -> set[str]:
+        snapshot, line = self.snapshot, self._line
+        told = [x.text for x in self.prompt.turns if x.role is Role.PLAYER]
+        parts = {part.name: part.text for part in self.prompt.parts}
+        at_hand = [
+            *(line.text, *told[-1:], *snapshot.questions),
+            *(x.whole for x in snapshot.finding.passages or ()),
+            *(x.text for x in (*snapshot.turns, *snapshot.steps) if x.role in _OF_THE_GAME),
+            *(text for name, text in parts.items() if name not in _TOLD_PARTS),
+        ]
+        facts = snapshot.knowledge.shown() if snapshot.knowledge else ()
+        kept = [snapshot.summary, snapshot.spoken_summary, *(x.text for x in facts if x.speaker)]
+        # A greeting has no subject of its own, so the NPC may pick one that it remembers.
+        (at_hand if line.role is Role.EVENT or is_small_talk(line.text) else told).extend(kept)
+        return set(terms(" ".join(told))).difference(NO_SUBJECT, *map(terms, at_hand))
+
+    @cached_property
     def _judge(self) -> SmallModels | None:
         """They judge a statement better than the chat model does, and ten times as fast."""
         return self.small if self.snapshot.line and may_be_english(self._line.text) else None
@@ -370,12 +382,6 @@ def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -
 def _spelled_out(text: str) -> list[str]:
     """Every word in order: "up" and "down" are both stop words, and a "not" can move."""
     return [x.casefold() for x in tokens(text.replace("’", "'")) if any(map(str.isalnum, x))]
-
-
-def first_sentence(text: str) -> str:
-    """That is spoken, since an action alone answers nothing. Empty if there is none."""
-    spoken = (beat.text for beat in poses.beats(text) if not beat.is_action)
-    return next((each for part in spoken for each in sentences(part, exact=True)), "")
 
 
 def about_deeds(words: Wording) -> Question:

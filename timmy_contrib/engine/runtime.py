@@ -25,6 +25,7 @@ class Runtime:
         # Background work
         self.script: Any = None
         self.reading_ahead: dict[int, Any] = {}  # by NPC: whom to read for next
+        self.being_read: dict[int, Any] = {}  # by NPC: for whom, and how to cut that short
         self.preparing = threading.Lock()  # held while a server reads the questions' examples
         self.upkeep_running: set[int] = set()  # conversations
         self.upkeep_deferred: dict[int, int] = {}  # by conversation: for how many ticks

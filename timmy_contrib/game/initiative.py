@@ -54,6 +54,7 @@ def _greet_all(character: Any, room: Any) -> None:
     if not character.pk or character.location != room:
         return
     room.contents_cache.add(character)  # With no server running, Evennia has yet to do this.
+    read_ahead.stop_elsewhere(character)
     for npc in filter(is_timmy, room.contents):
         ctx = context_for(npc, character, create=False)
         if npc.pk in runtime.companions.get(character.pk, ()):

@@ -135,7 +135,10 @@ class FallbackClient:
             self._report_problems()
 
     def read_ahead(
-        self, *prompts: tuple[Sequence[Message], Sequence[dict[str, Any]]], is_due: bool = True
+        self,
+        *prompts: tuple[Sequence[Message], Sequence[dict[str, Any]]],
+        is_due: bool = True,
+        interruption: Interruption | None = None,
     ) -> None:
         """Have the server read the messages and tools that the next reply will need. On one slot,
         what `is_due` goes before background work."""
@@ -147,7 +150,7 @@ class FallbackClient:
             for prompt in prompts:
                 filler.read(*prompt)
 
-        in_turn(state, read, background=not is_urgent)
+        in_turn(state, read, background=not is_urgent, interruption=interruption)
 
     def warm(self, front: Sequence[Message]) -> bool:
         """The same for a prompt that holds nobody's words. It is not sent again for a while.

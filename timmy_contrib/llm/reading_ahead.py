@@ -61,10 +61,14 @@ class CacheFiller:
 
 
 def in_turn(
-    state: EndpointState, job: Callable[[CacheFiller], object], *, background: bool
+    state: EndpointState,
+    job: Callable[[CacheFiller], object],
+    *,
+    background: bool,
+    interruption: Interruption | None = None,
 ) -> bool:
     """Whether it was done. A reply cuts it short, and will report any failure itself."""
-    interruption = Interruption()
+    interruption = interruption or Interruption()
     with (
         suppress(Busy, Failure, Interrupted),
         state.slots.hold(

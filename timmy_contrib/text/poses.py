@@ -42,6 +42,12 @@ def beats(line: str) -> list[Beat]:
     return found
 
 
+def first_sentence(text: str) -> str:
+    """That is spoken, since an action alone answers nothing. Empty if there is none."""
+    spoken = (beat.text for beat in beats(text) if not beat.is_action)
+    return next((each for part in spoken for each in sentences(part, exact=True)), "")
+
+
 def pieces(text: str) -> list[str]:
     """Its sentences and its actions."""
     return [

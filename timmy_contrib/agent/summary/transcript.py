@@ -7,6 +7,7 @@ from ...text.asides import in_character
 from ...text.sentences import sentences
 from ...text.terms import is_small_talk
 from ...text.text import ELLIPSIS
+from ..denials import without_denied
 from ..lines import Line, Role, quote
 from ..sorter import only_inquires
 
@@ -25,7 +26,7 @@ def transcript(lines: Sequence[Line]) -> list[TranscriptRow]:
     What it promised, and the offers that a player accepted, reach the summary as notes.
     """
     rows = []
-    for line in lines:
+    for line in without_denied(lines):
         if line.role is Role.TOOL:
             line = replace(line, text=_shorten(line.text), arguments=_shorten(line.arguments))
             rows.append(TranscriptRow(line, quote(line)))

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from django.utils import timezone
 from evennia.utils import logger
@@ -21,6 +22,7 @@ from ...agent.snapshot import Snapshot
 from ...engine.runtime import runtime
 from ...engine.threads import on_reactor, reactor, start_job
 from ...llm import FallbackClient
+from ...llm.client import Interruption
 from ...memory.context import ConversationContext, context_in
 from ...models import ArchivedLine
 from ...search import finder_models
@@ -55,27 +57,36 @@ def _likely_next(conversation_id: int) -> Scene | None:
 def start(ctx: ConversationContext) -> None:
     """This player may be about to speak. One job for each NPC, however many come and go."""
     if reactor.running:
-        is_running = ctx.npc.pk in runtime.reading_ahead
+        is_running = ctx.npc.pk in runtime.reading_ahead or ctx.npc.pk in runtime.being_read
         runtime.reading_ahead[ctx.npc.pk] = ctx
         if not is_running:
             start_job(_read_all, ctx.npc.pk)
 
 
+def stop_elsewhere(character: Any) -> None:
+    """Reading for an NPC that this player has walked past would hold up the one they walked to."""
+    for ctx, interruption in runtime.being_read.values():
+        if ctx.character == character and not is_near(ctx.npc, character):
+            interruption()
+
+
 def _read_all(npc_id: int) -> None:
-    while ctx := on_reactor(_take_latest, npc_id):
+    while reading := on_reactor(_take_latest, npc_id):
         try:
-            _read_for(ctx)
+            _read_for(*reading)
         except Exception:
             logger.log_trace("Timmy: reading ahead failed.")
 
 
-def _take_latest(npc_id: int) -> ConversationContext | None:
-    if ctx := runtime.reading_ahead.pop(npc_id, None):
-        runtime.reading_ahead[npc_id] = None
-    return ctx
+def _take_latest(npc_id: int) -> tuple[ConversationContext, Interruption] | None:
+    runtime.being_read.pop(npc_id, None)
+    if not (ctx := runtime.reading_ahead.pop(npc_id, None)):
+        return None
+    runtime.being_read[npc_id] = reading = (ctx, Interruption())
+    return reading
 
 
-def _read_for(ctx: ConversationContext) -> None:
+def _read_for(ctx: ConversationContext, interruption: Interruption) -> None:
     try:
         model = client_for(ctx)
     except ModelError:
@@ -89,7 +100,7 @@ def _read_for(ctx: ConversationContext) -> None:
     prompt = prompt_of(seen, model)
     chooses = seen.actions and model.chooses_actions
     orders = [(_request(*actions.front(seen)), ())] if chooses else []
-    model.read_ahead((prompt.messages, prompt.tools), *orders)
+    model.read_ahead((prompt.messages, prompt.tools), *orders, interruption=interruption)
     # In a job of its own, or the next reading would wait behind this background work.
     start_job(_prepare, ctx, seen, model)
 
