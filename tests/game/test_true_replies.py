@@ -482,6 +482,24 @@ def test_a_reply_calls_nobody_by_a_bystanders_name(npc, ana, bo, server, line, w
 
 
 @pytest.mark.parametrize(
+    ("line", "is_shown"),
+    [("who else is about?", True), ("greet Bo", True), ("she is off on a ship", False)],
+)
+def test_a_small_model_is_shown_bystanders_only_if_it_may_need_them(
+    npc, ana, bo, server, line, is_shown
+):
+    ana.do(f"talk {line}")
+    assert ("Also here: Bo." in last_prompt(server)) == is_shown
+
+
+def test_a_quotation_keeps_the_speech_after_a_starred_word(npc, ana, server, small, monkeypatch):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "goat hair")
+    npc.memory.record(ana.character, "*sneezes* sorry, goat hair. It sets me off")
+    server.respond = "Who can say."
+    assert "goat hair" in ana.do("talk what did I tell you sets me off?")
+
+
+@pytest.mark.parametrize(
     ("written", "is_spoken"),
     [
         ("I have heard tales of Lucan.", False),

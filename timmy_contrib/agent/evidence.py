@@ -57,8 +57,8 @@ def background_of(snapshot: Snapshot) -> list[Passage]:
 
 
 def _background(snapshot: Snapshot) -> list[str]:
-    texts = (snapshot.config.persona, snapshot.place, snapshot.company, snapshot.regard)
-    return [row for text in (*texts, snapshot.last_met) for row in sentences(text)]
+    texts = (snapshot.config.persona, snapshot.place, snapshot.company, snapshot.people)
+    return [row for text in (*texts, snapshot.regard, snapshot.last_met) for row in sentences(text)]
 
 
 def sources_of(snapshot: Snapshot) -> list[Line]:

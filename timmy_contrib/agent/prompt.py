@@ -18,6 +18,7 @@ from typing import Any
 from ..text import poses
 from ..text.grammar import foreign_language
 from ..text.grammar import tokens as tokens_of
+from ..text.references import holds
 from ..text.text import Counter, clip, defuse, whole_rows
 from . import lore, questions, working_memory
 from .actions import described
@@ -52,11 +53,11 @@ _SPEAKER_PARTS = (
     *("pinned lore", "company", "last met", "hearsay", "regard", "facts"),
     "working memory",
 )
-_LINE_PARTS = ("lore", "relevant facts", "relevant hearsay", "recalled lines")
+_LINE_PARTS = ("people", "lore", "relevant facts", "relevant hearsay", "recalled lines")
 _GAME_PARTS = ("game notes", "game state")
 # What builders and game code wrote, as against what anyone said.
 BACKGROUND_PARTS = (
-    *("persona", "examples", "place", "today", "pinned lore", "company", "lore"),
+    *("persona", "examples", "place", "today", "pinned lore", "company", "people", "lore"),
     *("regard", "last met", "game notes", "game state"),
 )
 HEARSAY_PARTS = ("hearsay", "relevant hearsay")
@@ -227,7 +228,11 @@ class _Draft:
         self._take_text("last met", "", SHORT_LINE_TOKENS, last_met)
         self._take_text("regard", "", SHORT_LINE_TOKENS, snapshot.regard)
         taken = self._take("place", "", budget.sight * 2 // 3, partial(clip, snapshot.place))
-        self._take("company", "", budget.sight - taken, partial(clip, snapshot.company))
+        people = partial(clip, snapshot.people)
+        most = budget.sight // 6  # Fixed, so that the line has no effect on what is read ahead.
+        self._take("people", "", most, people if _may_need_people(snapshot, self.hints) else None)
+        left = budget.sight - taken - most * bool(snapshot.people)
+        self._take("company", "", left, partial(clip, snapshot.company))
         self._take_text("examples", wording.examples, self.quarter // 3, snapshot.examples)
         heard = partial(whole_rows, snapshot.hearsay)
         taken = self._take("hearsay", wording.hearsay, budget.hearsay // 2, heard)
@@ -357,6 +362,14 @@ class _Draft:
         return tuple(part for part in parts if part.tokens)
 
 
+def _may_need_people(snapshot: Snapshot, hints: bool) -> bool:
+    """Shown who stands by, a small model speaks to them, or takes them for the player's "she"."""
+    if not (hints and (line := snapshot.line)):
+        return not hints
+    is_named = any(holds(line.text, name) for name in snapshot.others)
+    return is_named or line.role is Role.EVENT or questions.asks(line.text)
+
+
 def _hints(snapshot: Snapshot) -> list[str]:
     words, finding, line = snapshot.config.words, snapshot.finding, snapshot.line
     if snapshot.steps:
@@ -379,6 +392,7 @@ def _hints(snapshot: Snapshot) -> list[str]:
         words.nothing_done: is_idle,
         words.briefly: is_idle or is_news,
         words.news_to_you: is_news,
+        words.only_react: is_news and line and not questions.asks(line.text),
         words.only_mimed: line and any(beat.is_action for beat in poses.beats(line.text)),
     }
     # What holds for any line comes first, where a server can read it ahead.

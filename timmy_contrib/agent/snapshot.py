@@ -144,8 +144,9 @@ class Snapshot:
     today: str = ""
     place: str = ""  # the room, and what the NPC carries
     # For this speaker, whatever they say.
-    company: str = ""  # who is there, and how the speaker looks
-    others: Sequence[str] = ()  # the names of those who are there
+    company: str = ""  # how the speaker looks, and what things are there
+    people: str = ""  # who else is there
+    others: Sequence[str] = ()  # their names
     last_met: str = ""
     is_stranger: bool = False
     regard: str = ""

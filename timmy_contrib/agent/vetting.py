@@ -10,6 +10,7 @@ from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
 from ..text.poses import first_sentence
 from ..text.references import amounts, holds, names, quotations, references
+from ..text.sentences import sentences
 from ..text.terms import is_small_talk, terms
 from . import examples, questions
 from .asking import Asker, Question
@@ -352,7 +353,8 @@ class Vetting:
 def quotation(snapshot: Snapshot) -> str:
     """The player's own words are true, even if they answer another question. Empty if none do."""
     texts = dict.fromkeys(each.text for each in own_words(snapshot.finding.passages, snapshot))
-    said = [x for text in texts for x in poses.pieces(text) if not x.startswith("*")]
+    spoken = (beat.text for text in texts for beat in poses.beats(text) if not beat.is_action)
+    said = [each for text in spoken for each in sentences(text, exact=True)]
     if len(" ".join(said)) > MAX_NOTE_CHARS:
         answer = set(terms(snapshot.finding.answer))
         said = [each for each in said if not answer.isdisjoint(terms(each))] or said

@@ -113,6 +113,8 @@ class Wording:
     claim_unconfirmed: str = "You have no memory of this. Say that you do not remember it."
     briefly: str = "Answer {name} in one short sentence."
     news_to_you: str = "What {name} tells you is news to you."
+    # Left to itself, it retells the news with mistakes, or has heard it before.
+    only_react: str = "Say only what you think of it."
     only_mimed: str = "What is between asterisks is only acted out: nothing has changed hands."
     nothing_done: str = "You are not selling, giving, opening or going anywhere now."
     outcome: str = "What you did about the next line, and what came of it:"

@@ -28,7 +28,10 @@ def seen(ctx: ConversationContext, *, with_tools: bool) -> dict[str, Any]:
         others = [name_of(each, ctx.npc) for each in people]
         if not ctx.config.sight_tokens:
             return {"others": others}
-        fields = {"others": others, "place": _place(ctx), "company": _company(ctx, around, others)}
+        fields = {"others": others, "place": _place(ctx), "company": _company(ctx, around)}
+        fields["people"] = _rows(
+            others and fill(ctx.config.words.people_here, names=listed(others))
+        )
         return fields | ({"surroundings": _surroundings(ctx, around)} if with_tools else {})
     except Exception:
         logger.log_trace(f"Timmy: {ctx.npc.key} (#{ctx.npc.pk}) could not look around.")
@@ -46,13 +49,12 @@ def _place(ctx: ConversationContext) -> str:
     )
 
 
-def _company(ctx: ConversationContext, around: list[Any], others: list[str]) -> str:
+def _company(ctx: ConversationContext, around: list[Any]) -> str:
     npc, words, speaker = ctx.npc, ctx.config.words, ctx.speaker
     is_seen = ctx.character and ctx.character.location == npc.location
     looks = is_seen and _visible([ctx.character], npc) and _looks(ctx.character, npc, LOOKS_CHARS)
     return _rows(
         looks and speaker and fill(words.looks, name=speaker.name, looks=in_quotes(looks)),
-        others and fill(words.people_here, names=listed(others)),
         _things(ctx, around),
     )
 
