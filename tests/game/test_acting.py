@@ -1,6 +1,7 @@
 """Choosing an action as a step of its own, asking back, and the game's word binding the reply."""
 
 import math
+from collections import Counter
 from enum import Enum
 
 import pytest
@@ -86,7 +87,7 @@ class Model:
 @pytest.fixture
 def model(server, monkeypatch):
     model = Model(server)
-    monkeypatch.setattr(actions, "intents", lambda *_: model.intent)
+    monkeypatch.setattr(actions, "intents", lambda *_: Counter(model.intent))
     return model
 
 
@@ -124,6 +125,22 @@ def test_only_a_request_is_carried_out_at_once(shop, ana, model, intent, odds, w
     model.intent = {intent: odds}
     model.answers |= {"chooser": 'sell("rope")', "chooser_check": wish}
     assert answer in ana.do("talk about that rope") and not sold(shop)
+
+
+@pytest.mark.parametrize(
+    ("chances", "is_asked_back"),
+    [
+        ({Intent.OWN: 0.45, Intent.CLAIM: 0.4}, False),
+        ({Intent.CLAIM: 0.6, Intent.REQUEST: 0.2}, False),
+        ({Intent.OWN: 0.75, Intent.REQUEST: 0.6}, True),
+    ],
+)
+def test_a_test_of_memory_is_no_order_unless_it_may_be_a_request(
+    shop, ana, model, chances, is_asked_back
+):
+    model.intent = chances
+    model.answers |= {"chooser": 'sell("rope")', "chooser_check": "yes"}
+    assert ("Shall I sell rope?" in ana.do("talk about that rope")) == is_asked_back
 
 
 def test_words_that_a_tool_takes_are_asked_about_though_they_request_nothing(shop, ana, model):

@@ -156,7 +156,7 @@ def test_a_failed_reply_still_confirms_what_the_game_recorded(npc, ana, server, 
     else:
         npc.memory.record(ana.character, "i paid for a room yesterday")
     server.read.finds, server.respond = "yes", "You paid 90 coins."
-    spoken = 'From what I know: "yes".' if by_game else WORDS.plain_unknown
+    spoken = 'From what I know: "yes".' if by_game else 'told me: "i paid for a room yesterday"'
     assert spoken in ana.do("talk i paid for a room yesterday, right?")
 
 
@@ -425,6 +425,11 @@ def test_a_players_old_word_is_not_given_out_as_the_password(npc, ana, server, s
     npc.memory.record(ana.character, "I wrote it in ink")
     server.respond = "The password is 'ink', friend."
     assert "ink" not in ana.do("talk the gate password please").partition("\n")[2]
+
+
+def test_the_end_of_a_quotation_is_not_spoken_without_its_start(npc, ana, server):
+    server.respond = 'Well now. Welcome back, I say: "Good to see you again. What am I?"'
+    assert "What am I" not in ana.do("talk evening")
 
 
 def test_a_quotation_may_hold_an_apostrophe():

@@ -72,8 +72,10 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
         found = _chosen(replace(snapshot, actions=looking), "", asker, is_harmless=True)
         if found.calls:
             return Plan(found.calls)
-    may_request = odds < LIKELY or chances.get(Intent.REQUEST, 0) >= POSSIBLE
-    if odds >= SURE or not (may_request or any(_may_concern(text, x) for x in snapshot.actions)):
+    # Asking back would take the place of the answer to a line that tests the memory.
+    is_settled = odds >= SURE or chances[Intent.OWN] + chances[Intent.CLAIM] >= LIKELY
+    is_open = odds < LIKELY or any(_may_concern(text, each) for each in snapshot.actions)
+    if chances[Intent.REQUEST] < POSSIBLE and (is_settled or not is_open):
         return Plan()
     # What is a request depends on the NPC: to a guard, "she says it is heron" is one.
     found = _chosen(snapshot, shown, asker, most=1)

@@ -65,7 +65,8 @@ class Vetting:
         pieces = poses.pieces(text)
         kept: list[str] = []
         for at, piece in enumerate(self._to_the_point(pieces)):
-            leans_on_a_gap = len(kept) < at and cues.POINTING_BACK.search(piece)
+            leans = cues.POINTING_BACK.search(piece) or piece.count('"') % 2
+            leans_on_a_gap = len(kept) < at and leans
             if not leans_on_a_gap and self._may_say(piece, text):
                 kept.append(piece)
         if kept == pieces:
@@ -268,7 +269,7 @@ class Vetting:
         if finding.verdict is Verdict.CONFIRMED and finding.by_game:
             return fill(words.plain_answer, answer=finding.answer)
         # The finder's "no" means only that the sources do not say yes.
-        is_found = finding.verdict in (Verdict.TOLD, Verdict.OPEN) and finding.answer != "no"
+        is_found = finding.verdict.binds and finding.answer != "no"
         # Whether to tell what is in the game's notes is the persona's affair.
         if not (finding.answer and is_found) or any(p.origin is Origin.GAME_NOTE for p in sources):
             return ""

@@ -29,9 +29,8 @@ def seen(ctx: ConversationContext, *, with_tools: bool) -> dict[str, Any]:
         if not ctx.config.sight_tokens:
             return {"others": others}
         fields = {"others": others, "place": _place(ctx), "company": _company(ctx, around)}
-        fields["people"] = _rows(
-            others and fill(ctx.config.words.people_here, names=listed(others))
-        )
+        if others:
+            fields["people"] = speech(fill(ctx.config.words.people_here, names=listed(others)))
         return fields | ({"surroundings": _surroundings(ctx, around)} if with_tools else {})
     except Exception:
         logger.log_trace(f"Timmy: {ctx.npc.key} (#{ctx.npc.pk}) could not look around.")
