@@ -148,6 +148,13 @@ def test_words_that_a_tool_takes_are_asked_about_though_they_request_nothing(sho
     assert "Shall I unlock quillon?" in ana.do("talk she says it is quillon")
 
 
+@pytest.mark.parametrize(("line", "is_asked"), [("quillon", True), ("nice quillon there", False)])
+def test_a_bare_word_is_asked_about_though_the_model_doubts_it(shop, ana, model, line, is_asked):
+    model.intent = {Intent.REMARK: 0.4}
+    model.answers["chooser"] = ('unlock("quillon")', {"unlo": 0.5, "talk": 0.5})
+    assert ("Shall I unlock quillon?" in ana.do(f"talk {line}")) == is_asked
+
+
 def test_of_a_list_that_runs_on_only_the_first_call_counts(shop, ana, model, configure):
     configure(MAX_STEPS=2)
     model.answers["chooser"] = 'unlock("open"); unlock("door"); unlock("gate")'

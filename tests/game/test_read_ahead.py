@@ -1,13 +1,18 @@
 """A local server reads the known part of the next prompt after each reply."""
 
 import pytest
+from evennia.objects.objects import DefaultRoom
+from evennia.utils.create import create_object
 
 from tests.support.model_server import LLAMA_CPP, Reply
 from tests.support.players import chatter, tick
 from tests.support.talk import text_of
 from timmy_contrib.agent import sorter
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
+from timmy_contrib.engine.runtime import runtime
 from timmy_contrib.game.upkeep.read_ahead import at_start
+from timmy_contrib.llm.client import Interruption
+from timmy_contrib.memory.context import context_for
 
 OLLAMA = {"/api/ps": {"models": [{"name": "scripted", "context_length": 8192}]}}
 
@@ -37,6 +42,16 @@ def test_nothing_is_read_for_a_player_who_has_left(npc, ana, server):
     tick()
     assert npc.memory.facts(ana.character)
     assert not any("Ana is a baker" in text_of(each) for each in read_ahead(server))
+
+
+def test_reading_stops_for_an_npc_that_its_player_has_left(npc, ana, bo, monkeypatch):
+    interruption, street = Interruption(), create_object(DefaultRoom, key="Street", nohome=True)
+    reading = (context_for(npc, ana.character), interruption)
+    monkeypatch.setitem(runtime.being_read, npc.pk, reading)
+    bo.character.move_to(street)
+    assert not interruption.requested
+    ana.character.move_to(street)
+    assert interruption.requested
 
 
 def test_an_unchanged_prompt_is_sent_once(npc, ana, server):

@@ -1,10 +1,13 @@
 """What a reply is told of the finding, and what of it is spoken."""
 
+from collections import Counter
+
 import pytest
 
 from tests.support.finding import HORSE, MAY_DAY, LastWord, last_prompt, teach
 from tests.support.model_server import LLAMA_CPP, Reply, streamed
 from tests.support.talk import text_of
+from timmy_contrib.agent import vetting
 from timmy_contrib.agent.chat import SmallModelError
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.recall.query import Need, read_intent
@@ -419,6 +422,16 @@ def test_only_a_greeting_may_bring_up_a_fact_unasked(npc, ana, server, small, li
     assert ("leeks" in ana.do(f"talk {line}")) == is_spoken
 
 
+def test_a_note_of_a_players_words_is_not_the_games_word(npc, ana, server, small, monkeypatch):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    server.read.says["i must get a kite"] = "quest: get a kite"
+    npc.memory.record(ana.character, "i must get a kite")
+    npc.memory.catch_up()
+    monkeypatch.setattr(vetting, "acts", lambda *_: Counter({Act.YOURS: 1}))
+    server.respond = "Your kite is ready."
+    assert "kite" not in ana.do("talk hello")
+
+
 def test_a_players_old_word_is_not_given_out_as_the_password(npc, ana, server, small, monkeypatch):
     monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
     teach(npc, LoreEntry(text="The gate has a password."))
@@ -430,6 +443,16 @@ def test_a_players_old_word_is_not_given_out_as_the_password(npc, ana, server, s
 def test_the_end_of_a_quotation_is_not_spoken_without_its_start(npc, ana, server):
     server.respond = 'Well now. Welcome back, I say: "Good to see you again. What am I?"'
     assert "What am I" not in ana.do("talk evening")
+
+
+def test_lore_with_no_word_of_the_question_is_not_what_a_player_told(
+    npc, ana, server, small, monkeypatch
+):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "Mother Sedge")
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: 9.0)
+    teach(npc, LoreEntry(text="Mother Sedge heals wounds.", keywords=("tell",)))
+    server.respond = "Mother Sedge."
+    assert "Sedge" not in ana.do("talk did I tell you who she was?")
 
 
 def test_a_quotation_may_hold_an_apostrophe():

@@ -80,7 +80,7 @@ def plan(snapshot: Snapshot, small: SmallModels | None, asker: Asker) -> Plan:
     # What is a request depends on the NPC: to a guard, "she says it is heron" is one.
     found = _chosen(snapshot, shown, asker, most=1)
     is_meant = found.calls and (
-        (found.is_sure and _quotes_the_line(found.calls[0], snapshot))
+        _quotes_the_line(found.calls[0], snapshot, whole=not found.is_sure)
         or _wish(found.calls[0], snapshot, asker, shown).is_likely
     )
     return Plan(found.calls[:1] if is_meant else (), is_sure=False)
@@ -329,11 +329,13 @@ def _has_known_words(call: ToolCall, action: Action, known: str) -> bool:
     return all(_is_in(known, word) for text in _free_texts(call, action) for word in terms(text))
 
 
-def _quotes_the_line(call: ToolCall, snapshot: Snapshot) -> bool:
-    """Whether it has free text, and all of that is in the player's words."""
+def _quotes_the_line(call: ToolCall, snapshot: Snapshot, *, whole: bool) -> bool:
+    """Whether it has free text, all in the player's words. With `whole`, it is all of them."""
     assert snapshot.line is not None
     [action] = (each for each in snapshot.actions if each.name == call.name)
     free = _free_texts(call, action)
+    if whole and terms(" ".join(free)) != terms(snapshot.line.text):
+        return False
     return bool(free) and all(terms(text) and holds(snapshot.line.text, text) for text in free)
 
 

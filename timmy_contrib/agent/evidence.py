@@ -69,7 +69,11 @@ def sources_of(snapshot: Snapshot) -> list[Line]:
     turns = reversed(without_denied(snapshot.turns))
     said = (*told, *snapshot.steps, *turns, *(x.line for x in snapshot.found))
     lines = [x for x in said if _is_evidence(Found(x, 0, said=x.text), about_npc=False)]
-    passages = (*_entries(snapshot), *_lore(snapshot))
+    entries = list(_entries(snapshot))
+    # A note of what a player said is still only their word.
+    noted = ((snapshot.names.get(x.speaker, ""), x.text) for x in entries if x.speaker)
+    lines += (Line(0, Role.PLAYER, name, text, line.at) for name, text in noted)
+    passages = (*(each for each in entries if not each.speaker), *_lore(snapshot))
     notes = (snapshot.game_notes, snapshot.game_state, snapshot.hearsay, snapshot.relevant_hearsay)
     rows = [*"\n".join(notes).splitlines(), *(each.text for each in passages)]
     rows += _background(snapshot)

@@ -271,8 +271,8 @@ def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
         is_likely = (found.is_sure or is_on_it) and not any(only_inquires(x.text) for x in sources)
         return replace(found, verdict=Verdict.QUOTED) if is_likely else Finding()
     # The game's events are seldom in a player's words.
-    is_known = found.is_sure and is_whole and all(x.origin is not Origin.HEARSAY for x in sources)
-    return found if is_known else Finding()
+    is_of_others = any(x.origin in (Origin.HEARSAY, Origin.LORE) for x in sources)
+    return found if found.is_sure and is_whole and not is_of_others else Finding()
 
 
 def _in_case_it_is_own(text: str, extraction: Extraction) -> Finding | None:

@@ -1,7 +1,7 @@
 """The one place where a reply's prompt is built. It always fits.
 
     system     persona, facts for any speaker, summary      still between compressions
-    turns      recent lines, verbatim                       only appended to
+    turns      recent lines, verbatim                       changed only at the end
     last user  notes and facts for this speaker             known before the line is
                what the line brings up, and the line        changes every turn
 

@@ -227,10 +227,9 @@ class Vetting:
         past. And to state again what they have just told adds only mistakes of who did it."""
         if self.snapshot.finding.verdict.binds:
             return True
-        if self._may_claim or self._deeds:
+        is_own_past = "i" in parts_in(piece) and self._odds(piece, Act.TALKS, Act.YOURS) < LIKELY
+        if self._may_claim or self._deeds or is_own_past:
             return False
-        if "i" in parts_in(piece):
-            return self._odds(piece, Act.TALKS, Act.YOURS) >= LIKELY
         return questions.asks(self._line.text) or self._odds(piece, Act.TALKS) >= POSSIBLE
 
     def _narrates(self, piece: str) -> bool:
