@@ -1,6 +1,6 @@
 """Players on telnet in a running `make demo`, with its real model. It leaves them in that game.
 
-python -m benchmarks.demo visit        # half an hour of talk: the transcript, and the waits
+python -m benchmarks.demo visit terse  # half an hour of talk: the transcript, and the waits
 python -m benchmarks.demo nonstop      # two players who never pause: does memory keep up?
 python -m benchmarks.demo crowd 2 5 10 # so many players, each with a line every 30 s
 """
@@ -23,7 +23,7 @@ from server.demo.database import SUPERUSER
 from tests.support.telnet import Telnet
 from timmy_contrib.llm.speed import SECONDS_BETWEEN_LINES
 
-VISIT = (Path(__file__).parent / "data" / "town" / "visit.txt").read_text().splitlines()
+SCRIPTS = Path(__file__).parent / "data" / "town"
 TYPING_SECONDS = 7
 CROWD_SECONDS = 150
 PATIENCE_SECONDS = 600
@@ -90,12 +90,16 @@ def summed_up(waits: list[float]) -> str:
     return f"{len(waits)} lines, {spread}"
 
 
-def visit(admin: Telnet) -> None:
+def rows_of(script: str) -> list[str]:
+    return (SCRIPTS / f"{script}.txt").read_text("utf-8").splitlines()
+
+
+def visit(admin: Telnet, rows: list[str]) -> None:
     add_cottage(admin, "Hesta")
     admin.ask(f"py {METER}; meter.start()")
     player, waits = new_player("Nessa"), defaultdict[bool, list[float]](list)
     partner = ""
-    for row in VISIT:
+    for row in rows:
         npc, is_speech, text = row.partition(": ")
         shown = len(player.screen)
         if is_speech:
@@ -127,9 +131,8 @@ def talkers(admin: Telnet, number: int) -> Iterator[tuple[Telnet, str]]:
 
 
 def talk(player: Telnet, npc: str, *, start: int, every: float, over: Event) -> list[float]:
-    lines = [row.removeprefix("Hesta: ") for row in VISIT if row.startswith("Hesta: ")]
     waits = []
-    for text in islice(cycle(lines), start, None):
+    for text in islice(cycle(rows_of("crowd")), start, None):
         waits.append(wait_of(player, npc, text))
         if over.wait(max(0, every - waits[-1])):
             break
@@ -188,14 +191,18 @@ def crowd(admin: Telnet, sizes: list[int]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("part", choices=("visit", "nonstop", "crowd"))
-    parser.add_argument("sizes", type=int, nargs="*", default=[2, 5, 10], help="of the crowd")
+    parts = parser.add_subparsers(dest="part", required=True)
+    parts.add_parser("visit").add_argument("script", choices=("terse", "wordy"))
+    parts.add_parser("nonstop")
+    parts.add_parser("crowd").add_argument("sizes", type=int, nargs="*", default=[2, 5, 10])
     options = parser.parse_args()
     with staff() as admin:
         if options.part == "crowd":
             crowd(admin, options.sizes)
+        elif options.part == "visit":
+            visit(admin, rows_of(options.script))
         else:
-            (visit if options.part == "visit" else nonstop)(admin)
+            nonstop(admin)
 
 
 if __name__ == "__main__":
