@@ -228,9 +228,9 @@ class _Draft:
         self._take_text("last met", "", SHORT_LINE_TOKENS, last_met)
         self._take_text("regard", "", SHORT_LINE_TOKENS, snapshot.regard)
         taken = self._take("place", "", budget.sight * 2 // 3, partial(clip, snapshot.place))
-        people = partial(clip, snapshot.people)
         most = budget.sight // 6  # Fixed, so that the line has no effect on what is read ahead.
-        self._take("people", "", most, people if _may_need_people(snapshot, self.hints) else None)
+        if not self.hints or _may_need_people(snapshot):
+            self._take("people", "", most, partial(clip, snapshot.people))
         left = budget.sight - taken - most * bool(snapshot.people)
         self._take("company", "", left, partial(clip, snapshot.company))
         self._take_text("examples", wording.examples, self.quarter // 3, snapshot.examples)
@@ -362,10 +362,10 @@ class _Draft:
         return tuple(part for part in parts if part.tokens)
 
 
-def _may_need_people(snapshot: Snapshot, hints: bool) -> bool:
+def _may_need_people(snapshot: Snapshot) -> bool:
     """Shown who stands by, a small model speaks to them, or takes them for the player's "she"."""
-    if not (hints and (line := snapshot.line)):
-        return not hints
+    if (line := snapshot.line) is None:
+        return False
     is_named = any(holds(line.text, name) for name in snapshot.others)
     return is_named or line.role is Role.EVENT or questions.asks(line.text)
 

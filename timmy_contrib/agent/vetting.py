@@ -10,7 +10,6 @@ from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
 from ..text.poses import first_sentence
 from ..text.references import amounts, holds, names, quotations, references
-from ..text.sentences import sentences
 from ..text.terms import is_small_talk, terms
 from . import examples, questions
 from .asking import Asker, Question
@@ -297,17 +296,19 @@ class Vetting:
     def _told_earlier(self) -> set[str]:
         snapshot, line = self.snapshot, self._line
         told = [x.text for x in self.prompt.turns if x.role is Role.PLAYER]
-        parts = {part.name: part.text for part in self.prompt.parts}
         at_hand = [
             *(line.text, *told[-1:], *snapshot.questions),
             *(x.whole for x in snapshot.finding.passages or ()),
             *(x.text for x in (*snapshot.turns, *snapshot.steps) if x.role in _OF_THE_GAME),
-            *(text for name, text in parts.items() if name not in _TOLD_PARTS),
+            *(part.text for part in self.prompt.parts if part.name not in _TOLD_PARTS),
         ]
         facts = snapshot.knowledge.shown() if snapshot.knowledge else ()
         kept = [snapshot.summary, snapshot.spoken_summary, *(x.text for x in facts if x.speaker)]
         # A greeting has no subject of its own, so the NPC may pick one that it remembers.
-        (at_hand if line.role is Role.EVENT or is_small_talk(line.text) else told).extend(kept)
+        if line.role is Role.EVENT or is_small_talk(line.text):
+            at_hand += kept
+        else:
+            told += kept
         return set(terms(" ".join(told))).difference(NO_SUBJECT, *map(terms, at_hand))
 
     @cached_property
@@ -353,8 +354,7 @@ class Vetting:
 def quotation(snapshot: Snapshot) -> str:
     """The player's own words are true, even if they answer another question. Empty if none do."""
     texts = dict.fromkeys(each.text for each in own_words(snapshot.finding.passages, snapshot))
-    spoken = (beat.text for text in texts for beat in poses.beats(text) if not beat.is_action)
-    said = [each for text in spoken for each in sentences(text, exact=True)]
+    said = [each for text in texts for each in poses.spoken_sentences(text)]
     if len(" ".join(said)) > MAX_NOTE_CHARS:
         answer = set(terms(snapshot.finding.answer))
         said = [each for each in said if not answer.isdisjoint(terms(each))] or said

@@ -1,7 +1,7 @@
 """Actions and speech in one line. The archive and prompts write it as `*nods* Good morning.`"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .sentences import sentences
@@ -42,10 +42,15 @@ def beats(line: str) -> list[Beat]:
     return found
 
 
+def spoken_sentences(text: str) -> Iterator[str]:
+    for beat in beats(text):
+        if not beat.is_action:
+            yield from sentences(beat.text, exact=True)
+
+
 def first_sentence(text: str) -> str:
     """That is spoken, since an action alone answers nothing. Empty if there is none."""
-    spoken = (beat.text for beat in beats(text) if not beat.is_action)
-    return next((each for part in spoken for each in sentences(part, exact=True)), "")
+    return next(spoken_sentences(text), "")
 
 
 def pieces(text: str) -> list[str]:
