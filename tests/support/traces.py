@@ -2,12 +2,16 @@
 
 import gc
 import sys
+from itertools import compress
 from types import ModuleType
 
 from django.db import connection
 from evennia.typeclasses.attributes import Attribute
 
 from timmy_contrib.search.backends import FTS_TABLE
+
+# Encoded or random, so they show no word but by chance. Attributes are read unpickled.
+_SCRAMBLED = {"db_value", "password", "session_data", "session_key"}
 
 
 def tables():
@@ -17,7 +21,9 @@ def tables():
         # The FTS5 table cannot be read whole; its content is in the tables behind it.
         for table in set(connection.introspection.table_names()) - {FTS_TABLE}:
             cursor.execute(f'SELECT * FROM "{table}"')
-            values[table.removeprefix("timmy_contrib_")] = cursor.fetchall()
+            is_plain = [column[0] not in _SCRAMBLED for column in cursor.description]
+            rows = [tuple(compress(row, is_plain)) for row in cursor.fetchall()]
+            values[table.removeprefix("timmy_contrib_")] = rows
     return {table: repr(rows).lower() for table, rows in values.items()}
 
 
