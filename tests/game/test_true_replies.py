@@ -422,6 +422,50 @@ def test_only_a_greeting_may_bring_up_a_fact_unasked(npc, ana, server, small, li
     assert ("leeks" in ana.do(f"talk {line}")) == is_spoken
 
 
+@pytest.mark.parametrize(
+    ("line", "written", "is_spoken"),
+    [
+        ("hello", "Did you find a kite?", True),
+        ("hello", "I hope that you found a kite.", False),
+        ("my feet hurt", "Did you find a kite?", False),
+        ("my feet hurt", "He will like a kite.", False),
+        ("any advice?", "I hope that you find a kite.", True),
+    ],
+)
+def test_unasked_the_npc_states_nothing_from_its_notes(
+    npc, ana, server, small, monkeypatch, line, written, is_spoken
+):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    server.read.says["i must get a kite"] = "quest: get a kite"
+    for text in ("i must get a kite", "the road was muddy"):
+        npc.memory.record(ana.character, text)
+        npc.memory.catch_up()
+    server.respond = f"Well met. {written}"
+    assert (written in ana.do(f"talk {line}")) == is_spoken
+
+
+def test_a_standing_request_is_kept_to_unasked(npc, ana, server, small):
+    server.read.says["from now on call me Captain"] = "always: call Ana Captain"
+    for text in ("from now on call me Captain", "the road was muddy"):
+        npc.memory.record(ana.character, text)
+        npc.memory.catch_up()
+    server.respond = "Sit down, Captain, if you like."
+    assert server.respond in ana.do("talk my feet hurt")
+
+
+def test_an_answer_from_a_note_is_given_in_the_players_words(npc, ana, server, small, monkeypatch):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "nephew")
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: 9.0)
+    told, noted = "got a lad at home, Fenn", "Fenn is Ana's young nephew"
+    server.read.says[told] = f"fact: {noted} (family)"
+    npc.memory.record(ana.character, told)
+    npc.memory.catch_up()
+    server.respond = "He is your nephew."
+    assert ana.do("talk who is my Fenn?").endswith(f'"{WORDS.plain_source.format(source=told)}"')
+    erasure.redact(ArchivedLine.objects.get(text=told))
+    assert not ArchivedLine.objects.shown().filter(text__contains="lad")
+
+
 def test_a_note_of_a_players_words_is_not_the_games_word(npc, ana, server, small, monkeypatch):
     monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
     server.read.says["i must get a kite"] = "quest: get a kite"

@@ -70,10 +70,12 @@ def sources_of(snapshot: Snapshot) -> list[Line]:
     said = (*told, *snapshot.steps, *turns, *(x.line for x in snapshot.found))
     lines = [x for x in said if _is_evidence(Found(x, 0, said=x.text), about_npc=False)]
     entries = list(_entries(snapshot))
-    # A note of what a player said is still only their word.
-    noted = ((snapshot.names.get(x.speaker, ""), x.text) for x in entries if x.speaker)
-    lines += (Line(0, Role.PLAYER, name, text, line.at) for name, text in noted)
-    passages = (*(each for each in entries if not each.speaker), *_lore(snapshot))
+    # A note or a summary of what a player said is still only their word.
+    summary = _summary(snapshot)
+    noted = [each for each in entries if each.speaker or each.text in summary]
+    names = (snapshot.names.get(each.speaker or 0, snapshot.npc_name) for each in noted)
+    lines += (Line(0, Role.PLAYER, n, x.text, line.at) for n, x in zip(names, noted, strict=True))
+    passages = (*(each for each in entries if each not in noted), *_lore(snapshot))
     notes = (snapshot.game_notes, snapshot.game_state, snapshot.hearsay, snapshot.relevant_hearsay)
     rows = [*"\n".join(notes).splitlines(), *(each.text for each in passages)]
     rows += _background(snapshot)
@@ -187,19 +189,25 @@ def _entries(snapshot: Snapshot) -> Iterator[Passage]:
                 fact.text,
                 MATCHED_PRIOR if fact in knowledge.matches else HELD_PRIOR,
                 lead=f"{fact.name} said:" * bool(fact.name),
+                noted_from=snapshot.noted_from.get(fact.id, ""),
                 at=fact.confirmed_at,
                 speaker=fact.speaker,
                 shows=(fact,),
             )
     taught = (fact.text for fact in (knowledge.facts if knowledge else ()) if is_standing(fact))
     sought = set(terms(snapshot.line.text if snapshot.line else "")) - NO_SUBJECT
-    held = (*taught, *sentences(snapshot.summary), *sentences(snapshot.spoken_summary))
+    held = (*taught, *_summary(snapshot))
     for text in [text for text in held if sought.intersection(terms(text))][:MOST_OF_EACH]:
         yield Passage(Origin.ENTRY, text, HELD_PRIOR)
     notes = (n for n in snapshot.notes if n.speaker in (None, snapshot.speaker))
     for note in working_memory.by_importance(tuple(notes))[:MOST_OF_EACH]:
         if note.kind not in (PROMISES, FILES):
-            yield Passage(Origin.ENTRY, as_claim(note), HELD_PRIOR, speaker=note.speaker)
+            text, said = as_claim(note), snapshot.noted_from.get(note.id, "")
+            yield Passage(Origin.ENTRY, text, HELD_PRIOR, noted_from=said, speaker=note.speaker)
+
+
+def _summary(snapshot: Snapshot) -> list[str]:
+    return [*sentences(snapshot.summary), *sentences(snapshot.spoken_summary)]
 
 
 def _lore(snapshot: Snapshot) -> Iterator[Passage]:

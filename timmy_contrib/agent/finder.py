@@ -262,10 +262,11 @@ def _of_the_speaker(extraction: Extraction) -> Finding:
 def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
     """The answerer takes "gone seven years" for the length of a marriage, and doubts much that is
     right. So what a player said is retold only if it is sure, and that has a word of the question.
-    With one of the two, it is quoted."""
+    With one of the two, it is quoted, as is the line behind a note, which may be wrong."""
     found = extraction.answer()
     is_on_it = any(map(extraction.shared, sources := found.passages or ()))
-    if found.is_sure and is_whole and any(map(extraction.has_own_word, sources)):
+    may_retell = is_whole and not any(each.noted_from for each in sources)
+    if found.is_sure and may_retell and any(map(extraction.has_own_word, sources)):
         return found
     if sources and own_words(sources, extraction.snapshot) == sources:
         is_likely = (found.is_sure or is_on_it) and not any(only_inquires(x.text) for x in sources)

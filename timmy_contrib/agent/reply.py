@@ -15,12 +15,14 @@ from .evidence import narrowed
 from .finder import Finder
 from .lines import FAILED, Line, Role
 from .placeholders import with_names
+from .plain_words import quotation
 from .prompt import Prompt, build_prompt
 from .repeats import fresh_part, is_repeat, opens_a_recent_reply
 from .snapshot import Snapshot, Topic, Verdict
 from .tidying import finished_part, tidy
 from .tools import Say
 from .topics import topic_of
+from .voice import keeps_the_meaning
 from .wording import Wording
 
 TOOL_CALL_TOKENS = 400
@@ -102,7 +104,7 @@ class Replier:
         snapshot = replace(narrowed(self.look(), ()), steps=(), to_say=given)
         try:
             reply = self._completed(snapshot, with_tools=False)
-            is_kept = vetting.keeps_the_meaning(reply.text, given, snapshot, self._asker(snapshot))
+            is_kept = keeps_the_meaning(reply.text, given, snapshot, self._asker(snapshot))
         except ModelError:
             is_kept = False
         return reply if is_kept else Reply(given)
@@ -123,7 +125,7 @@ class Replier:
     def _worded(self, snapshot: Snapshot) -> Reply:
         snapshot = with_finding(snapshot, self.model, self.small, self._asker(snapshot))
         if snapshot.finding.verdict is Verdict.QUOTED:
-            text = vetting.quotation(snapshot) or self.words.plain_unknown
+            text = quotation(snapshot) or self.words.plain_unknown
             # No model gets this prompt. It shows an erasure what the reply drew on.
             return Reply(text, prompt_of(snapshot, self.model), snapshot=snapshot)
         chooses = bool(snapshot.actions) and self.model.chooses_actions

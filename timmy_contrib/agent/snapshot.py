@@ -64,6 +64,7 @@ class Passage:
     lead: str = ""  # who said it, or its heading
     before: str = ""  # what it answers or corrects: only for ranking, and never shown
     follows: str = ""  # the speaker's line before, without which it means nothing
+    noted_from: str = ""  # for an entry in a model's words, those of the player
     at: datetime | None = None
     speaker: int | None = None
     shows: tuple[Any, ...] = ()  # what of the snapshot puts it in a prompt
@@ -138,6 +139,7 @@ class Snapshot:
     spoken_summary: str = ""  # for a whispered conversation
     notes: Notes = ()
     knowledge: Knowledge | None = None
+    noted_from: Mapping[int, str] = field(default_factory=dict)  # the speaker's words, by entry
     game_state: str = ""
     # The same for every speaker, so these stand at the front.
     examples: str = ""  # of how the NPC talks

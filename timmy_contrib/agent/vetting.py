@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from textwrap import shorten
 
 from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
@@ -18,21 +17,21 @@ from .check import Claim, in_third_person, quoted, supported
 from .evidence import own_words, sources_of
 from .extraction import row_of
 from .lines import FAILED, Line, Role, in_quotes
-from .notes import MAX_NOTE_CHARS
+from .notes import INSTRUCTIONS, Note
+from .plain_words import plainly
 from .prompt import BACKGROUND_PARTS, Prompt
 from .recall.index import possessions
 from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Origin, Snapshot, Topic, Verdict
 from .sorter import LIKELY, POSSIBLE, Act, Intent, acts, intents, may_ask_of_own
 from .topics import is_about_the_npc
-from .wording import Wording, fill
+from .wording import Wording
 
 NEAREST_SOURCES = 2
 
 _OF_THE_GAME = (Role.EVENT, Role.TOOL)
-_TOLD_PARTS = ("turns", "facts", "summary", "spoken summary")
+_TOLD_PARTS = ("turns", "facts", "summary", "spoken summary", "working memory")
 _CASE = 'Guest: "{}"\nReply: "{}"'
-_PAIR = 'A: "{}"\nB: "{}"\nSame meaning?'
 
 
 @dataclass
@@ -45,7 +44,12 @@ class Vetting:
 
     def spoken(self, text: str) -> str:
         """The reply, or as much of it as holds, or else plain words."""
-        return self._kept(text) or self._plainly()
+        if kept := self._kept(text):
+            return kept
+        words = self.snapshot.config.words
+        if self._deeds:
+            return words.plain_done if self._has_acted else words.plain_refusal
+        return plainly(self.snapshot, self.small, was_belied=self._was_belied)
 
     def sure_start(self, text: str) -> str:
         """What may be spoken while the chat model is still writing, and so cannot be asked."""
@@ -98,8 +102,10 @@ class Vetting:
             return False
         if self._is_taken_over(piece) or (self._judge and self._narrates(piece)):
             return False
-        is_to_them = cues.YOU.search(piece) or piece.endswith("?")
-        if (is_to_them and self._drags_in(piece)) or self._misquotes_the_game(piece):
+        is_of_people = cues.YOU.search(piece) or cues.THIRD_PERSON.search(piece)
+        if (is_of_people or piece.endswith("?")) and self._drags_in(piece):
+            return False
+        if self._misquotes_the_game(piece):
             return False
         is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
         if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
@@ -115,7 +121,14 @@ class Vetting:
     def _drags_in(self, piece: str) -> bool:
         """Whether it takes a word from what a player told earlier, that the finder did not bring.
         A small model mixes those up, and in a question or a denial no check of facts sees that."""
-        return bool(self._judge) and not self._told_earlier.isdisjoint(self._said_in(piece))
+        if not self._judge:
+            return False
+        said, noted = self._said_in(piece), self._noted
+        # A greeting has no subject of its own, so the NPC may ask after one that it remembers.
+        is_open = self._line.role is Role.EVENT or is_small_talk(self._line.text)
+        if is_open and piece.endswith("?"):
+            said -= noted
+        return not said.isdisjoint(self._told_earlier | noted)
 
     def _misquotes_the_game(self, piece: str) -> bool:
         """As a made-up password does. The judge overlooks one wrong word."""
@@ -177,7 +190,8 @@ class Vetting:
     def _borrows_a_name(self, piece: str) -> bool:
         """Whether it has a name that the NPC knows only from players, as of their kin or home."""
         parts = (part.text for part in self.prompt.parts if part.name in BACKGROUND_PARTS)
-        known = " ".join([*parts, *self.snapshot.names.values(), self._line.name])
+        asked_for = (x.text for x in self.snapshot.notes if x.kind == INSTRUCTIONS)  # "Captain"
+        known = " ".join([*parts, *asked_for, *self.snapshot.names.values(), self._line.name])
         told = " ".join(x.text for x in (self._line, *self._sources) if x.role is Role.PLAYER)
         return any(holds(told, name) and not holds(known, name) for name in names(piece))
 
@@ -244,38 +258,6 @@ class Vetting:
         """As "Ana owes you 3 pence" does, which copies a note and turns its meaning round."""
         return bool(re.search(rf"\b{re.escape(self._line.name)}(?:['’]s)? \w", piece))
 
-    def _plainly(self) -> str:
-        snapshot, words, finding = self.snapshot, self.snapshot.config.words, self.snapshot.finding
-        if self._deeds:
-            return words.plain_done if self._has_acted else words.plain_refusal
-        if answer := self._plain_answer():
-            return answer
-        if finding.verdict is Verdict.UNCONFIRMED:
-            return words.plain_no_memory
-        if finding.verdict.binds or snapshot.steps:
-            return words.plain_unknown
-        odds = intents(self._line.text, self.small)
-        if self._was_belied and (odds[Intent.REQUEST] >= POSSIBLE or "*" in self._line.text):
-            return words.plain_nothing_done
-        is_asked = questions.asks(self._line.text)
-        is_asked = is_asked or odds[Intent.QUESTION] + odds[Intent.OWN] >= LIKELY
-        return words.plain_unknown if is_asked else words.plain_noted
-
-    def _plain_answer(self) -> str:
-        words, finding = self.snapshot.config.words, self.snapshot.finding
-        sources = finding.passages or ()
-        if finding.verdict is Verdict.CONFIRMED and finding.by_game:
-            return fill(words.plain_answer, answer=finding.answer)
-        # The finder's "no" means only that the sources do not say yes.
-        is_found = finding.verdict.binds and finding.answer != "no"
-        # Whether to tell what is in the game's notes is the persona's affair.
-        if not (finding.answer and is_found) or any(p.origin is Origin.GAME_NOTE for p in sources):
-            return ""
-        if told := quotation(self.snapshot):
-            return told
-        is_firm = finding.is_sure or finding.by_game
-        return fill(words.plain_answer, answer=finding.answer) if is_firm else ""
-
     def _odds(self, piece: str, *of: Act) -> float:
         return sum(map(acts(piece, self.small).__getitem__, of))
 
@@ -294,22 +276,31 @@ class Vetting:
 
     @cached_property
     def _told_earlier(self) -> set[str]:
+        told = (x.text for x in self.prompt.turns if x.role is Role.PLAYER)
+        return set(terms(" ".join(told))) - self._at_hand
+
+    @cached_property
+    def _noted(self) -> set[str]:
+        """The words of what the NPC has kept of players' lines."""
+        snapshot = self.snapshot
+        facts = snapshot.knowledge.shown() if snapshot.knowledge else ()
+        kept = [snapshot.summary, snapshot.spoken_summary, *(x.text for x in facts if x.speaker)]
+        return set(terms(" ".join([*kept, *(x.text for x in snapshot.notes)]))) - self._at_hand
+
+    @cached_property
+    def _at_hand(self) -> set[str]:
+        """The words that are a reply's to use. Working memory is there to answer questions from."""
         snapshot, line = self.snapshot, self._line
         told = [x.text for x in self.prompt.turns if x.role is Role.PLAYER]
-        at_hand = [
-            *(line.text, *told[-1:], *snapshot.questions),
+        is_asked = questions.asks(line.text)
+        notes = (x for x in snapshot.notes if is_asked or _holds_unasked(x))
+        texts = [
+            *(line.text, *told[-1:], *snapshot.questions, *(note.text for note in notes)),
             *(x.whole for x in snapshot.finding.passages or ()),
             *(x.text for x in (*snapshot.turns, *snapshot.steps) if x.role in _OF_THE_GAME),
             *(part.text for part in self.prompt.parts if part.name not in _TOLD_PARTS),
         ]
-        facts = snapshot.knowledge.shown() if snapshot.knowledge else ()
-        kept = [snapshot.summary, snapshot.spoken_summary, *(x.text for x in facts if x.speaker)]
-        # A greeting has no subject of its own, so the NPC may pick one that it remembers.
-        if line.role is Role.EVENT or is_small_talk(line.text):
-            at_hand += kept
-        else:
-            told += kept
-        return set(terms(" ".join(told))).difference(NO_SUBJECT, *map(terms, at_hand))
+        return set(terms(" ".join(texts))) | NO_SUBJECT
 
     @cached_property
     def _judge(self) -> SmallModels | None:
@@ -351,39 +342,12 @@ class Vetting:
         return "\n".join([*parts, *turns, self.snapshot.finding.answer])
 
 
-def quotation(snapshot: Snapshot) -> str:
-    """The player's own words are true, even if they answer another question. Empty if none do."""
-    texts = dict.fromkeys(each.text for each in own_words(snapshot.finding.passages, snapshot))
-    said = [each for text in texts for each in poses.spoken_sentences(text)]
-    if len(" ".join(said)) > MAX_NOTE_CHARS:
-        answer = set(terms(snapshot.finding.answer))
-        said = [each for each in said if not answer.isdisjoint(terms(each))] or said
-    source = shorten(" ".join(said), MAX_NOTE_CHARS)
-    return source and fill(snapshot.config.words.plain_source, source=source)
+def _holds_unasked(note: Note) -> bool:
+    return note.by_staff or note.by_game or note.kind == INSTRUCTIONS
 
 
 def _as_row(line: Line) -> str:
     return line.text if line.role is Role.EVENT else quoted(line)
-
-
-def keeps_the_meaning(text: str, given: str, snapshot: Snapshot, asker: Asker) -> bool:
-    assert snapshot.line is not None
-    if _spelled_out(text) == _spelled_out(given):
-        return True
-    allowed = f"{given} {snapshot.line.name} {snapshot.npc_name}"
-    if not all(holds(text, each) for each in references(given)):
-        return False
-    if not all(holds(allowed, each) for each in references(text)):
-        return False
-    shown = tuple((_PAIR.format(a, b), answer) for a, b, answer in examples.VOICES)
-    question = Question(snapshot.config.words.checker_of_voice, shown, ("yes",), ("no",))
-    case = _PAIR.format(in_quotes(given), in_quotes(text))
-    return asker.fits_whole(case) and asker.choose(question, [case])[0].is_sure
-
-
-def _spelled_out(text: str) -> list[str]:
-    """Every word in order: "up" and "down" are both stop words, and a "not" can move."""
-    return [x.casefold() for x in tokens(text.replace("’", "'")) if any(map(str.isalnum, x))]
 
 
 def about_deeds(words: Wording) -> Question:

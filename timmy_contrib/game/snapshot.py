@@ -30,6 +30,7 @@ from ..models.archive import LINE_COLUMNS, plain_lines
 from ..models.entries import state_of
 from ..search import finder_models, semantic
 from ..search.knowledge import matching_facts
+from ..text.asides import in_character
 from . import dating
 from .metering import client_for
 from .scene import Scene, capture
@@ -177,7 +178,7 @@ class _Reading:
         self._draws_on("working memory", (entry for entry in noted if entry.pk in shown))
         if self.line and not self.line.id:  # A preview's line has yet to meet the rules.
             notes = working_memory.observe(notes, self.line)
-        fields = {
+        fields: dict[str, Any] = {
             "summary": staff_first(state_of(summary).sentences),
             "spoken_summary": staff_first(state_of(spoken).sentences),
             "notes": working_memory.of_kinds(notes, ctx.config.extra_kinds),
@@ -197,8 +198,23 @@ class _Reading:
             )
             knowledge = self._with_facts_chosen(knowledge, asked)
             knowledge = self._with_last_time(knowledge, parts[Part.SITTING, None], turns)
+        if self.wide and self.line:
+            ids = [*shown, *(fact.id for fact in knowledge.searchable() if fact.speaker)]
+            fields["noted_from"] = self._noted_from(ids)
         learned = (entry.said_at for entry in summary if not entry.staff_edited)
         return fields, knowledge, max(learned, default=None)
+
+    def _noted_from(self, entries: Sequence[int]) -> dict[int, str]:
+        """The last line of the speaker's that each was learned from, unless staff reworded it."""
+        lines = ArchivedLine.objects.filter(
+            entries__in=entries,
+            entries__staff_edited=False,
+            conversation__in=self.conversations,
+            speaker=self.speaker,
+            role=Role.PLAYER,
+        )
+        said = lines.shown().order_by("pk").values_list("entries", "text")
+        return {entry: in_character(text) for entry, text in said}
 
     def _with_facts_chosen(self, knowledge: Knowledge, asked: Sequence[Asked]) -> Knowledge:
         if asked:
