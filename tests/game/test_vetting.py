@@ -267,3 +267,27 @@ def test_what_a_player_tells_is_neither_claimed_nor_retold(
     monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9.0)
     server.respond = f"Oh dear. {written}"
     assert (written in ana.do("talk my apprentice Lucan ran off")) == is_spoken
+
+
+@pytest.mark.parametrize(
+    ("written", "is_spoken"),
+    [("The compass was a gift from an uncle.", False), ("I fear that it is raining.", True)],
+)
+def test_the_npc_takes_no_earlier_talk_for_its_own_but_may_share_a_word_by_chance(
+    npc, ana, server, small, monkeypatch, written, is_spoken
+):
+    sky = staticmethod(lambda text: ("rain" in text, "compass" in text))
+    monkeypatch.setattr(LastWord, "vector", sky)
+    monkeypatch.setattr(vetting, "acts", lambda *_: Counter({Act.TALKS: 1}))
+    for text in ("i fear i lost the compass", "the road was muddy"):
+        npc.memory.record(ana.character, text)
+    server.respond = f"Well now. {written}"
+    assert (written in ana.do("talk looks like rain")) == is_spoken
+
+
+def test_a_claimed_past_is_not_brought_up_for_talk(npc, ana, server, small):
+    claim = "you taught me to whistle when we were little"
+    for text in (claim, *(f"pass me stool {number}" for number in range(7))):
+        npc.memory.record(ana.character, text)
+    ana.do("talk is it hard to whistle?")
+    assert WORDS.recalled not in last_prompt(server)

@@ -66,8 +66,9 @@ def sources_of(snapshot: Snapshot) -> list[Line]:
     line = snapshot.line
     assert line is not None
     told = [line] if snapshot.topic in (Topic.NEWS, Topic.OTHER) else []
-    turns = reversed(without_denied(snapshot.turns))
-    said = (*told, *snapshot.steps, *turns, *(x.line for x in snapshot.found))
+    turns, shown = without_denied(snapshot.turns), {each.id for each in snapshot.turns}
+    older = (each.line for each in snapshot.found if each.line.id not in shown)
+    said = (*told, *snapshot.steps, *reversed(turns), *older)
     lines = [x for x in said if _is_evidence(Found(x, 0, said=x.text), about_npc=False)]
     entries = list(_entries(snapshot))
     # A note or a summary of what a player said is still only their word.

@@ -10,8 +10,6 @@ from functools import cached_property
 from itertools import accumulate, chain
 from typing import Self
 
-import numpy as np
-
 from ..text import cues, dates
 from ..text.references import holds
 from ..text.sentences import sentences
@@ -22,7 +20,7 @@ from .check import in_third_person
 from .evidence import FRAGMENT_TERMS, holding, own_words
 from .recall.query import NO_SUBJECT, without_address
 from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
-from .sorter import Intent, intents, only_inquires
+from .sorter import Intent, intents, likeness, only_inquires
 from .wording import fill
 
 PRIOR_WEIGHT, RELEVANCE_WEIGHT = 0.8, 0.2
@@ -84,11 +82,8 @@ class Extraction:
         if len(ranked := [x for x in self.ranked if self._may_know(x) and not is_copy(x)]) < 2:
             return ranked
         # With what it follows up and without, since an "it" need not point back at all.
-        texts = [self._own, self.asked, *(each.whole for each in ranked)]
-        vectors = np.array([self.small.vector(text) for text in texts], dtype=float)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
-        cosines = (vectors[2:] @ vectors[:2].T).max(axis=1)
-        nearest = [ranked[at] for at in np.argsort(-cosines, kind="stable")]
+        cosines = likeness([self._own, self.asked], [each.whole for each in ranked], self.small)
+        nearest = [ranked[at] for at in sorted(range(len(ranked)), key=lambda at: -cosines[at])]
         mixed = chain.from_iterable(zip(ranked, nearest, strict=True))
         return list(dict.fromkeys(mixed))[:MOST_READ]
 

@@ -20,7 +20,7 @@ from .extraction import MOST_SINGLY, Extraction
 from .lines import in_quotes, speech
 from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
-from .sorter import LIKELY, SURE, Intent, intents, may_ask_of_own, only_inquires
+from .sorter import LIKELY, SURE, Intent, intents, is_claim, may_ask_of_own, only_inquires
 from .topics import is_personal, names_a_player
 from .wording import Wording
 
@@ -300,6 +300,8 @@ def _bears_on(text: str, passage: Passage, extraction: Extraction) -> bool:
     is_asked, snapshot = questions.asks(text), extraction.snapshot
     if passage.origin is Origin.HEARSAY:  # A model replies to what the player said to another.
         return is_asked and not (snapshot.line and holds(passage.text, snapshot.line.name))
+    if passage.origin is Origin.LINE and is_claim(passage.text, extraction.small):
+        return False
     is_telling = not is_asked and intents(text, extraction.small)[Intent.TELLING] >= LIKELY
     may_be_noise = passage.origin is Origin.LINE or (passage.origin is Origin.LORE and is_telling)
     return not may_be_noise or bool(extraction.shared(passage))

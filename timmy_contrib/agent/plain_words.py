@@ -17,7 +17,7 @@ def quotation(snapshot: Snapshot) -> str:
     """The player's own words are true, even if they answer another question. Empty if none do."""
     own = own_words(snapshot.finding.passages, snapshot)
     texts = dict.fromkeys(each.noted_from or each.text for each in own)
-    said = [each for text in texts for each in poses.spoken_sentences(text)]
+    said = list(poses.spoken_sentences(" / ".join(texts)))
     if len(" ".join(said)) > MAX_NOTE_CHARS:
         answer = set(terms(snapshot.finding.answer))
         said = [each for each in said if not answer.isdisjoint(terms(each))] or said

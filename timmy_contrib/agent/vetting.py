@@ -9,15 +9,16 @@ from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
 from ..text.poses import first_sentence
 from ..text.references import amounts, holds, names, quotations, references
-from ..text.terms import is_small_talk, terms
+from ..text.terms import terms
 from . import examples, questions
 from .asking import Asker, Question
 from .chat import SmallModelError, SmallModels
 from .check import Claim, in_third_person, quoted, supported
+from .earlier_talk import EarlierTalk
 from .evidence import own_words, sources_of
 from .extraction import row_of
 from .lines import FAILED, Line, Role, in_quotes
-from .notes import INSTRUCTIONS, Note
+from .notes import INSTRUCTIONS
 from .plain_words import plainly
 from .prompt import BACKGROUND_PARTS, Prompt
 from .recall.index import possessions
@@ -29,8 +30,6 @@ from .wording import Wording
 
 NEAREST_SOURCES = 2
 
-_OF_THE_GAME = (Role.EVENT, Role.TOOL)
-_TOLD_PARTS = ("turns", "facts", "summary", "spoken summary", "working memory")
 _CASE = 'Guest: "{}"\nReply: "{}"'
 
 
@@ -85,7 +84,7 @@ class Vetting:
             first = first_sentence(text)
             asked = " ".join([*self.snapshot.questions, line.text, line.name])
             is_on_it = self._is_foreign or all(holds(asked, name) for name in names(first))
-            is_on_it = is_on_it and not self._drags_in(first)
+            is_on_it = is_on_it and not (self._earlier and self._earlier.lends_a_word(first))
             return [first] if first and is_on_it and _denies(first, line) else []
         if finding.verdict is Verdict.TOLD:
             ends = range(1, len(pieces) + 1)
@@ -102,8 +101,7 @@ class Vetting:
             return False
         if self._is_taken_over(piece) or (self._judge and self._narrates(piece)):
             return False
-        is_of_people = cues.YOU.search(piece) or cues.THIRD_PERSON.search(piece)
-        if (is_of_people or piece.endswith("?")) and self._drags_in(piece):
+        if self._earlier and self._earlier.is_dragged_into(piece):
             return False
         if self._misquotes_the_game(piece):
             return False
@@ -117,18 +115,6 @@ class Vetting:
                 return False
         can_check = self._judge or self.asker
         return not (can_check and self._needs_a_source(piece, text)) or self._is_supported(piece)
-
-    def _drags_in(self, piece: str) -> bool:
-        """Whether it takes a word from what a player told earlier, that the finder did not bring.
-        A small model mixes those up, and in a question or a denial no check of facts sees that."""
-        if not self._judge:
-            return False
-        said, noted = self._said_in(piece), self._noted
-        # A greeting has no subject of its own, so the NPC may ask after one that it remembers.
-        is_open = self._line.role is Role.EVENT or is_small_talk(self._line.text)
-        if is_open and piece.endswith("?"):
-            said -= noted
-        return not said.isdisjoint(self._told_earlier | noted)
 
     def _misquotes_the_game(self, piece: str) -> bool:
         """As a made-up password does. The judge overlooks one wrong word."""
@@ -275,32 +261,9 @@ class Vetting:
         return " ".join(x.text for x in self._sources if x.role is not Role.PLAYER)
 
     @cached_property
-    def _told_earlier(self) -> set[str]:
-        told = (x.text for x in self.prompt.turns if x.role is Role.PLAYER)
-        return set(terms(" ".join(told))) - self._at_hand
-
-    @cached_property
-    def _noted(self) -> set[str]:
-        """The words of what the NPC has kept of players' lines."""
-        snapshot = self.snapshot
-        facts = snapshot.knowledge.shown() if snapshot.knowledge else ()
-        kept = [snapshot.summary, snapshot.spoken_summary, *(x.text for x in facts if x.speaker)]
-        return set(terms(" ".join([*kept, *(x.text for x in snapshot.notes)]))) - self._at_hand
-
-    @cached_property
-    def _at_hand(self) -> set[str]:
-        """The words that are a reply's to use. Working memory is there to answer questions from."""
-        snapshot, line = self.snapshot, self._line
-        told = [x.text for x in self.prompt.turns if x.role is Role.PLAYER]
-        is_asked = questions.asks(line.text)
-        notes = (x for x in snapshot.notes if is_asked or _holds_unasked(x))
-        texts = [
-            *(line.text, *told[-1:], *snapshot.questions, *(note.text for note in notes)),
-            *(x.whole for x in snapshot.finding.passages or ()),
-            *(x.text for x in (*snapshot.turns, *snapshot.steps) if x.role in _OF_THE_GAME),
-            *(part.text for part in self.prompt.parts if part.name not in _TOLD_PARTS),
-        ]
-        return set(terms(" ".join(texts))) | NO_SUBJECT
+    def _earlier(self) -> EarlierTalk | None:
+        judge = self._judge
+        return EarlierTalk(self.snapshot, self._line, self.prompt, judge) if judge else None
 
     @cached_property
     def _judge(self) -> SmallModels | None:
@@ -340,10 +303,6 @@ class Vetting:
         parts = (part.text for part in self.prompt.parts if part.name != "turns")
         turns = (f"{x.name}: {x.text}" for x in self.prompt.turns if x.prompt_tokens is None)
         return "\n".join([*parts, *turns, self.snapshot.finding.answer])
-
-
-def _holds_unasked(note: Note) -> bool:
-    return note.by_staff or note.by_game or note.kind == INSTRUCTIONS
 
 
 def _as_row(line: Line) -> str:

@@ -191,7 +191,8 @@ def _may_promise(line: Line, exchange: Sequence[Line], is_noted: Callable[[Line]
     """An answer to mere talk is not read, which saves a call on most turns."""
     if line.role is not Role.NPC or not line.speaker or line.corrected or is_small_talk(line.text):
         return False
-    if only_informs(line.text):
+    is_asking_back = line.prompt_tokens is None and only_asks(line.text)
+    if is_asking_back or only_informs(line.text):
         return False
     last = exchange[-1] if exchange else None
     if last and last.role is Role.PLAYER:

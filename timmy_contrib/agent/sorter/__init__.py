@@ -70,6 +70,11 @@ def may_ask_of_own(text: str, small: SmallModels | None) -> bool:
     return odds[Intent.OWN] >= max(POSSIBLE, odds[Intent.TELLING], odds[Intent.CLAIM])
 
 
+def is_claim(text: str, small: SmallModels | None) -> bool:
+    """Whether it most likely claims a past with the NPC."""
+    return next(iter(intents(text, small))) is Intent.CLAIM
+
+
 def only_inquires(text: str) -> bool:
     """Whether a player's text does no more than ask for facts, or claim a past with the NPC."""
     said = sentences(text)
@@ -91,6 +96,12 @@ def _inquires(sentence: str) -> bool:
     odds = intents(sentence, None)
     asking = odds[Intent.QUESTION] + odds[Intent.OWN] + odds[Intent.CLAIM]
     return asking >= (LIKELY if is_question(sentence) else SURE)
+
+
+def likeness(sought: Sequence[str], texts: Sequence[str], small: SmallModels) -> list[float]:
+    """For each text, the cosine of its embedding with the nearest of those sought."""
+    vectors = _unit(np.array([small.vector(each) for each in (*sought, *texts)], np.float32))
+    return list((vectors[len(sought) :] @ vectors[: len(sought)].T).max(axis=1).tolist())
 
 
 def learn(small: SmallModels | None) -> None:
