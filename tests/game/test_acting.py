@@ -437,6 +437,14 @@ def test_a_served_order_leaves_no_goal_or_promise_whatever_its_words(make_npc, a
     assert npc.memory.catch_up() and not any(npc.db.working_memory.values())
 
 
+def test_asking_back_is_no_promise(shop, ana, model, server):
+    model.intent = {Intent.REQUEST: 0.4}
+    model.answers |= {"chooser": 'sell("rope")', "chooser_check": "no"}
+    server.read.says["Shall I sell rope?"] = "promise"
+    assert "Shall I sell rope?" in ana.do("talk what about that rope?")
+    assert shop.memory.catch_up() and not any(shop.db.working_memory.values())
+
+
 @pytest.mark.parametrize("is_done", [True, False])
 def test_a_model_that_calls_tools_judges_whether_the_order_is_served(shop, ana, server, is_done):
     server.read.says["i need a rope"] = "goal: need a rope"

@@ -101,3 +101,20 @@ def test_a_quotation_keeps_the_speech_after_a_starred_word(npc, ana, server, sma
     npc.memory.record(ana.character, "*sneezes* sorry, goat hair. It sets me off")
     server.respond = "Who can say."
     assert "goat hair" in ana.do("talk what did I tell you sets me off?")
+
+
+@pytest.mark.parametrize(
+    ("told", "written"),
+    [
+        ("my horse is called Pim. No, Biscuit", "It is Pim."),
+        ("my horse is called Pim", "Your lame horse is Pim."),
+    ],
+)
+def test_a_line_that_takes_words_back_or_is_retold_with_more_is_quoted(
+    npc, ana, server, small, monkeypatch, told, written
+):
+    monkeypatch.setattr(LastWord, "answer", lambda *_: "Pim")
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    npc.memory.record(ana.character, told)
+    server.respond = written
+    assert WORDS.plain_source.format(source=told) in ana.do("talk what is my horse called?")

@@ -123,7 +123,7 @@ def test_a_line_that_may_claim_a_past_does_not_bear_out_the_reply(
     monkeypatch.setattr("timmy_contrib.agent.vetting.acts", lambda *_: odds)
     monkeypatch.setattr("timmy_contrib.agent.reply.topic_of", lambda *_: Topic.OTHER)
     monkeypatch.setattr(LastWord, "odds_of_following", lambda _, __, rows: 9 if rows else -9)
-    server.respond = "Your table is a fine one."
+    server.respond = "Your table is fine."
     assert (server.respond in ana.do(f"talk {line}")) == is_kept
 
 
@@ -286,8 +286,21 @@ def test_the_npc_takes_no_earlier_talk_for_its_own_but_may_share_a_word_by_chanc
 
 
 def test_a_claimed_past_is_not_brought_up_for_talk(npc, ana, server, small):
-    claim = "you taught me to whistle when we were little"
-    for text in (claim, *(f"pass me stool {number}" for number in range(7))):
-        npc.memory.record(ana.character, text)
-    ana.do("talk is it hard to whistle?")
-    assert WORDS.recalled not in last_prompt(server)
+    server.respond = "I do not remember that."
+    ana.do("talk you taught me to whistle when we were little")
+    server.respond = "So it is."
+    for line in ("the road was muddy", "is it hard to whistle?"):
+        ana.do(f"talk {line}")
+    assert "little" not in last_prompt(server)
+
+
+@pytest.mark.parametrize(
+    ("written", "is_spoken"), [("Your tab is 2 pence.", True), ("Your tab is settled.", False)]
+)
+def test_a_statement_about_the_player_has_only_words_of_its_sources(
+    npc, ana, server, small, monkeypatch, written, is_spoken
+):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    npc.memory.remember(ana.character, "Their tab is 2 pence.", key="tab")
+    server.respond = f"Sit down. {written}"
+    assert (written in ana.do("talk cold out")) == is_spoken

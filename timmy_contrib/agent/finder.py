@@ -262,13 +262,15 @@ def _of_the_speaker(extraction: Extraction) -> Finding:
 def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
     """The answerer takes "gone seven years" for the length of a marriage, and doubts much that is
     right. So what a player said is retold only if it is sure, and that has a word of the question.
-    With one of the two, it is quoted, as is the line behind a note, which may be wrong."""
+    With one of the two, it is quoted, as is the line behind a note, which may be wrong, and a line
+    with a "no" or a "not", which may take back the very words that were marked."""
     found = extraction.answer()
     is_on_it = any(map(extraction.shared, sources := found.passages or ()))
-    may_retell = is_whole and not any(each.noted_from for each in sources)
+    own = own_words(sources, extraction.snapshot)
+    may_retell = is_whole and not any(x.noted_from or "not" in parts_in(x.text) for x in own)
     if found.is_sure and may_retell and any(map(extraction.has_own_word, sources)):
         return found
-    if sources and own_words(sources, extraction.snapshot) == sources:
+    if sources and own == sources:
         is_likely = (found.is_sure or is_on_it) and not any(only_inquires(x.text) for x in sources)
         return replace(found, verdict=Verdict.QUOTED) if is_likely else Finding()
     # The game's events are seldom in a player's words.

@@ -1,6 +1,7 @@
 """Holding a worded reply to what was found and what was done, before it is spoken."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -103,7 +104,7 @@ class Vetting:
             return False
         if self._earlier and self._earlier.is_dragged_into(piece):
             return False
-        if self._misquotes_the_game(piece):
+        if self._misquotes_the_game(piece) or self._embroiders(piece, text):
             return False
         is_bound = snapshot.finding.verdict.binds or snapshot.topic is Topic.NEWS
         if is_bound or snapshot.actions or snapshot.steps or self._odds(piece, Act.YOURS) >= LIKELY:
@@ -123,12 +124,24 @@ class Vetting:
         given = " ".join([self._game_words, self._line.text, self.snapshot.finding.answer])
         return not all(holds(given, each) for each in exact) and self._adds_to_the_game(piece)
 
+    def _embroiders(self, piece: str, text: str) -> bool:
+        """Whether it tells the player of themselves with a word that is not in its sources. One
+        word turns "your tab" into "your tab is settled", and the judge may overlook that too."""
+        if not self._judge or piece.startswith("*") or self.snapshot.steps:
+            return False
+        is_of_them = cues.YOU.search(piece) and self._odds(piece, Act.YOURS, Act.DOES) >= LIKELY
+        if not (self._retells or (is_of_them and self._needs_a_source(piece, text))):
+            return False
+        snapshot, finding = self.snapshot, self.snapshot.finding
+        given = [self._line.text, *snapshot.questions, finding.answer]
+        given += (each.whole for each in finding.passages or ())
+        given += (each.text for each in self._nearest(piece, self._sources))
+        return bool(self._said_in(piece).difference(NO_SUBJECT, *map(terms, given)))
+
     def _is_taken_over(self, piece: str) -> bool:
         """As in "I sold the tickets", of the player's past. Models overlook who did a thing."""
         is_first_person = parts_in(piece) & {"i", "my", "we"} and not cues.YOU.search(piece)
-        snapshot, finding = self.snapshot, self.snapshot.finding
-        is_told = finding.verdict is Verdict.TOLD and own_words(finding.passages, snapshot)
-        return bool(is_told and is_first_person and _says_it(piece, snapshot))
+        return bool(self._retells and is_first_person and _says_it(piece, self.snapshot))
 
     def _belies_the_game(self, piece: str) -> bool:
         """Whether it claims what the game did not do, or refuses what it did."""
@@ -204,12 +217,9 @@ class Vetting:
         you, me = self._line.name, self.snapshot.npc_name
         # Models judge a plain statement well, and a quoted reply no better than a coin.
         stated = in_third_person(without_address(piece, you).strip(" ,.!?"), you=you, me=me, we=me)
-        said = self._said_in(piece)
-        unlike = {x.text: x for x in self._sources}.values()  # A tool's result is often spoken too.
         heeds_players = self._may_rest_on_players(piece)
-        usable = (x for x in unlike if heeds_players or x.role is not Role.PLAYER)
-        shared = {x: len(said.intersection(terms(x.text))) for x in usable}
-        nearest = sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
+        usable = [x for x in self._sources if heeds_players or x.role is not Role.PLAYER]
+        nearest = self._nearest(piece, usable)
         with suppress(SmallModelError):
             if self._judge:
                 passages = self.snapshot.finding.passages if heeds_players else ()
@@ -220,6 +230,12 @@ class Vetting:
                 return any(self._judge.odds_of_following(stated, each) > 0 for each in tries)
         claim, words = Claim(stated, nearest, names=(you, me)), self.snapshot.config.words
         return self.asker is None or supported([claim], asker=self.asker, words=words)[0]
+
+    def _nearest(self, piece: str, sources: Sequence[Line]) -> list[Line]:
+        said = self._said_in(piece)
+        unlike = {x.text: x for x in sources}.values()  # A tool's result is often spoken too.
+        shared = {x: len(said.intersection(terms(x.text))) for x in unlike}
+        return sorted(filter(shared.get, shared), key=lambda x: -shared[x])[:NEAREST_SOURCES]
 
     def _may_rest_on_players(self, piece: str) -> bool:
         """Their word does not bear out their own claim, what came of an order, or the NPC's own
@@ -251,6 +267,12 @@ class Vetting:
     def _line(self) -> Line:
         assert self.snapshot.line is not None
         return self.snapshot.line
+
+    @cached_property
+    def _retells(self) -> bool:
+        """Whether the answer is in the player's own words."""
+        finding = self.snapshot.finding
+        return finding.verdict is Verdict.TOLD and bool(own_words(finding.passages, self.snapshot))
 
     @cached_property
     def _sources(self) -> list[Line]:
