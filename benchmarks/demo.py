@@ -1,6 +1,6 @@
 """Players on telnet in a running `make demo`, with its real model. It leaves them in that game.
 
-python -m benchmarks.demo visit terse  # half an hour of talk: the transcript, and the waits
+python -m benchmarks.demo visit phone  # half an hour of talk: the transcript, and the waits
 python -m benchmarks.demo nonstop      # two players who never pause: does memory keep up?
 python -m benchmarks.demo crowd 2 5 10 # so many players, each with a line every 30 s
 """
@@ -192,7 +192,7 @@ def crowd(admin: Telnet, sizes: list[int]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parts = parser.add_subparsers(dest="part", required=True)
-    parts.add_parser("visit").add_argument("script", choices=("terse", "wordy"))
+    parts.add_parser("visit").add_argument("script", choices=("newcomer", "hurried", "phone"))
     parts.add_parser("nonstop")
     parts.add_parser("crowd").add_argument("sizes", type=int, nargs="*", default=[2, 5, 10])
     options = parser.parse_args()
