@@ -246,3 +246,11 @@ def test_a_first_sentence_goes_with_its_source_though_the_rest_failed(
     assert "Try the mill." in bo.do("talk where is the chalice?")
     erasure.redact(ArchivedLine.objects.get(text__startswith="the chalice"))
     assert ArchivedLine.objects.get(text="Try the mill.").redacted
+
+
+@pytest.mark.parametrize("tag", ["Do you remember?", "Did I say it?", "Did I mention?"])
+def test_a_tag_is_no_second_question(npc, ana, server, small, tag):
+    npc.memory.record(ana.character, HORSE)
+    server.respond = "You have a horse."
+    assert WORDS.plain_unknown in ana.do(f"talk What is my dog called? {tag}")
+    assert WORDS.answer_unknown.format(name="Ana") in last_prompt(server)

@@ -9,7 +9,7 @@ from tests.support.model_server import LLAMA_CPP
 from timmy_contrib.agent import vetting
 from timmy_contrib.agent.lore import LoreEntry
 from timmy_contrib.agent.snapshot import Topic
-from timmy_contrib.agent.sorter import Act
+from timmy_contrib.agent.sorter import Act, Intent
 from timmy_contrib.agent.wording import DEFAULT_WORDING as WORDS
 from timmy_contrib.models import ArchivedLine
 from timmy_contrib.text.references import quotations
@@ -304,3 +304,13 @@ def test_a_statement_about_the_player_has_only_words_of_its_sources(
     npc.memory.remember(ana.character, "Their tab is 2 pence.", key="tab")
     server.respond = f"Sit down. {written}"
     assert (written in ana.do("talk cold out")) == is_spoken
+
+
+def test_not_even_an_offer_goes_along_with_what_may_be_a_claim(
+    npc, ana, server, small, monkeypatch
+):
+    monkeypatch.setattr(vetting, "intents", lambda *_: Counter({Intent.CLAIM: 0.4}))
+    monkeypatch.setattr(vetting, "acts", lambda *_: Counter({Act.TALKS: 1}))
+    monkeypatch.setattr("timmy_contrib.agent.reply.topic_of", lambda *_: Topic.NEWS)
+    server.respond = "Sit down. I will pour your usual."
+    assert ana.do("talk my usual, as always").endswith('says, "Sit down."')

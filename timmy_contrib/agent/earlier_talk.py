@@ -9,14 +9,13 @@ from functools import cached_property
 
 from ..text import cues
 from ..text.sentences import sentences
-from ..text.terms import is_small_talk, terms
+from ..text.terms import NO_SUBJECT, is_small_talk, terms
 from . import questions
 from .chat import SmallModelError, SmallModels
 from .facts import StoredFact
 from .lines import Line, Role
 from .notes import INSTRUCTIONS, Note
 from .prompt import Prompt
-from .recall.query import NO_SUBJECT
 from .snapshot import Origin, Snapshot
 from .sorter import likeness
 

@@ -10,7 +10,7 @@ from ..text import cues
 from ..text.asides import in_character
 from ..text.references import holds
 from ..text.sentences import only_asks, sentences
-from ..text.terms import is_small_talk, terms
+from ..text.terms import NO_SUBJECT, is_small_talk, terms
 from . import lore, questions, working_memory
 from .denials import without_denied
 from .knowledge import is_standing
@@ -18,7 +18,6 @@ from .lines import FAILED, Line, Role, quote
 from .notes import FILES, PROMISES
 from .reader.reading import as_claim
 from .recall.bursts import runs_on
-from .recall.query import NO_SUBJECT
 from .recall.render import Found
 from .snapshot import Origin, Passage, Snapshot, Topic
 from .sorter import LIKELY, Intent, intents

@@ -13,12 +13,12 @@ from typing import Self
 from ..text import cues, dates
 from ..text.references import holds
 from ..text.sentences import sentences
-from ..text.terms import terms, words
+from ..text.terms import NO_SUBJECT, terms, words
 from . import questions
 from .chat import SmallModels
 from .check import in_third_person
 from .evidence import FRAGMENT_TERMS, holding, own_words
-from .recall.query import NO_SUBJECT, without_address
+from .recall.query import without_address
 from .snapshot import Finding, Origin, Passage, Snapshot, Verdict
 from .sorter import Intent, intents, likeness, only_inquires
 from .wording import fill

@@ -11,14 +11,13 @@ from dataclasses import dataclass, replace
 from ..text import cues
 from ..text.grammar import may_be_english, parts_in
 from ..text.references import holds, names, references
-from ..text.terms import terms, words
+from ..text.terms import NO_SUBJECT, terms, words
 from . import examples, questions
 from .asking import ANSWER_TOKENS, Asker, Question
 from .chat import SmallModelError, SmallModels
 from .evidence import background_of, holding, own_words, passages_of
 from .extraction import MOST_SINGLY, Extraction
 from .lines import in_quotes, speech
-from .recall.query import NO_SUBJECT
 from .snapshot import Finding, Origin, Passage, Snapshot, Topic, Verdict
 from .sorter import LIKELY, SURE, Intent, intents, is_claim, may_ask_of_own, only_inquires
 from .topics import is_personal, names_a_player

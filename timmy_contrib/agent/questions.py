@@ -10,7 +10,7 @@ from itertools import pairwise
 from ..text import cues
 from ..text.grammar import ENGLISH, parts_in, parts_of, tokens
 from ..text.sentences import is_question, sentences
-from ..text.terms import is_small_talk, terms, words
+from ..text.terms import NO_SUBJECT, is_small_talk, terms, words
 
 MOST_QUESTIONS = 3  # in one line
 
@@ -34,8 +34,14 @@ def apart(text: str) -> list[str]:
     asked = (
         part for each in sentences(text) if is_question(each) for part in _NEXT_QUESTION.split(each)
     )
-    parts = [part for part in asked if not is_small_talk(part)]
+    parts = [part for part in asked if not (is_small_talk(part) or _is_a_tag(part))]
     return parts[:MOST_QUESTIONS] if parts[1:] else [text]
+
+
+def _is_a_tag(question: str) -> bool:
+    """As "did I say?" is, which only repeats the question before it."""
+    parts = parts_in(question)
+    return not parts & {"what", "my"} and NO_SUBJECT.issuperset(terms(question))
 
 
 def written_out(question: str) -> str:

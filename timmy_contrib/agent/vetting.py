@@ -10,7 +10,7 @@ from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
 from ..text.poses import first_sentence
 from ..text.references import amounts, holds, names, quotations, references
-from ..text.terms import terms
+from ..text.terms import NO_SUBJECT, terms
 from . import examples, questions
 from .asking import Asker, Question
 from .chat import SmallModelError, SmallModels
@@ -23,7 +23,7 @@ from .notes import INSTRUCTIONS
 from .plain_words import plainly
 from .prompt import BACKGROUND_PARTS, Prompt
 from .recall.index import possessions
-from .recall.query import NO_SUBJECT, without_address
+from .recall.query import without_address
 from .snapshot import Origin, Snapshot, Topic, Verdict
 from .sorter import LIKELY, POSSIBLE, Act, Intent, acts, intents, may_ask_of_own
 from .topics import is_about_the_npc
@@ -174,6 +174,9 @@ class Vetting:
             return True
         if self._judge and self._adds_to_the_game(piece):
             return True
+        takes_it_up = not self._said_in(piece).isdisjoint(set(terms(self._line.text)) - NO_SUBJECT)
+        if self._may_claim and takes_it_up and cues.YOU.search(piece):
+            return True  # Even an offer or a question would go along with the claim.
         is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
         if is_own or self._may_be_of_the_past or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY

@@ -12,7 +12,7 @@ from ..agent import names as links
 from ..agent.echoes import Source
 from ..agent.lines import Line, Role, in_quotes, speech
 from ..agent.questions import asks
-from ..agent.recall.query import NO_SUBJECT, Query
+from ..agent.recall.query import Query
 from ..agent.regard import phrase
 from ..agent.sorter import only_inquires
 from ..agent.topics import is_personal
@@ -21,7 +21,7 @@ from ..engine.objects import names_in
 from ..models import Memory, Speaker
 from ..text.asides import in_character
 from ..text.sentences import only_asks, passages
-from ..text.terms import terms
+from ..text.terms import NO_SUBJECT, terms
 from . import regard, visibility
 from .context import ConversationContext, memories_of, npcs_of, npcs_where
 

@@ -12,6 +12,7 @@ from .vocabulary import (
     BASE_FORMS,
     LIGHT_WORDS,
     MODALS,
+    QUESTION_FRAME,
     SET_PHRASES,
     SMALL_TALK,
     SMALL_TALK_UNSPACED,
@@ -131,3 +132,5 @@ def stem(word: str) -> str:
 
 SMALL_TALK_TERMS = frozenset(terms(" ".join(SMALL_TALK)))
 LIGHT_TERMS = frozenset(terms(LIGHT_WORDS))
+FRAME_TERMS = frozenset(terms(QUESTION_FRAME))
+NO_SUBJECT = FRAME_TERMS | LIGHT_TERMS | SMALL_TALK_TERMS

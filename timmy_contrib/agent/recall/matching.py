@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from ...text.asides import in_character
 from ...text.sentences import is_question, sentences
-from ...text.terms import is_small_talk, terms, words
+from ...text.terms import NO_SUBJECT, is_small_talk, terms, words
 from ...text.thesaurus import GROUPS_ASKED, GROUPS_SAID
-from .query import NO_SUBJECT
 
 PASSAGE_CHARS = 400
 MAX_LINE_CHARS = 600

@@ -6,9 +6,8 @@ from itertools import pairwise
 from ...text import cues
 from ...text.caching import text_cache
 from ...text.sentences import is_question, sentences
-from ...text.terms import terms
+from ...text.terms import NO_SUBJECT, terms
 from .index import word_keys
-from .query import NO_SUBJECT
 
 READ_CHARS = 1000  # a line's words are all in the index; its phrasing is judged by its start
 

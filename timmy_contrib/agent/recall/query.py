@@ -11,8 +11,12 @@ from ...text import cues
 from ...text.caching import text_cache
 from ...text.dates import Period, period_named
 from ...text.sentences import is_question, only_asks, sentences
-from ...text.terms import LIGHT_TERMS, SMALL_TALK_TERMS, is_small_talk, terms
-from ...text.vocabulary import QUESTION_FRAME
+from ...text.terms import (
+    FRAME_TERMS,
+    NO_SUBJECT,
+    is_small_talk,
+    terms,
+)
 from ..lines import Line, Role
 from ..questions import may_be_claim, tests_memory
 from .index import BY_NPC, possessions, told_by
@@ -27,8 +31,6 @@ POSSESSION_WEIGHT = 0.5
 
 _WHO_AM_I = re.compile(r"\bwho (?:am I|I am)(?=\W*$)", re.IGNORECASE)
 _INITIAL = re.compile(r"(?<= )([A-Z])\.(?= [A-Z])")
-_FRAME_TERMS = frozenset(terms(QUESTION_FRAME))
-NO_SUBJECT = _FRAME_TERMS | LIGHT_TERMS | SMALL_TALK_TERMS
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def read_intent(query: Query) -> Intent | None:
         weights.setdefault(term, FOLLOW_UP_WEIGHT)
     for term in weights:
         weights[term] *= (
-            NAME_WEIGHT if term in names else FRAME_WEIGHT if term in _FRAME_TERMS else 1
+            NAME_WEIGHT if term in names else FRAME_WEIGHT if term in FRAME_TERMS else 1
         )
     if not weights and not period:
         return None
@@ -111,7 +113,7 @@ def read_intent(query: Query) -> Intent | None:
     if own:
         weights |= dict.fromkeys(possessions(about)[:1], POSSESSION_WEIGHT)
     # "Why?" or "what do you think?" right after a remark is about the present.
-    idle = previous and not set(sought) - _FRAME_TERMS and not only_asks(previous)
+    idle = previous and not set(sought) - FRAME_TERMS and not only_asks(previous)
     # So is a question to the listener, unless it is about what they said or did.
     sociable = subjects == {BY_NPC} and not named and not tests_memory(focus)
     pointed = remembering or (
@@ -122,7 +124,7 @@ def read_intent(query: Query) -> Intent | None:
     return Intent(
         need=Need.QUESTION if pointed else Need.CHAT if focus else Need.REMARK,
         weights=weights,
-        content=frozenset(main - _FRAME_TERMS - names or main),
+        content=frozenset(main - FRAME_TERMS - names or main),
         pairs=frozenset(pairwise(sought)),
         subjects=frozenset(subjects),
         names=names,
@@ -177,7 +179,7 @@ def _name_terms(name: str) -> frozenset[str]:
 
 
 def _follows_up(question: str, named: dict[str, str]) -> bool:
-    content = set(terms(question)) - _FRAME_TERMS
+    content = set(terms(question)) - FRAME_TERMS
     if named:
         return bool(cues.CONTINUING.search(question))
     if cues.OWN.search(question) and terms(question) and not cues.POINTING_BACK.search(question):
