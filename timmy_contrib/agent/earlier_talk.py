@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..text import cues
-from ..text.sentences import sentences
 from ..text.terms import NO_SUBJECT, is_small_talk, terms
 from . import questions
 from .chat import SmallModelError, SmallModels
+from .evidence import summary_of
 from .facts import StoredFact
 from .lines import Line, Role
 from .notes import INSTRUCTIONS, Note
@@ -84,7 +84,7 @@ class EarlierTalk:
     def _kept(self) -> list[str]:
         snapshot = self.snapshot
         return [
-            *sentences(f"{snapshot.summary}\n{snapshot.spoken_summary}"),
+            *summary_of(snapshot),
             *(x.text for x in self._facts if x.speaker),
             *(x.text for x in snapshot.notes),
             *snapshot.hearsay.splitlines(),

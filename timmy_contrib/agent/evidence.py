@@ -69,12 +69,12 @@ def sources_of(snapshot: Snapshot) -> list[Line]:
     older = (each.line for each in snapshot.found if each.line.id not in shown)
     said = (*told, *snapshot.steps, *reversed(turns), *older)
     lines = [x for x in said if _is_evidence(Found(x, 0, said=x.text), about_npc=False)]
-    entries = list(_entries(snapshot))
+    entries, summary = list(_entries(snapshot)), summary_of(snapshot)
     # A note or a summary of what a player said is still only their word.
-    summary = _summary(snapshot)
     noted = [each for each in entries if each.speaker or each.text in summary]
-    names = (snapshot.names.get(each.speaker or 0, snapshot.npc_name) for each in noted)
-    lines += (Line(0, Role.PLAYER, n, x.text, line.at) for n, x in zip(names, noted, strict=True))
+    for each in noted:
+        name = snapshot.names.get(each.speaker or 0, snapshot.npc_name)
+        lines.append(Line(0, Role.PLAYER, name, each.text, line.at))
     passages = (*(each for each in entries if each not in noted), *_lore(snapshot))
     notes = (snapshot.game_notes, snapshot.game_state, snapshot.hearsay, snapshot.relevant_hearsay)
     rows = [*"\n".join(notes).splitlines(), *(each.text for each in passages)]
@@ -196,7 +196,7 @@ def _entries(snapshot: Snapshot) -> Iterator[Passage]:
             )
     taught = (fact.text for fact in (knowledge.facts if knowledge else ()) if is_standing(fact))
     sought = set(terms(snapshot.line.text if snapshot.line else "")) - NO_SUBJECT
-    held = (*taught, *_summary(snapshot))
+    held = (*taught, *summary_of(snapshot))
     for text in [text for text in held if sought.intersection(terms(text))][:MOST_OF_EACH]:
         yield Passage(Origin.ENTRY, text, HELD_PRIOR)
     notes = (n for n in snapshot.notes if n.speaker in (None, snapshot.speaker))
@@ -206,7 +206,7 @@ def _entries(snapshot: Snapshot) -> Iterator[Passage]:
             yield Passage(Origin.ENTRY, text, HELD_PRIOR, noted_from=said, speaker=note.speaker)
 
 
-def _summary(snapshot: Snapshot) -> list[str]:
+def summary_of(snapshot: Snapshot) -> list[str]:
     return [*sentences(snapshot.summary), *sentences(snapshot.spoken_summary)]
 
 

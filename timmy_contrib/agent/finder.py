@@ -301,10 +301,10 @@ def _bears_on(text: str, passage: Passage, extraction: Extraction) -> bool:
     is_asked, snapshot = questions.asks(text), extraction.snapshot
     if passage.origin is Origin.HEARSAY:  # A model replies to what the player said to another.
         return is_asked and not (snapshot.line and holds(passage.text, snapshot.line.name))
-    if passage.origin is Origin.LINE and is_claim(passage.text, extraction.small):
-        return False
+    if passage.origin is Origin.LINE:
+        return bool(extraction.shared(passage)) and not is_claim(passage.text, extraction.small)
     is_telling = not is_asked and intents(text, extraction.small)[Intent.TELLING] >= LIKELY
-    may_be_noise = passage.origin is Origin.LINE or (passage.origin is Origin.LORE and is_telling)
+    may_be_noise = passage.origin is Origin.LORE and is_telling
     return not may_be_noise or bool(extraction.shared(passage))
 
 

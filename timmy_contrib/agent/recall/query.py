@@ -11,12 +11,7 @@ from ...text import cues
 from ...text.caching import text_cache
 from ...text.dates import Period, period_named
 from ...text.sentences import is_question, only_asks, sentences
-from ...text.terms import (
-    FRAME_TERMS,
-    NO_SUBJECT,
-    is_small_talk,
-    terms,
-)
+from ...text.terms import FRAME_TERMS, NO_SUBJECT, is_small_talk, terms
 from ..lines import Line, Role
 from ..questions import may_be_claim, tests_memory
 from .index import BY_NPC, possessions, told_by
