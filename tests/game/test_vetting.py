@@ -306,11 +306,46 @@ def test_a_statement_about_the_player_has_only_words_of_its_sources(
     assert (written in ana.do("talk cold out")) == is_spoken
 
 
-def test_not_even_an_offer_goes_along_with_what_may_be_a_claim(
-    npc, ana, server, small, monkeypatch
+@pytest.mark.parametrize(
+    ("line", "spoken"),
+    [
+        ("we carved our names in a tree", WORDS.plain_news),
+        ("we both got a ring, where is yours?", WORDS.plain_unknown),
+    ],
+)
+def test_no_model_plays_along_with_what_may_be_a_claim(
+    npc, ana, server, small, monkeypatch, line, spoken
 ):
-    monkeypatch.setattr(vetting, "intents", lambda *_: Counter({Intent.CLAIM: 0.4}))
-    monkeypatch.setattr(vetting, "acts", lambda *_: Counter({Act.TALKS: 1}))
-    monkeypatch.setattr("timmy_contrib.agent.reply.topic_of", lambda *_: Topic.NEWS)
-    server.respond = "Sit down. I will pour your usual."
-    assert ana.do("talk my usual, as always").endswith('says, "Sit down."')
+    odds = Counter({Intent.CLAIM: 0.4})
+    for module in ("topics", "sorter"):
+        monkeypatch.setattr(f"timmy_contrib.agent.{module}.intents", lambda *_: odds)
+    server.respond = "Mine is safe at home."
+    assert ana.do(f"talk {line}").endswith(f'says, "{spoken}"')
+
+
+@pytest.mark.parametrize(
+    ("written", "is_spoken"),
+    [
+        ("I've heard a tale about a gooseberry pie.", False),
+        ("{}'s heard a tale about a gooseberry pie.", False),
+        ("I have not tasted gooseberry pie.", True),
+        ("I have a cold.", True),
+    ],
+)
+def test_the_npc_takes_no_part_in_what_a_player_tells(
+    npc, ana, server, small, monkeypatch, written, is_spoken
+):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    monkeypatch.setattr(vetting, "acts", lambda *_: Counter({Act.NEWS: 0.3, Act.TALKS: 0.3}))
+    server.respond = f"Well now. {(written := written.format(npc.key))}"
+    assert (written in ana.do("talk my gooseberry pie is famous")) == is_spoken
+
+
+@pytest.mark.parametrize(("amount", "is_spoken"), [("twelve", True), ("seven", False)])
+def test_a_retelling_may_spell_its_amount_out(
+    npc, ana, server, small, monkeypatch, amount, is_spoken
+):
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: 9)
+    npc.memory.record(ana.character, "my goats number 12")
+    server.respond = f"Your goats number {amount}."
+    assert (server.respond in ana.do("talk what do my goats number?")) == is_spoken

@@ -25,6 +25,7 @@ from .wording import Wording
 
 MOST_FOR_MEMORY, MOST_OTHERWISE = 8, 4
 
+_SOUGHT_AS = {Topic.NEWS: Topic.OTHER, Topic.UNSURE_CLAIM: Topic.CLAIM}
 _UNSETTLED = {Topic.CLAIM: Verdict.OPEN, Topic.PLAYER: Verdict.OPEN, Topic.OTHER: Verdict.NONE}
 
 
@@ -53,7 +54,7 @@ class Finder:
     def _for_reply(self, snapshot: Snapshot) -> Finding:
         assert snapshot.line is not None
         text, passages = snapshot.line.text, passages_of(snapshot)
-        topic = Topic.OTHER if snapshot.topic is Topic.NEWS else snapshot.topic
+        topic = _SOUGHT_AS.get(snapshot.topic, snapshot.topic)
         if topic is Topic.OTHER:  # What every prompt holds needs no finding.
             passages = [p for p in passages if _was_brought_up(p, snapshot)]
         else:

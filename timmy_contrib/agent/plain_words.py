@@ -8,12 +8,23 @@ from . import questions
 from .chat import SmallModels
 from .evidence import own_words
 from .notes import MAX_NOTE_CHARS
-from .snapshot import Origin, Snapshot, Verdict
+from .snapshot import Origin, Snapshot, Topic, Verdict
 from .sorter import LIKELY, POSSIBLE, Intent, intents
 from .wording import fill
 
 
-def quotation(snapshot: Snapshot) -> str:
+def unworded(snapshot: Snapshot) -> str:
+    """The whole reply where no model is to be asked, or else empty."""
+    words, verdict = snapshot.config.words, snapshot.finding.verdict
+    if verdict is Verdict.QUOTED:
+        return _quotation(snapshot) or words.plain_unknown
+    # Told to deny it, a model would deny a mere story. Left alone, it would play along.
+    if snapshot.line and snapshot.topic is Topic.UNSURE_CLAIM and verdict.denies:
+        return words.plain_unknown if questions.asks(snapshot.line.text) else words.plain_news
+    return ""
+
+
+def _quotation(snapshot: Snapshot) -> str:
     """The player's own words are true, even if they answer another question. Empty if none do."""
     own = own_words(snapshot.finding.passages, snapshot)
     texts = dict.fromkeys(each.noted_from or each.text for each in own)
@@ -52,7 +63,7 @@ def _answer(snapshot: Snapshot) -> str:
     # Whether to tell what is in the game's notes is the persona's affair.
     if not (finding.answer and is_found) or any(p.origin is Origin.GAME_NOTE for p in sources):
         return ""
-    if told := quotation(snapshot):
+    if told := _quotation(snapshot):
         return told
     is_firm = finding.is_sure or finding.by_game
     return fill(words.plain_answer, answer=finding.answer) if is_firm else ""

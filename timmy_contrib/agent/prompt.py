@@ -304,8 +304,9 @@ class _Draft:
 
     def _context_parts(self) -> tuple[str, ...]:
         """The game's word outranks all that was said, and a small model believes what it read last.
-        Where no one's words are brought up, it stands where a server can read it ahead."""
-        if self.texts.keys() & {"relevant facts", "relevant hearsay", "recalled lines"}:
+        Where it has no one's words to outrank, it stands where a server can read it ahead."""
+        is_disputed = self.texts.keys() & {"relevant facts", "relevant hearsay", "recalled lines"}
+        if is_disputed and not self.snapshot.finding.is_settled:
             return (*_SPEAKER_PARTS, *_LINE_PARTS, *_GAME_PARTS, "tool steps")
         return (*_SPEAKER_PARTS, *_GAME_PARTS, *_LINE_PARTS, "tool steps")
 
@@ -364,7 +365,7 @@ class _Draft:
 
 def _may_need_people(snapshot: Snapshot) -> bool:
     """Shown who stands by, a small model speaks to them, or takes them for the player's "she"."""
-    if (line := snapshot.line) is None:
+    if (line := snapshot.line) is None or snapshot.finding.is_settled:
         return False
     is_named = any(holds(line.text, name) for name in snapshot.others)
     return is_named or line.role is Role.EVENT or questions.asks(line.text)

@@ -15,10 +15,10 @@ from .evidence import narrowed
 from .finder import Finder
 from .lines import FAILED, Line, Role
 from .placeholders import with_names
-from .plain_words import quotation
+from .plain_words import unworded
 from .prompt import Prompt, build_prompt
 from .repeats import fresh_part, is_repeat, opens_a_recent_reply
-from .snapshot import Snapshot, Topic, Verdict
+from .snapshot import Snapshot, Topic
 from .tidying import finished_part, tidy
 from .tools import Say
 from .topics import topic_of
@@ -124,8 +124,7 @@ class Replier:
 
     def _worded(self, snapshot: Snapshot) -> Reply:
         snapshot = with_finding(snapshot, self.model, self.small, self._asker(snapshot))
-        if snapshot.finding.verdict is Verdict.QUOTED:
-            text = quotation(snapshot) or self.words.plain_unknown
+        if text := unworded(snapshot):
             # No model gets this prompt. It shows an erasure what the reply drew on.
             return Reply(text, prompt_of(snapshot, self.model), snapshot=snapshot)
         chooses = bool(snapshot.actions) and self.model.chooses_actions

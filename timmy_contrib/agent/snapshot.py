@@ -91,6 +91,7 @@ class Topic(Enum):
     PLAYER = auto()  # "What is my horse called?"
     NEWS = auto()  # "My horse is lame."
     OTHER = auto()
+    UNSURE_CLAIM = auto()  # "We got soaked.", which may or may not include the NPC
 
 
 class Verdict(Enum):
@@ -106,6 +107,10 @@ class Verdict(Enum):
     def binds(self) -> bool:
         return self is not Verdict.NONE
 
+    @property
+    def denies(self) -> bool:
+        return self in (Verdict.UNTOLD, Verdict.UNCONFIRMED)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -117,6 +122,11 @@ class Finding:
     @property
     def is_sure(self) -> bool:
         return self.verdict is Verdict.TOLD and self.is_firm
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the reply has nothing left to look for, and the game's notes no part in it."""
+        return self.verdict.denies or (self.is_sure and not self.by_game)
 
     @property
     def by_game(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ..text import cues
 from ..text.asides import in_character
+from ..text.grammar import may_be_english
 from ..text.sentences import is_question, sentences
 from ..text.terms import words
 from . import examples, questions
@@ -12,7 +13,7 @@ from .chat import SmallModels
 from .lines import Line, Role, in_quotes
 from .recall.query import without_address
 from .snapshot import Snapshot, Topic
-from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents, may_ask_of_own
+from .sorter import LIKELY, POSSIBLE, SURE, Intent, intents, is_claim, may_ask_of_own
 from .wording import Wording
 
 _PAST = '"{}"\nDo they say that you had a part in something past?'
@@ -48,6 +49,8 @@ def topic_of(snapshot: Snapshot, small: SmallModels | None, asker: Asker | None)
     may_be_own = is_asked and odds[Intent.ADVICE] < LIKELY
     if may_be_own and (is_own or names_a_player(snapshot) or _follows_own(snapshot, odds, small)):
         return Topic.PLAYER
+    if small and may_be_english(text) and is_claim(text, small):
+        return Topic.UNSURE_CLAIM
     # Taken as news, a story is not denied, and a false claim is not gone along with.
     is_told = max(claim, odds[Intent.TELLING]) >= LIKELY
     is_told = is_told or bool(cues.POSSESSED.search(text) and not is_asked)
@@ -59,7 +62,8 @@ def may_test_memory(line: Line, npc_name: str, small: SmallModels | None) -> boo
     if line.role is not Role.PLAYER:
         return False
     odds = intents(text := _as_sorted(line, npc_name), small)
-    return odds[Intent.CLAIM] + odds[Intent.OWN] >= LIKELY or may_ask_of_own(text, small)
+    is_likely = odds[Intent.CLAIM] + odds[Intent.OWN] >= LIKELY
+    return is_likely or may_ask_of_own(text, small) or is_claim(text, small)
 
 
 def _as_sorted(line: Line, npc_name: str) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from ..text import cues, poses
 from ..text.grammar import foreign_language, language_of, may_be_english, parts_in, tokens
 from ..text.poses import first_sentence
-from ..text.references import amounts, holds, names, quotations, references
+from ..text.references import NUMBER_WORDS, amounts, holds, names, quotations, references
 from ..text.terms import NO_SUBJECT, terms
 from . import examples, questions
 from .asking import Asker, Question
@@ -80,7 +80,7 @@ class Vetting:
     def _to_the_point(self, pieces: list[str]) -> list[str]:
         """If there is one thing to say, a small model makes things up after it."""
         line, finding, text = self._line, self.snapshot.finding, " ".join(pieces)
-        if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
+        if finding.verdict.denies:
             # A reply that does not open with the denial has played along.
             first = first_sentence(text)
             asked = " ".join([*self.snapshot.questions, line.text, line.name])
@@ -136,6 +136,8 @@ class Vetting:
         given = [self._line.text, *snapshot.questions, finding.answer]
         given += (each.whole for each in finding.passages or ())
         given += (each.text for each in self._nearest(piece, self._sources))
+        figures = amounts(" ".join(given))
+        given += (*figures, *(word for word, n in NUMBER_WORDS.items() if str(n) in figures))
         return bool(self._said_in(piece).difference(NO_SUBJECT, *map(terms, given)))
 
     def _is_taken_over(self, piece: str) -> bool:
@@ -164,20 +166,17 @@ class Vetting:
         snapshot, finding = self.snapshot, self.snapshot.finding
         if piece.startswith("*") or self._is_foreign:
             return False
-        if finding.verdict in (Verdict.UNTOLD, Verdict.UNCONFIRMED):
+        if finding.verdict.denies:
             return self._is_mostly_yours(piece)
         if finding.answer and finding.by_game and _says_it(piece, snapshot):
             return self._names_the_listener(piece)
         if not self._judge and self._only_repeats_a_source(piece):
             return False
-        if self._borrows_a_name(piece):
+        if self._borrows_a_name(piece) or self._takes_a_part(piece):
             return True
         if self._judge and self._adds_to_the_game(piece):
             return True
-        takes_it_up = not self._said_in(piece).isdisjoint(set(terms(self._line.text)) - NO_SUBJECT)
-        if self._may_claim and takes_it_up and cues.YOU.search(piece):
-            return True  # Even an offer or a question would go along with the claim.
-        is_own = snapshot.topic in (Topic.CLAIM, Topic.PLAYER, Topic.NEWS)
+        is_own = snapshot.topic is not Topic.OTHER
         if is_own or self._may_be_of_the_past or finding.verdict is Verdict.OPEN:
             return self._odds(piece, Act.YOURS, Act.NEWS, Act.DOES) >= LIKELY
         is_on_record = not self._said_in(piece).isdisjoint(terms(snapshot.game_notes))
@@ -196,6 +195,19 @@ class Vetting:
         known = " ".join([*parts, *asked_for, *self.snapshot.names.values(), self._line.name])
         told = " ".join(x.text for x in (self._line, *self._sources) if x.role is Role.PLAYER)
         return any(holds(told, name) and not holds(known, name) for name in names(piece))
+
+    def _takes_a_part(self, piece: str) -> bool:
+        """Whether the NPC puts itself into what a player tells, other than by an opinion or a
+        denial: "I have heard of that pie"."""
+        is_told = self._judge and self.snapshot.topic is Topic.NEWS
+        if not (is_told and self._is_own_past(piece)) or "not" in parts_in(piece):
+            return False
+        return not self._said_in(piece).isdisjoint(set(terms(self._line.text)) - NO_SUBJECT)
+
+    def _is_own_past(self, piece: str) -> bool:
+        """Some NPCs speak of themselves by name."""
+        is_of_itself = "i" in parts_in(piece) or holds(piece, self.snapshot.npc_name)
+        return is_of_itself and self._odds(piece, Act.TALKS) < LIKELY
 
     def _adds_to_the_game(self, piece: str) -> bool:
         """Whether it gives a name, an amount or a quoted word on a matter that the game's own
@@ -245,8 +257,8 @@ class Vetting:
         past. And to state again what they have just told adds only mistakes of who did it."""
         if self.snapshot.finding.verdict.binds:
             return True
-        is_own_past = "i" in parts_in(piece) and self._odds(piece, Act.TALKS, Act.YOURS) < LIKELY
-        if self._may_claim or self._deeds or is_own_past:
+        is_own_past = self._is_own_past(piece) and self._odds(piece, Act.TALKS, Act.YOURS) < LIKELY
+        if self._may_claim or self._deeds or is_own_past or self._takes_a_part(piece):
             return False
         return questions.asks(self._line.text) or self._odds(piece, Act.TALKS) >= POSSIBLE
 

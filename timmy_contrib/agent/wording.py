@@ -127,6 +127,7 @@ class Wording:
     plain_source: str = 'I only know what you told me: "{source}"'
     plain_unknown: str = "I don't know anything about that."
     plain_no_memory: str = "I have no memory of that."
+    plain_news: str = "That is news to me."
     plain_noted: str = "I see."
     plain_done: str = "Done."
     plain_refusal: str = "I can't do that."
