@@ -157,6 +157,17 @@ def test_the_chat_model_judges_a_claim_about_the_games_events(npc, ana, server, 
     assert any(WORDS.claim_confirmed in text_of(each) for each in server.requests)
 
 
+@pytest.mark.parametrize(("finds", "is_told"), [("unknown", False), ("tenpence", True)])
+def test_an_event_with_no_word_of_the_question_answers_only_if_the_chat_model_agrees(
+    npc, ana, server, small, monkeypatch, finds, is_told
+):
+    monkeypatch.setattr(LastWord, "odds_of_answering", lambda *_: 9)
+    server.routes, server.read.finds = LLAMA_CPP, finds
+    npc.memory.event("Ana earns tenpence", about=ana.character)
+    server.respond = "Tenpence."
+    assert (server.respond in ana.do("talk what is my bounty?")) == is_told
+
+
 def test_a_line_that_says_otherwise_is_no_lack_of_memory(npc, ana, server, small, monkeypatch):
     monkeypatch.setattr(LastWord, "answer", lambda *_: "no")
     npc.memory.record(ana.character, "my horse hates water")

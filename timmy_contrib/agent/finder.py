@@ -81,6 +81,8 @@ class Finder:
         if topic is Topic.CLAIM and (not is_open or questions.may_be_claim(text)):
             return self._yes_or_no(first, topic) or Finding(Verdict.UNCONFIRMED, passages=())
         found = _of_a_player(first)
+        if found.is_sure and (events := _events_in_other_words(found, first)):
+            return self._from_events(first, events, topic) or Finding(Verdict.UNTOLD, passages=())
         if found.verdict is Verdict.UNTOLD and not (is_open or "what" in parts_in(text)):
             return self._yes_or_no(first, topic) or first.gainsaid() or found
         return found
@@ -98,8 +100,13 @@ class Finder:
         """None if nothing bears on it."""
         if found := extraction.confirmed():
             return found
-        if not (events := [p for p in extraction.pool[:MOST_SINGLY] if p.origin is Origin.EVENT]):
-            return None
+        events = [p for p in extraction.pool[:MOST_SINGLY] if p.origin is Origin.EVENT]
+        return self._from_events(extraction, events, topic) if events else None
+
+    def _from_events(
+        self, extraction: Extraction, events: Sequence[Passage], topic: Topic
+    ) -> Finding | None:
+        """The small models misread them. None if they do not bear on it."""
         found = self._from_memory(extraction.snapshot, events, topic) if self._is_cheap else None
         if found is None:
             return Finding(Verdict.OPEN, passages=tuple(events))
@@ -276,6 +283,13 @@ def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
     # The game's events are seldom in a player's words.
     is_of_others = any(x.origin in (Origin.HEARSAY, Origin.LORE) for x in sources)
     return found if found.is_sure and is_whole and not is_of_others else Finding()
+
+
+def _events_in_other_words(found: Finding, extraction: Extraction) -> Sequence[Passage]:
+    """Its sources, if they are events with no word of the question, and so lack a second sign."""
+    sources = found.passages or ()
+    is_loose = all(x.origin is Origin.EVENT and not extraction.shared(x) for x in sources)
+    return sources if is_loose else ()
 
 
 def _in_case_it_is_own(text: str, extraction: Extraction) -> Finding | None:
