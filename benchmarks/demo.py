@@ -24,6 +24,7 @@ from tests.support.telnet import Telnet
 from timmy_contrib.llm.speed import SECONDS_BETWEEN_LINES
 
 SCRIPTS = Path(__file__).parent / "data" / "town"
+VISITS = SCRIPTS / "visits"
 TYPING_SECONDS = 7
 CROWD_SECONDS = 150
 PATIENCE_SECONDS = 600
@@ -90,8 +91,8 @@ def summed_up(waits: list[float]) -> str:
     return f"{len(waits)} lines, {spread}"
 
 
-def rows_of(script: str) -> list[str]:
-    return (SCRIPTS / f"{script}.txt").read_text("utf-8").splitlines()
+def rows_of(script: str, folder: Path = SCRIPTS) -> list[str]:
+    return (folder / f"{script}.txt").read_text("utf-8").splitlines()
 
 
 def visit(admin: Telnet, rows: list[str]) -> None:
@@ -192,7 +193,8 @@ def crowd(admin: Telnet, sizes: list[int]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parts = parser.add_subparsers(dest="part", required=True)
-    parts.add_parser("visit").add_argument("script", choices=("newcomer", "hurried", "phone"))
+    scripts = sorted(each.stem for each in VISITS.glob("*.txt"))
+    parts.add_parser("visit").add_argument("script", choices=scripts)
     parts.add_parser("nonstop")
     parts.add_parser("crowd").add_argument("sizes", type=int, nargs="*", default=[2, 5, 10])
     options = parser.parse_args()
@@ -200,7 +202,7 @@ def main() -> None:
         if options.part == "crowd":
             crowd(admin, options.sizes)
         elif options.part == "visit":
-            visit(admin, rows_of(options.script))
+            visit(admin, rows_of(options.script, VISITS))
         else:
             nonstop(admin)
 

@@ -107,6 +107,8 @@ def test_a_quotation_keeps_the_speech_after_a_starred_word(npc, ana, server, sma
     ("told", "written"),
     [
         ("my horse is called Pim. No, Biscuit", "It is Pim."),
+        ("my horse is called Pim. Biscuit. They renamed him", "It is Pim."),
+        ("my horse is not called Pim", "It is Pim."),
         ("my horse is called Pim", "Your lame horse is Pim."),
     ],
 )

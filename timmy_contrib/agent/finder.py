@@ -269,12 +269,11 @@ def _of_the_speaker(extraction: Extraction) -> Finding:
 def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
     """The answerer takes "gone seven years" for the length of a marriage, and doubts much that is
     right. So what a player said is retold only if it is sure, and that has a word of the question.
-    With one of the two, it is quoted, as is the line behind a note, which may be wrong, and a line
-    with a "no" or a "not", which may take back the very words that were marked."""
+    With one of the two, it is quoted."""
     found = extraction.answer()
     is_on_it = any(map(extraction.shared, sources := found.passages or ()))
     own = own_words(sources, extraction.snapshot)
-    may_retell = is_whole and not any(x.noted_from or "not" in parts_in(x.text) for x in own)
+    may_retell = is_whole and all(_is_whole_story(found.answer, each) for each in own)
     if found.is_sure and may_retell and any(map(extraction.has_own_word, sources)):
         return found
     if sources and own == sources:
@@ -283,6 +282,13 @@ def _weighed(extraction: Extraction, *, is_whole: bool = True) -> Finding:
     # The game's events are seldom in a player's words.
     is_of_others = any(x.origin in (Origin.HEARSAY, Origin.LORE) for x in sources)
     return found if found.is_sure and is_whole and not is_of_others else Finding()
+
+
+def _is_whole_story(answer: str, said: Passage) -> bool:
+    """Whether the answer may be lifted out of it. A note may be wrong, and a denial or whatever
+    follows the answer may take it back: "in May. June, they moved it"."""
+    is_last = set(terms(said.text)[-1:]) <= set(terms(answer))
+    return is_last and not (said.noted_from or "not" in parts_in(said.text))
 
 
 def _events_in_other_words(found: Finding, extraction: Extraction) -> Sequence[Passage]:
