@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from enum import Enum
+from unittest.mock import Mock
 
 import pytest
 
@@ -48,6 +49,13 @@ class Chandler(Shopkeeper):
     def weigh(self, context, item: str):
         """Weigh something."""
         return "3 pounds"
+
+
+class Cashier(Shopkeeper):
+    @tool
+    def take_payment(self, context):
+        """Let the guest pay."""
+        return Say("Paid.")
 
 
 class Model:
@@ -232,6 +240,17 @@ def test_a_fact_that_came_with_an_order_outlasts_it(shop, ana, model, server):
     assert shop.memory.catch_up() and "rope" not in str(shop.db.working_memory)
     assert [fact["text"] for fact in shop.memory.facts(ana.character)] == ["Ana is a tanner"]
     assert ArchivedLine.objects.get(text=line).outdated_by is None
+
+
+@pytest.mark.parametrize(("answer", "count"), [("yes", 1), ("let me pay", 0)])
+def test_paying_for_a_thing_does_not_order_it(make_npc, ana, model, monkeypatch, answer, count):
+    shop = make_npc(typeclass=Cashier, attributes=[("stock", ["rope"])])
+    model.answers |= {"chooser": 'sell("rope"); take_payment()', "chooser_check": "yes"}
+    assert "Shall I sell rope, take payment?" in ana.do("talk let me pay for the rope")
+    assert not sold(shop)
+    model.answers["chooser"] = "take_payment()"
+    monkeypatch.setattr(actions, "_wish", lambda call, *_: Mock(is_sure=call.name != "sell"))
+    assert "Paid." in ana.do(f"talk {answer}") and len(sold(shop)) == count
 
 
 def test_an_order_is_not_doubled(shop, ana, model):

@@ -122,7 +122,9 @@ def _chosen(
         return Plan()
     meant = [_with_listed_values(call, actions[call.name]) for call in calls]
     is_exact = kept == valued and meant == calls and _add_up(calls, line.text)
-    is_sure = is_exact and (talk_odds or 0) <= 1 - question.sure
+    # The thing may belong to the call that takes none: "pay for the stew" orders no stew.
+    is_mixed = bool(valued) and any(call not in valued for call in calls)
+    is_sure = is_exact and not is_mixed and (talk_odds or 0) <= 1 - question.sure
     # A question may name the values of a call, and only ask about it.
     if is_sure and not is_harmless and (asks(line.text) or not valued):
         is_sure = wish(calls[-1]).is_sure
@@ -144,7 +146,7 @@ def agrees(
     return (
         amounts(snapshot.line.text) <= offered
         and next(iter(intents(snapshot.line.text, small))) is Intent.REQUEST
-        and _wish(offer[-1], snapshot, asker, _last_words(snapshot)).is_sure
+        and all(_wish(call, snapshot, asker, _last_words(snapshot)).is_sure for call in offer)
     )
 
 
