@@ -227,6 +227,17 @@ def test_a_players_old_word_is_not_given_out_as_the_password(npc, ana, server, s
     assert "ink" not in ana.do("talk the gate password please").partition("\n")[2]
 
 
+@pytest.mark.parametrize(("word", "is_spoken"), [("Harrow", False), ("heron", True)])
+def test_a_quoted_word_has_to_be_given_on_the_same_matter(
+    npc, ana, server, small, monkeypatch, word, is_spoken
+):
+    monkeypatch.setattr(LastWord, "odds_of_following", lambda *_: 9)
+    npc.db.persona = "You keep the inn at Harrow."
+    teach(npc, LoreEntry(text="The password of the gate is heron."))
+    server.respond = f"The password is '{word}', friend."
+    assert (f"'{word}'" in ana.do("talk the gate password please")) == is_spoken
+
+
 def test_the_end_of_a_quotation_is_not_spoken_without_its_start(npc, ana, server):
     server.respond = 'Well now. Welcome back, I say: "Good to see you again. What am I?"'
     assert "What am I" not in ana.do("talk evening")

@@ -118,10 +118,15 @@ class Vetting:
         return not (can_check and self._needs_a_source(piece, text)) or self._is_supported(piece)
 
     def _misquotes_the_game(self, piece: str) -> bool:
-        """As a made-up password does. The judge overlooks one wrong word."""
+        """As a made-up password does. The judge overlooks one wrong word, so the game has to
+        have given it on this very matter."""
         if not (self._judge and (exact := quotations(piece))):
             return False
-        given = " ".join([self._game_words, self._line.text, self.snapshot.finding.answer])
+        snapshot, finding = self.snapshot, self.snapshot.finding
+        matter = self._said_in(piece).difference(NO_SUBJECT, *map(terms, exact))
+        on_it = [text for text in self._game_texts if matter.intersection(terms(text))]
+        on_it += (x.text for x in finding.passages or () if x.origin is Origin.LORE)
+        given = " ".join([*on_it, *(x.text for x in (self._line, *snapshot.steps)), finding.answer])
         return not all(holds(given, each) for each in exact) and self._adds_to_the_game(piece)
 
     def _embroiders(self, piece: str, text: str) -> bool:
@@ -214,7 +219,8 @@ class Vetting:
         words cover: its lore, its notes or its tools' answers."""
         exact = self._said_in(" ".join(references(piece) | quotations(piece)))
         matter = self._said_in(piece) - exact - NO_SUBJECT
-        return bool(exact or amounts(piece)) and not matter.isdisjoint(terms(self._game_words))
+        is_covered = any(matter.intersection(terms(text)) for text in self._game_texts)
+        return bool(exact or amounts(piece)) and is_covered
 
     def _is_mostly_yours(self, piece: str) -> bool:
         return next(iter(acts(piece, self.small))) is Act.YOURS
@@ -294,8 +300,8 @@ class Vetting:
         return sources_of(self.snapshot)
 
     @cached_property
-    def _game_words(self) -> str:
-        return " ".join(x.text for x in self._sources if x.role is not Role.PLAYER)
+    def _game_texts(self) -> list[str]:
+        return [x.text for x in self._sources if x.role is not Role.PLAYER]
 
     @cached_property
     def _earlier(self) -> EarlierTalk | None:
