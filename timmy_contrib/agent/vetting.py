@@ -123,8 +123,7 @@ class Vetting:
         if not (self._judge and (exact := quotations(piece))):
             return False
         snapshot, finding = self.snapshot, self.snapshot.finding
-        matter = self._said_in(piece).difference(NO_SUBJECT, *map(terms, exact))
-        on_it = [text for text in self._game_texts if matter.intersection(terms(text))]
+        on_it = self._game_texts_on(piece, apart_from=exact)
         on_it += (x.text for x in finding.passages or () if x.origin is Origin.LORE)
         given = " ".join([*on_it, *(x.text for x in (self._line, *snapshot.steps)), finding.answer])
         return not all(holds(given, each) for each in exact) and self._adds_to_the_game(piece)
@@ -217,10 +216,15 @@ class Vetting:
     def _adds_to_the_game(self, piece: str) -> bool:
         """Whether it gives a name, an amount or a quoted word on a matter that the game's own
         words cover: its lore, its notes or its tools' answers."""
-        exact = self._said_in(" ".join(references(piece) | quotations(piece)))
-        matter = self._said_in(piece) - exact - NO_SUBJECT
-        is_covered = any(matter.intersection(terms(text)) for text in self._game_texts)
-        return bool(exact or amounts(piece)) and is_covered
+        exact = references(piece) | quotations(piece)
+        is_exact = self._said_in(" ".join(exact)) or amounts(piece)
+        return bool(is_exact and self._game_texts_on(piece, apart_from=exact))
+
+    def _game_texts_on(self, piece: str, *, apart_from: set[str]) -> list[str]:
+        """Those that share a word of substance with it."""
+        matter = self._said_in(piece).difference(NO_SUBJECT, terms(" ".join(apart_from)))
+        texts = (x.text for x in self._sources if x.role is not Role.PLAYER)
+        return [text for text in texts if matter.intersection(terms(text))]
 
     def _is_mostly_yours(self, piece: str) -> bool:
         return next(iter(acts(piece, self.small))) is Act.YOURS
@@ -298,10 +302,6 @@ class Vetting:
     @cached_property
     def _sources(self) -> list[Line]:
         return sources_of(self.snapshot)
-
-    @cached_property
-    def _game_texts(self) -> list[str]:
-        return [x.text for x in self._sources if x.role is not Role.PLAYER]
 
     @cached_property
     def _earlier(self) -> EarlierTalk | None:
